@@ -1,0 +1,15 @@
+from .cfar import cfar as cfar
+from .comparison import compare as compare
+from .fit import Fit as Fit
+from .maps import fit_map as fit_map
+from .mixture.fitting import fit_mixture as fit_mixture
+from .mixture.law import Mixture as Mixture
+from .pareto.fitting import fit_pareto as fit_pareto
+from .pareto.law import Pareto as Pareto
+from .reading import read as read
+from .rivals.fitting import fit_clutter as fit_clutter
+from .stable.fitting import fit_stable as fit_stable
+from .stable.law import Stable as Stable
+from .swarm import hpso as hpso
+from .swarm import pso as pso
+from .thresholds import threshold as threshold
