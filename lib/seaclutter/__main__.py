@@ -1,0 +1,6 @@
+"""Lets ``python -m seaclutter`` stand for the ``seaclutter`` command."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,47 @@
+"""The ``seaclutter`` command.
+
+Each subcommand is a module of this package with ``add_arguments(parser)`` and
+``run(args) -> int``. The first line of its docstring is its help, and it keeps heavy imports
+inside ``run``, so that every command starts quickly.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+COMMANDS = ("fit", "report", "survey", "figures", "data")
+
+
+def build_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+    """Return the parser of the whole command line, with the given subcommands."""
+    parser = argparse.ArgumentParser(
+        prog="seaclutter", description="Statistics of radar sea clutter and sonar reverberation."
+    )
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name in commands:
+        module = import_module(f"{__name__}.{name}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status.
+
+    A ``ValueError`` or ``OSError`` is the user's to mend, so it becomes one line on standard
+    error and status 1. Anything else is our fault and keeps its traceback.
+    """
+    argv = sys.argv[1:] if argv is None else list(argv)
+    named = [name for name in argv[:1] if name in COMMANDS]
+    args = build_parser(named or COMMANDS).parse_args(argv)
+    try:
+        return int(args.run(args))
+    except (ValueError, OSError) as error:
+        print(f"seaclutter: {' '.join(str(error).split())}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("seaclutter: interrupted", file=sys.stderr)
+        return 130
