@@ -1,0 +1,114 @@
+"""The histogram of a record, and a law's squared error against it.
+
+Both papers judge a fit by this error: the sonar paper's MSE (Eq. 11) and the radar paper's MSD.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .comb import Comb, find_comb
+
+
+class HasCdf(Protocol):
+    """Any law with a cumulative distribution function, scipy's frozen laws included."""
+
+    def cdf(self, x: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Counts in equal bins.
+
+    Attributes
+    ----------
+    edges : ndarray, shape (bins + 1,)
+        In the units of the samples.
+    counts : ndarray, shape (bins,)
+    n : int
+        All the samples, those outside the bins included, so densities compare with a law's.
+    """
+
+    edges: NDArray[np.float64]
+    counts: NDArray[np.float64]
+    n: int
+
+    @property
+    def centres(self) -> NDArray[np.float64]:
+        """The middle of each bin."""
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+    @property
+    def width(self) -> float:
+        """The width of a bin."""
+        return float(self.edges[1] - self.edges[0])
+
+    @property
+    def density(self) -> NDArray[np.float64]:
+        """The measured density in each bin."""
+        return self.counts / (self.n * self.width)
+
+    def averaged(self, law: HasCdf) -> NDArray[np.float64]:
+        """The density of `law` averaged over each bin, which is what a bin measures."""
+        return np.diff(np.asarray(law.cdf(self.edges), dtype=float)) / self.width
+
+    def squared_errors(self, law: HasCdf) -> NDArray[np.float64]:
+        """The squared difference in each bin between the measured density and that of `law`."""
+        return (self.density - self.averaged(law)) ** 2
+
+    def mse(self, law: HasCdf) -> float:
+        """The mean of `squared_errors`, in units of 1 / sample²."""
+        return float(self.squared_errors(law).mean())
+
+
+def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = None) -> Histogram:
+    """Count real samples in about `bins` equal bins, aligned to any comb in their values.
+
+    Bins that hold now three teeth of a comb and now four alternate by a third, and that swamps
+    the error of any good model. So each bin takes a whole number of teeth, with its edges midway
+    between two. Without a comb there are exactly `bins` bins over exactly `span`.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,)
+        Signed values or amplitudes.
+    bins : int
+    span : (low, high), optional
+        The range to cover; by default that of the samples.
+
+    Examples
+    --------
+    >>> bars = histogram(np.random.default_rng(0).random(100_000), bins=4, span=(0, 1))
+    >>> bars.density.round(1)
+    array([1., 1., 1., 1.])
+    """
+    values = np.asarray(x)
+    if values.ndim != 1 or values.size == 0 or values.dtype.kind not in "fiu":
+        raise ValueError(
+            f"a histogram needs one column of real samples, not {values.dtype} "
+            f"of shape {values.shape}"
+        )
+    extremes = float(values.min()), float(values.max())
+    if not np.isfinite(extremes).all():
+        raise ValueError("the samples hold NaN or infinite values")
+    edges = aligned_edges(span or extremes, bins, find_comb(values))
+    counts, _ = np.histogram(values, edges.size - 1, (edges[0], edges[-1]))
+    return Histogram(edges, counts.astype(float), values.size)
+
+
+def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> NDArray[np.float64]:
+    """The edges of about `bins` equal bins over `span`, each with a whole number of teeth."""
+    low, high = span
+    if not isinstance(bins, int | np.integer) or bins < 1:
+        raise ValueError(f"bins must be a whole number of at least 1, not {bins!r}")
+    if not -np.inf < low < high < np.inf:
+        raise ValueError(f"a histogram needs a finite range to cover, not {low:g} to {high:g}")
+    if comb is None:
+        return np.linspace(low, high, bins + 1)
+    first, last = (round((end - comb.tooth) / comb.spacing) for end in span)
+    teeth = last - first + 1
+    per_bin = max(1, round(teeth / bins))
+    steps = first - 0.5 + per_bin * np.arange(-(-teeth // per_bin) + 1, dtype=float)
+    return comb.tooth + comb.spacing * steps
