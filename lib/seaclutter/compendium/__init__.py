@@ -1,0 +1,1 @@
+"""What the notebooks share: their inputs, their saved results and the runner."""

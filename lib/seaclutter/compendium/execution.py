@@ -1,0 +1,157 @@
+"""Executing one notebook with papermill, so that equal runs give equal files."""
+
+import ast
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbformat import NotebookNode
+
+CELL_TIMEOUT = 900
+"""Seconds that one cell may take. papermill would wait for ever."""
+
+
+class NotebookError(ValueError):
+    """A notebook failed. ``kind`` and ``reason`` are those of the exception in its cell."""
+
+    def __init__(self, notebook: Path, cell: int, kind: str, reason: str) -> None:
+        super().__init__(f"{notebook.name}, code cell {cell}: {kind}: {reason}")
+        self.kind, self.reason = kind, reason
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    """Load a notebook."""
+    notebook: NotebookNode = nbformat.read(path, as_version=4)
+    return notebook
+
+
+def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
+    """The cells that carry a tag."""
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
+
+
+def defaults(path: Path) -> dict[str, Any]:
+    """The names and values in a notebook's parameters cell, which must hold only literals."""
+    found = {}
+    for cell in tagged(read_notebook(path), "parameters"):
+        for statement in ast.parse(cell.source).body:
+            try:
+                (name,) = getattr(statement, "targets", None) or [statement.target]
+                found[name.id] = ast.literal_eval(statement.value)
+            except (AttributeError, ValueError):
+                # A value derived there would keep its default when a parameter changes.
+                raise ValueError(
+                    f"{path.name}: `{ast.unparse(statement)}` in the parameters cell is no literal"
+                ) from None
+    return found
+
+
+def execute(
+    path: Path,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    recorded: Mapping[str, Any] | None = None,
+    timeout: int = CELL_TIMEOUT,
+) -> NotebookNode:
+    """Execute a notebook in a fresh kernel of this Python, in an empty folder, and return it.
+
+    Parameters
+    ----------
+    path : Path
+        The notebook, which is left as it is.
+    parameters : dict, optional
+        Values for its parameters cell: numbers, text, None and lists. Paths must be absolute.
+    recorded : dict, optional
+        The parameters as the returned notebook states them, if some are of no use to a reader.
+    timeout : int
+        Seconds that a cell may take.
+
+    Raises
+    ------
+    ValueError
+        For a parameter that the notebook lacks.
+    NotebookError
+        When a cell fails, takes too long or kills the kernel.
+    """
+    parameters = json.loads(json.dumps(parameters or {}))  # papermill would quote a tuple
+    known = defaults(path)
+    if unknown := parameters.keys() - known.keys():
+        raise ValueError(
+            f"{path.name} has no parameter {min(unknown)!r}; it has {', '.join(known) or 'none'}"
+        )
+    notebook = read_notebook(path)
+    notebook.cells = [c for c in notebook.cells if c not in tagged(notebook, "injected-parameters")]
+    running = [0]
+
+    def note_cell(cell: NotebookNode, cell_index: int) -> None:
+        running[0] += "injected-parameters" not in cell.metadata.tags
+
+    with TemporaryDirectory(prefix="seaclutter-") as folder:
+        try:
+            notebook = papermill.execute_notebook(
+                notebook,
+                None,
+                parameters,
+                kernel_name="python3",
+                progress_bar=False,
+                execution_timeout=timeout,
+                kernel_manager_class=_kernel_manager(folder),
+                shutdown_kernel="immediate",
+                record_timing=False,
+                coalesce_streams=True,
+                store_widget_state=False,
+                on_cell_execute=note_cell,
+            )
+        except papermill.PapermillExecutionError as error:
+            raise NotebookError(path, running[0], error.ename, error.evalue) from error
+        except (TimeoutError, RuntimeError) as error:
+            reason = str(error).splitlines()[0]
+            raise NotebookError(path, running[0], type(error).__name__, reason) from error
+    return _tidy(notebook, parameters if recorded is None else recorded)
+
+
+def _kernel_manager(folder: str) -> type[AsyncKernelManager]:
+    class ThisPython(AsyncKernelManager):
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            # Without this, a user's own "python3" kernel would win over this environment's.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            self.connection_file = str(Path(folder, "kernel.json"))
+            if os.name == "posix":  # parallel kernels would race for TCP ports
+                self.transport, self.ip = "ipc", str(Path(folder, "ipc"))
+            one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+            environment = os.environ | one_thread | {"IPYTHONDIR": folder}
+            environment.pop("MPLBACKEND", None)
+            await super().start_kernel(**options | {"cwd": folder, "env": environment})
+
+    return ThisPython
+
+
+def _tidy(notebook: NotebookNode, recorded: Mapping[str, Any]) -> NotebookNode:
+    """Drop what differs from one run or machine to the next."""
+    for cell in tagged(notebook, "injected-parameters"):
+        cell.id = "injected-parameters"
+        cell.source = "\n".join(f"{name} = {value!r}" for name, value in recorded.items())
+        if not recorded:
+            notebook.cells.remove(cell)
+    for cell in notebook.cells:
+        cell.metadata.pop("papermill", None)
+        if not cell.metadata.get("tags"):
+            cell.metadata.pop("tags", None)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for count, cell in enumerate(code, start=1):
+        cell.execution_count = count
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+            if widget := output.get("data", {}).get("application/vnd.jupyter.widget-view+json"):
+                widget["model_id"] = ""
+    notebook.metadata.pop("papermill", None)
+    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
+    return notebook

@@ -1,0 +1,7 @@
+"""Where the notebooks and the published tables are, in a checkout and in an installed package."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
+ROOT = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "bundled"

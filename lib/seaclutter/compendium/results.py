@@ -1,0 +1,244 @@
+"""Showing a notebook's figures, tables and verdicts, and saving them under its stem."""
+
+import html
+import json
+import textwrap
+from collections.abc import Mapping
+from dataclasses import asdict
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import publish_display_data
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+from numpy.typing import ArrayLike
+
+from ..files import write_whole
+from ..plots.style import VERMILION
+from .recordings import Record
+from .verdicts import Verdict, outcome_of
+
+Numbers = pd.DataFrame | Mapping[str, ArrayLike]
+_SCREEN_DPI = 110
+_FOOTER_LINE = 0.13  # inches
+
+
+class Results:
+    """What one notebook shows and, when given a folder, saves.
+
+    Parameters
+    ----------
+    stem : str
+        The notebook's file name without ``.ipynb``. Every saved file starts with it.
+    output : str, Path or None
+        Where to save. With None, the notebooks' default, nothing is written.
+    *records : Record
+        The records that the notebook analyses. Every figure, table and verdict then credits
+        their owners, or says that they are stand-ins.
+    """
+
+    def __init__(self, stem: str, output: str | Path | None = None, *records: Record) -> None:
+        self.stem, self.output, self.records = stem, output, records
+        self._on_stand_in = not all(record.measured for record in records)
+        self._verdicts: dict[str, Verdict] = {}
+        self._saved: set[str] = set()
+
+    def figure(
+        self,
+        figure: Figure,
+        numbers: Numbers | None = None,
+        *,
+        part: str = "",
+        note: str = "",
+        timed: bool = False,
+    ) -> None:
+        """Show a figure and save it as ``<stem>.png`` and ``.pdf``, its numbers as ``.csv``.
+
+        Parameters
+        ----------
+        figure : Figure
+            It is closed afterwards.
+        numbers : DataFrame or dict of columns, optional
+            What is plotted. Leave out the samples of a measured waveform.
+        part : str
+            Tells a notebook's further figures apart: ``<stem>-<part>.png``.
+        note : str
+            Small print under the figure, such as "Simulated clutter, n = 50,000".
+        timed : bool
+            The numbers are running times, which no rerun is expected to match.
+        """
+        plt.close(figure)
+        page = self._lay_out(figure, self._small_print(note))
+        png = _render(figure, page, "png", {"Software": None})
+        publish_display_data(
+            {"image/png": png, "text/plain": f"<Figure {self._name(part)}>"},
+            {"image/png": {"width": round(page.width * _SCREEN_DPI)}},
+        )
+        if self.output is None:
+            return
+        self._save(f"{self._name(part)}.png", png)
+        pdf = _render(figure, page, "pdf", dict.fromkeys(["CreationDate", "Creator", "Producer"]))
+        self._save(f"{self._name(part)}.pdf", pdf)
+        if numbers is not None:
+            self._save_numbers(self._name(part), pd.DataFrame(numbers), timed)
+
+    def table(
+        self,
+        numbers: Numbers,
+        formats: str | Mapping[Any, str] = ".3g",
+        *,
+        part: str = "",
+        note: str = "",
+        timed: bool = False,
+    ) -> None:
+        """Show a table, rounded and whole, and save it as ``<stem>.table.csv``.
+
+        Parameters
+        ----------
+        numbers : DataFrame or dict of columns
+        formats : str or dict
+            A format such as ``".2f"`` or ``".0%"`` for all floats, or one for each named column,
+            with ``".3g"`` for the rest.
+        part, note, timed
+            As for `figure`. Tag a timed cell ``nbval-ignore-output``.
+        """
+        frame = pd.DataFrame(numbers)
+        shown, labelled = rounded(frame, formats), _has_labels(frame)
+        caption = self._small_print(note)
+        small_print = f"<p><small>{html.escape(caption)}</small></p>" if caption else ""
+        publish_display_data(
+            {
+                "text/plain": f"{shown.to_string(index=labelled)}\n{caption}".rstrip(),
+                "text/html": shown.to_html(index=labelled, border=0) + small_print,
+            }
+        )
+        self._save_numbers(f"{self._name(part)}.table", frame, timed)
+
+    def verdict(
+        self,
+        claim: str,
+        holds: ArrayLike | None,
+        *,
+        paper: str,
+        ours: str,
+        data: str = "",
+        timed: bool = False,
+    ) -> None:
+        """Show the verdict on a claim and save it in ``<stem>.verdicts.json``.
+
+        Parameters
+        ----------
+        claim : str
+            The paper's claim, as a sentence in our words.
+        holds : bool, array of bool or None
+            The computed tests of the claim. All true is "reproduced", some "partly", none "not
+            reproduced". None is "not testable", and so is any claim tried on a stand-in.
+        paper, ours : str
+            The paper's number, and ours with its spread.
+        data : str
+            What ours rests on, such as "Simulated, n = 10,000, 200 runs". Records name themselves.
+        timed : bool
+            As for `table`.
+        """
+        outcome = outcome_of(holds)
+        rests_on = "; ".join(filter(None, [*(record.label for record in self.records), data]))
+        if not rests_on:
+            raise ValueError("a verdict must say what data it rests on")
+        if self._on_stand_in:
+            outcome = outcome_of(None)
+            rests_on += ". A simulated stand-in cannot test a claim about measured data"
+        verdict = self._verdicts[claim] = Verdict(claim, outcome, paper, ours, rests_on, timed)
+        publish_display_data(
+            {"text/markdown": verdict.markdown(), "text/plain": verdict.markdown()}
+        )
+        if self.output is not None:
+            saved = [asdict(each) for each in self._verdicts.values()]
+            text = json.dumps(saved, indent=1, ensure_ascii=False) + "\n"
+            write_whole(Path(self.output, f"{self.stem}.verdicts.json"), text)
+
+    def _name(self, part: str) -> str:
+        return f"{self.stem}-{part}" if part else self.stem
+
+    def _small_print(self, note: str) -> str:
+        credits = dict.fromkeys(record.credit for record in self.records if record.credit)
+        warning = "SIMULATED STAND-IN, not measured data." if self._on_stand_in else ""
+        credit = f"Measured data: {'; '.join(credits)}." if credits else ""
+        return " ".join(filter(None, [warning, credit, note]))
+
+    def _lay_out(self, figure: Figure, small_print: str) -> Bbox:
+        """Settle the layout once for both formats; return the page, with its footer, in inches."""
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        with plt.rc_context({"figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
+        for legend in figure.legends:  # or they would follow the page down, over the footer
+            anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted())
+            legend.set_bbox_to_anchor(anchor.frozen(), figure.transFigure)
+        width, height = figure.get_size_inches()
+        lines = textwrap.wrap(small_print, int(18 * width))
+        figure.text(
+            0.01,
+            0,
+            "\n".join(lines),
+            va="top",
+            fontsize=7,
+            color=VERMILION if self._on_stand_in else "#555555",
+        )
+        return Bbox([[0, -_FOOTER_LINE * len(lines)], [width, height]])
+
+    def _save_numbers(self, name: str, frame: pd.DataFrame, timed: bool) -> None:
+        if self.records:
+            frame = frame.assign(origin="simulated stand-in" if self._on_stand_in else "measured")
+        text = frame.to_csv(index=_has_labels(frame), float_format="%.6g", lineterminator="\n")
+        self._save(f"{name}.timings.csv" if timed else f"{name}.csv", text)
+
+    def _save(self, name: str, content: str | bytes) -> None:
+        if self.output is None:
+            return
+        if name in self._saved:
+            raise ValueError(f"{name} is saved twice; give the second its own part=")
+        self._saved.add(name)
+        write_whole(Path(self.output, name), content)
+
+
+def rounded(frame: pd.DataFrame, formats: str | Mapping[Any, str] = ".3g") -> pd.DataFrame:
+    """A table's floats as short text, with no negative zero and a dash for a missing value.
+
+    Examples
+    --------
+    >>> rounded(pd.DataFrame({"a": [-1e-9, 2.5, None]}), ".2f")["a"].tolist()
+    ['0.00', '2.50', '–']
+    """
+    if isinstance(formats, str):
+        formats = dict.fromkeys(frame.columns, formats)
+    if unknown := set(formats) - set(frame.columns):
+        raise ValueError(f"the table has no column {unknown.pop()!r}")
+
+    def text(value: Any, spec: str) -> str:
+        if pd.isna(value):
+            return "–"
+        if not isinstance(value, float | np.floating):
+            return str(value)
+        keep_zeros = "#" if spec.startswith(".") and spec.endswith("g") else ""
+        sign = "+" if spec.startswith("+") else ""
+        return format(value, f"{sign}z{keep_zeros}{spec.removeprefix('+')}").removesuffix(".")
+
+    columns = [
+        [text(value, formats.get(name, ".3g")) for value in column]
+        for name, column in frame.items()
+    ]
+    return pd.DataFrame(zip(*columns, strict=True), index=frame.index, columns=frame.columns)
+
+
+def _has_labels(frame: pd.DataFrame) -> bool:
+    return any(frame.index.names) or frame.index.dtype.kind != "i"
+
+
+def _render(figure: Figure, page: Bbox, kind: str, metadata: Mapping[str, None]) -> bytes:
+    picture = BytesIO()
+    figure.savefig(picture, format=kind, bbox_inches=page, metadata=metadata)
+    return picture.getvalue()

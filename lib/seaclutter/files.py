@@ -1,0 +1,30 @@
+"""Writing a file whole or not at all."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+def write_whole(path: str | Path, content: str | bytes) -> None:
+    """Write a file so that an interruption leaves the earlier version, never a part of the new.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write. Missing folders are made.
+    content : str or bytes
+        Text is written as UTF-8, with its line ends as given.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "new" / "note.txt"
+    >>> write_whole(path, "whole")
+    >>> path.read_text()
+    'whole'
+    """
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A rename is atomic only within one file system, so the draft lies beside its target.
+    with TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)

@@ -1,0 +1,1 @@
+"""One style, and the panels that several notebooks share."""
