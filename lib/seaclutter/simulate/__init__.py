@@ -1,0 +1,1 @@
+"""Simulated clutter and reverberation, as plain arrays."""
