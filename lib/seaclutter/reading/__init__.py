@@ -1,0 +1,203 @@
+"""Reading a recording from any of the formats that radars and sonars leave behind."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .choosing import choose_columns, choose_rows, choose_table, pair_columns, stored_rate
+from .counts import has_wrapped, preprocess, unwrap
+from .formats import identify, open_as
+from .table import MAX_BYTES, Options, ReadError, Samples, as_complex, listing, option
+
+__all__ = ["ReadError", "Recording", "read"]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Samples read from a file.
+
+    Attributes
+    ----------
+    samples : ndarray, shape (n,) or (n, channels)
+        Time first, in the file's own number type. One channel is 1-D. Sound is in fractions of
+        full scale, and a large NPY or raw file is a read-only memory map.
+    rate : float or None
+        Samples or pulses per second, if the file says.
+    channels : tuple of str
+        Each channel's name, or else its number in the file.
+    notes : tuple of str
+        Whatever the reader chose, assumed, mended or left out.
+    may_be_iq : bool
+        True for two real columns that the file does not name and no option settled.
+    """
+
+    samples: Samples
+    rate: float | None
+    channels: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    may_be_iq: bool = False
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    variable: str | Sequence[str] | None = None,
+    channels: int | str | Sequence[int | str] | None = None,
+    span: Sequence[int | None] | slice | None = None,
+    iq: bool | None = None,
+    transpose: bool = False,
+    rate: float | None = None,
+    repair: bool | None = None,
+    correct: bool | None = None,
+    dtype: DTypeLike | None = None,
+    channel_count: int = 1,
+    offset: int = 0,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    max_bytes: int = MAX_BYTES,
+) -> Recording:
+    """Read WAV, FLAC, NPY, NPZ, MAT, HDF5, IPIX netCDF, delimited text or raw binary.
+
+    Parameters
+    ----------
+    path : str or path
+    variable : str or sequence of str, optional
+        The array to read, an IPIX polarisation ("hh", "hv", "vh", "vv") or a zip's member.
+        Several become channels side by side, or I and Q with ``iq=True``.
+    channels : int, str or a sequence of them, optional
+        Columns or range bins, by name or by number from 0, before any pairing.
+    span : (start, stop), optional
+        The samples to read, counted as in a slice.
+    iq : bool, optional
+        True pairs neighbouring columns as I + jQ, and False never pairs. By default only
+        columns or variables named as I and Q are paired.
+    transpose : bool
+        The array was stored with time last.
+    rate : float, optional
+        In hertz, in place of the file's.
+    repair : bool, optional
+        True restores unsigned bytes that were read as signed, and False reads them as they are.
+        By default such a file is refused as damaged.
+    correct : bool, optional
+        Apply IPIX's correction of offset and imbalance, which sets each channel's mean power
+        to 2. By default it is applied to IPIX netCDF and to repaired I/Q.
+    dtype : data type, optional
+        Read the file as raw interleaved samples of this type.
+    channel_count, offset : int
+        For raw samples: the interleaved columns, and the bytes of header before them.
+    decimal : {".", ","}, optional
+        The decimal mark of text, when its numbers leave a doubt.
+    encoding : str
+        Of text that has no byte-order mark.
+    max_bytes : int
+        The most memory that the samples may take; 4 GiB by default.
+
+    Returns
+    -------
+    Recording
+
+    Raises
+    ------
+    ReadError
+        A ``ValueError`` that names the file and the cause.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "sweep.csv"
+    >>> _ = path.write_text("Time (ms);I;Q\\n0;1,5;2\\n1;-0,5;1\\n2;0;-3\\n")
+    >>> recording = read(path)
+    >>> recording.samples, recording.rate
+    (array([ 1.5+2.j, -0.5+1.j,  0. -3.j]), 1000.0)
+    """
+    path = Path(path)
+    variables = [variable] if isinstance(variable, str) else list(variable or ())
+    options = Options(max_bytes, transpose, encoding, decimal, next(iter(variables), None))
+    with _naming(path):
+        if rate is not None and not 0 < rate < np.inf:
+            raise ReadError(f"{option('rate')} must be positive, not {rate}")
+        if decimal not in (None, ".", ","):
+            raise ReadError(f"{option('decimal')} must be '.' or ',', not {decimal!r}")
+        if not path.stat().st_size and path.is_file():
+            raise ReadError("is empty")
+        if not path.is_file():
+            raise ReadError("is a folder" if path.is_dir() else "is not a regular file")
+        if dtype is not None:
+            from .arrays import open_raw
+
+            count = (
+                2 if iq and channel_count == 1 and np.dtype(dtype).kind != "c" else channel_count
+            )
+            contents = open_raw(path, options, dtype, count, offset)
+        elif channel_count != 1 or offset:
+            raise ReadError(f"raw samples need {option('dtype')} too")
+        else:
+            contents = open_as(identify(path), path, options)
+
+        name, table = choose_table(contents, variables, iq)
+        rows = choose_rows(span, table.rows)
+        if isinstance(channels, str | int | np.integer):
+            channels = [channels]
+        columns = range(table.columns) if channels is None else choose_columns(channels, table)
+        if not columns:
+            raise ReadError("no channel was chosen")
+        size = (rows.stop - rows.start) * len(columns) * table.dtype.itemsize
+        options.admit(size, "its samples")
+        names = [table.names[j] if table.names else str(j) for j in columns]
+        if table.columns == 1 and name and not table.names:
+            names = [name]
+        notes = contents.notes
+        pairs = {} if table.dtype.kind == "c" else pair_columns(names, iq)
+        if pairs:
+            places = [place for pair in pairs.values() for place in pair]
+            if spare := [repr(name) for j, name in enumerate(names) if j not in places]:
+                notes.append(f"only I and Q were read, and not {listing(spare)}")
+            parts = table.load(rows, [columns[place] for place in places])
+            samples, names = as_complex(parts[:, 0::2], parts[:, 1::2]), list(pairs)
+        else:
+            samples = table.load(rows, columns)
+
+        if repair:
+            samples = unwrap(samples)
+            notes.append("bytes read as signed were restored to unsigned counts")
+        elif repair is None and has_wrapped(samples):
+            raise ReadError(
+                "is damaged: its unsigned bytes were read as signed, so counts above 127 have "
+                f"wrapped round; {option('repair', True)} restores them"
+            )
+        if correct or (correct is None and (contents.ipix or repair) and samples.dtype.kind == "c"):
+            samples = preprocess(samples)
+            notes.append("offset and I/Q imbalance were corrected, leaving a mean power of 2")
+        rate = rate or stored_rate(contents, table.rows)
+
+    unnamed = table.names is None and iq is None and channels is None
+    may_be_iq = unnamed and samples.shape[1] == 2 and samples.dtype.kind != "c"
+    samples = samples[:, 0] if samples.shape[1] == 1 else samples
+    return Recording(samples, rate, tuple(names), tuple(notes), may_be_iq)
+
+
+class _Missing(ReadError, FileNotFoundError):
+    """A missing file, caught as bad input or as Python's own error for it."""
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Turn any failure into one line that names the file."""
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(f"{path}: {error}") from None
+    except FileNotFoundError:
+        raise _Missing(f"{path}: no such file") from None
+    except PermissionError:
+        raise ReadError(f"{path}: permission denied") from None
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        # Each format's library has its own errors for a broken file, from EOFError to IndexError.
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise ReadError(f"{path}: is truncated or damaged ({cause})") from error

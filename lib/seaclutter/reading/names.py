@@ -1,0 +1,88 @@
+"""What the name of a column or variable says about it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from .table import Samples
+
+_PARTS = [("real", "imaginary"), ("real", "imag"), ("re", "im"), ("inphase", "quadrature")]
+_PARTS += [("i", "q")]
+_TIME = re.compile(r"(t|time|times|timestamp|datetime|seconds?|secs?|elapsed(time)?|zeit|temps)")
+_RATE = re.compile(r"(fs|sr|prf|rate|sampl(e|ing)(rate|freq|frequency))(hz)?")
+_UNIT = re.compile(r"\s*(?:[(\[](.*)[)\]]|[_/, ]\s*([mμunp\ufffd]?s|sec|seconds|hz))\s*$", re.I)
+# An undecodable byte before an s is the micro sign of a Windows code page.
+_SECONDS = {"": 1.0, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9, "p": 1e-12}
+_SECONDS |= dict.fromkeys(["u", "μ", "micro", "\ufffd"], 1e-6)
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """Return a name in lower case without its punctuation, and the unit that ended it.
+
+    >>> split_unit("Time [ms]"), split_unit("In-Phase"), split_unit("t_us")
+    (('time', 'ms'), ('inphase', ''), ('t', 'us'))
+    """
+    name = unicodedata.normalize("NFKC", name).casefold()
+    unit = _UNIT.search(name)
+    stem = name[: unit.start()] if unit else name
+    return re.sub(r"[\W_]", "", stem), (unit[1] or unit[2] or "").strip() if unit else ""
+
+
+def seconds_in(unit: str) -> float | None:
+    """Return the length of a unit of time in seconds, or None if it is not one."""
+    match = re.fullmatch(r"(.*?)(s|secs?|seconds?)", unit)
+    return _SECONDS.get(match[1]) if match else None
+
+
+def is_time(name: str) -> bool:
+    """Tell whether a name, or its unit, is that of a time axis."""
+    stem, unit = split_unit(name)
+    return bool(_TIME.fullmatch(stem) or seconds_in(unit))
+
+
+def is_rate(name: str) -> bool:
+    """Tell whether a name is that of a sample rate in hertz."""
+    stem, unit = split_unit(name)
+    return bool(_RATE.fullmatch(stem)) and unit in ("", "hz")
+
+
+def even_step(times: Samples) -> float | None:
+    """Return the step of a rising axis without gaps, allowing for rounded values, or None."""
+    if len(times) < 2 or times.dtype.kind == "c" or not times[-1] > times[0]:
+        return None
+    step = (float(times[-1]) - float(times[0])) / (len(times) - 1)
+    return step if np.abs(np.diff(times) - step).max() < 0.6 * step else None
+
+
+def rate_of(times: Samples, name: str) -> tuple[float | None, str]:
+    """Return the rate in hertz that a time axis implies, and a note on how it was found."""
+    step, unit = even_step(times), split_unit(name)[1]
+    if step is None:
+        return None, f"no rate: the steps of {name!r} are uneven, so samples may be missing"
+    # Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
+    seconds = seconds_in(unit) if unit else 1.0 if times[0] < 1e11 else None
+    if seconds is None:
+        return None, f"no rate: the unit of {name!r} is not known"
+    note = f"the rate comes from {name!r}" + ("" if unit else ", taken to be in seconds")
+    return float(f"{1 / (step * seconds):.9g}"), note
+
+
+def iq_pairs(names: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """Find the in-phase and quadrature parts among names, and name each pair.
+
+    >>> iq_pairs(["Q", "I", "azim", "Ihh", "Qhh", "ch1_real", "ch1_imag"])
+    {'iq': (1, 0), 'hh': (3, 4), 'ch1': (5, 6)}
+    """
+    stems = [split_unit(name)[0] for name in names]
+    places = {stem: place for place, stem in enumerate(stems) if stems.count(stem) == 1}
+    pairs: dict[str, tuple[int, int]] = {}
+    for stem, place in places.items():
+        for i, q in _PARTS:
+            for match in re.finditer(f"^{i}|{i}(?=\\d*$)", stem):
+                before, after = stem[: match.start()], stem[match.end() :]
+                if before + q + after in places:
+                    label = before + after or "iq"
+                    pairs.setdefault(label, (place, places[before + q + after]))
+    return pairs
