@@ -8,6 +8,7 @@ from .pareto.fitting import fit_pareto as fit_pareto
 from .pareto.law import Pareto as Pareto
 from .reading import read as read
 from .rivals.fitting import fit_clutter as fit_clutter
+from .simulate.clutter import simulate_clutter as simulate_clutter
 from .stable.fitting import fit_stable as fit_stable
 from .stable.law import Stable as Stable
 from .swarm import hpso as hpso

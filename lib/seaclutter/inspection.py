@@ -1,0 +1,199 @@
+"""From a user's samples to a `Record`: refuse what is invalid, find what recording did."""
+
+from math import inf, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import receiver
+from .digitiser import count_between, count_on_rail, find_padding, find_step, has_ties, sorted_probe
+from .record import Health, Record
+from .samples import (
+    FEWEST,
+    SampleError,
+    Samples,
+    chunks,
+    clutter_kind,
+    finite_range,
+    from_intensity,
+    thinned,
+    to_intensity,
+)
+
+# Beyond these, squares of intensities leave the range of float64.
+SMALLEST, LARGEST = 1e-140, 1e140
+_LIMITS = {
+    kind: tuple(from_intensity([SMALLEST, LARGEST], kind))
+    for kind in ("iq", "amplitude", "intensity", "db")
+}
+
+
+def is_ordinary(x: Samples, kind: str) -> NDArray[np.bool_]:
+    """Which clutter records (..., n) are valid and show no steps, rails, zeros or receiver fault."""
+    if kind == "iq":
+        with np.errstate(invalid="ignore"):
+            faulty = has_ties(sorted_probe(x.real)) | has_ties(sorted_probe(x.imag))
+            faulty |= receiver.is_lopsided(x)
+        return ~faulty & is_ordinary(abs(x), "amplitude")
+    least, most = _LIMITS[kind]
+    valid = (x.min(axis=-1) > least) & (x.max(axis=-1) < most)
+    return valid & ~has_ties(sorted_probe(x))  # type: ignore[no-any-return]
+
+
+def clutter_record(x: Samples, kind: str | None = None) -> Record:
+    """Inspect one record of I/Q, amplitude, intensity or decibels."""
+    kind = clutter_kind(x, kind)
+    if is_ordinary(x, kind):
+        return Record(to_intensity(x, kind), Health(kind))
+    if kind == "iq":
+        return _iq_record(x)
+
+    low, high = finite_range(x)
+    if low < 0 and kind != "db":
+        raise SampleError(
+            f"sample {int(x.argmin())} is negative ({low:g}), which an {kind} cannot be. Pass "
+            'kind="db" for decibels; for a signed waveform, fit a mixture or take its envelope',
+            "negative",
+        )
+    _require_range(high, kind)
+    step = find_step(x)
+    z, padding = _without_padding(to_intensity(x, kind), kind, step)
+    if padding:
+        low = float(from_intensity(z.min(), kind))
+    on_floor = count_on_rail(x, low, step) if low or kind == "db" else 0
+    on_ceiling = count_on_rail(x, high, -step)
+    floor, ceiling = to_intensity([low, high], kind)
+    return _finished(
+        z,
+        Health(kind, step, (on_floor + on_ceiling) / len(z), padding),
+        floor if _matters(on_floor, len(z)) else -inf,
+        ceiling if _matters(on_ceiling, len(z)) else inf,
+    )
+
+
+def signed_record(x: Samples) -> Record:
+    """Inspect one real waveform."""
+    if x.dtype.kind == "c":
+        raise ValueError("this law needs real samples; pass x.real, or fit I/Q data as clutter")
+    low, high = finite_range(x)
+    if low < high and not SMALLEST**0.5 < high - low < LARGEST**0.5:
+        raise SampleError(f"the samples span {high - low:g}; rescale them to within 1e±70")
+    values = x.astype(float)
+    probe = sorted_probe(values)
+    if low < high and not has_ties(probe) and probe.all():
+        return Record(values, Health("signed"))
+
+    step, padding = find_step(values), 0
+    # Zeros at an end of the range are a rail if the other samples come right up to them.
+    others = abs(probe[probe != 0])
+    rectified = low * high == 0 and len(others) > 0 and others.min() < 0.05 * np.median(others)
+    if not rectified and count_between(values, 0, 0) >= 3:
+        first, second = (
+            sum(count_between(values, at - step / 2, at + step / 2) for at in (-k * step, k * step))
+            for k in (1, 2)
+        )
+        most = 2 * first * (first / max(second, 1)) if step else 0.0
+        values, padding = _drop(values, find_padding(values == 0, most, min(most, first / 2)))
+    _require_variety(values)
+    low, high = finite_range(values)
+    on_floor, on_ceiling = count_on_rail(values, low, step), count_on_rail(values, high, -step)
+    health = Health("signed", step, (on_floor + on_ceiling) / len(values), padding)
+    return Record(values, health, low if on_floor else -inf, high if on_ceiling else inf, step > 0)
+
+
+def _iq_record(c: Samples) -> Record:
+    _require_range(max(abs(end) for part in (c.real, c.imag) for end in finite_range(part)), "iq")
+    step = max(find_step(c.real), find_step(c.imag))
+    z = to_intensity(c, "iq")
+    blank = _clutter_padding(z, "amplitude", step)
+    if blank is not None:
+        c, z = c[~blank], z[~blank]
+    _require_variety(z)
+    offset, imbalance = receiver.find_faults(c)
+    if offset or imbalance:
+        for part in chunks(len(c)):
+            z[part] = to_intensity(receiver.corrected(c[part], offset, imbalance), "iq")
+
+    # Inside the largest circle that the rails enclose, no sample is clipped; censor the rest.
+    ceiling = float(z.max()) * (1 - 1e-6)
+    on_rails = count_between(z, ceiling, inf)  # a limiter, which acts on the magnitude
+    if on_rails < 5:
+        on_rails, ceiling = 0, inf
+    for channel, direction in ((c.real, 1 + 0j), (c.imag, 1j)):
+        for end, inward in zip(finite_range(channel), (step, -step), strict=True):
+            if count := count_on_rail(channel, end, inward):
+                on_rails += count
+                reach = receiver.nearest_amplitude(end, direction, offset, imbalance) - step / 2
+                ceiling = min(ceiling, reach**2 * (1 - 1e-9))
+    padding = 0 if blank is None else int(blank.sum())
+    health = Health("iq", step, min(on_rails / len(z), 1.0), padding, offset, imbalance)
+    return _finished(z, health, -inf, ceiling if _matters(on_rails, len(z)) else inf)
+
+
+def _finished(z: Samples, health: Health, floor: float, ceiling: float) -> Record:
+    """Judge the ADC step, and lift true zeros to the middle of their cell so that ln z exists."""
+    _require_variety(z)
+    kind, step = health.kind, health.step
+    lowest = max(float(to_intensity(step / 4, kind)) if kind != "db" else 0.0, SMALLEST**2)
+    np.maximum(z, lowest, out=z)
+    if count_between(z, np.nextafter(floor, inf), np.nextafter(ceiling, 0)) < FEWEST:
+        raise SampleError("nearly all the samples are clipped", "clipped")
+    # Rounding adds step²/12 to the power: nothing, if even the weak samples span many steps.
+    coarse = False
+    if step:
+        probe = thinned(z)
+        weak = np.partition(probe, len(probe) // 10)[len(probe) // 10]
+        coarse = bool(to_intensity(from_intensity(weak, kind) + step, kind) > 1.13 * weak)
+    return Record(z, health, floor, ceiling, coarse)
+
+
+def _matters(on_rail: int, n: int) -> bool:
+    """Whether a rail could move a clutter estimate by a quarter of its standard error."""
+    return on_rail > sqrt(n) / 4
+
+
+def _clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | None:
+    if kind == "db" or z.min() > 0:
+        return None
+    if not step:
+        return z == 0  # type: ignore[no-any-return]
+    edges = to_intensity(step * np.array([0, 0.5, 1.5, 2.5]), kind)
+    widths = np.diff(edges)
+    first, second = ((count_between(z, *edges[i : i + 2]) + 1) / widths[i] for i in (1, 2))
+    likely = first * widths[0]
+    return find_padding(z == 0, 2 * likely * max(first / second, 1) ** 1.5, likely)
+
+
+def _without_padding(z: Samples, kind: str, step: float) -> tuple[Samples, int]:
+    blank = _clutter_padding(z, kind, step)
+    z, padding = (z, 0) if blank is None else _drop(z, blank)
+    _require_variety(z)
+    return z, padding
+
+
+def _drop(values: Samples, blank: NDArray[np.bool_]) -> tuple[Samples, int]:
+    """Close up our own array in place, since a long record has no room for a second copy."""
+    kept = 0
+    for part in chunks(len(values)):
+        piece = values[part][~blank[part]]
+        values[kept : kept + len(piece)] = piece
+        kept += len(piece)
+    return values[:kept], len(values) - kept
+
+
+def _require_range(peak: float, kind: str) -> None:
+    least, most = _LIMITS[kind]
+    if not least < peak < most and (peak or kind == "db"):
+        raise SampleError(
+            f"the largest sample is {peak:g}; rescale the samples to between {least:g} and {most:g}"
+        )
+
+
+def _require_variety(values: Samples) -> None:
+    if len(values) == 0:
+        raise SampleError("the samples are constant: all are zero", "constant")
+    low, high = float(values.min()), float(values.max())
+    if high - low <= 1e-14 * abs(high):
+        raise SampleError("the samples are constant, apart from any zero padding", "constant")
+    if len(values) < FEWEST:
+        raise SampleError(f"too few samples besides zero padding: {len(values)}", "too-short")

@@ -1,0 +1,89 @@
+"""What every probability law here can do, under scipy's names."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Rng = int | np.random.SeedSequence | np.random.Generator | None
+Size = int | tuple[int, ...] | None
+
+
+class Law(ABC):
+    """A frozen dataclass whose fields broadcast against the argument of each method.
+
+    Clutter laws are laws of amplitude; the others are laws of the signed value.
+    """
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def logpdf(self, x: ArrayLike) -> Array:
+        """Log of the probability density."""
+
+    @abstractmethod
+    def logsf(self, x: ArrayLike) -> Array:
+        """Log of the probability of exceeding `x`."""
+
+    @abstractmethod
+    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
+        """Independent random draws."""
+
+    def pdf(self, x: ArrayLike) -> Array:
+        """Probability density."""
+        return np.exp(self.logpdf(x))
+
+    def sf(self, x: ArrayLike) -> Array:
+        """Probability of exceeding `x`."""
+        return np.exp(self.logsf(x))
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """Probability of not exceeding `x`."""
+        return 0.0 - np.expm1(self.logsf(x))
+
+    def isf(self, q: ArrayLike) -> Array:
+        """The level exceeded with probability `q`."""
+        log_q = log_probability(q)
+        # Bisecting the bits of a float needs no bracket, and so no idea of the units.
+        with np.errstate(all="ignore"):
+            sign = np.where(self.logsf(0.0) >= log_q, 1.0, -1.0)
+            bits = np.zeros(sign.shape, np.int64)
+            for place in range(62, -1, -1):
+                trial = bits | (1 << place)
+                inside = sign * (self.logsf(sign * trial.view(np.float64)) - log_q) > 0
+                bits = np.where(inside, trial, bits)
+        return np.where(log_q == -np.inf, np.inf, sign * bits.view(np.float64))[()]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The parameters by name."""
+        return {name: getattr(self, name) for name in self.__match_args__}  # type: ignore[attr-defined]
+
+    @classmethod
+    def unchecked(cls, **fields: Any) -> Self:
+        """Set the fields as given, for estimates that may be invalid or missing."""
+        law = object.__new__(cls)
+        vars(law).update(fields)
+        return law
+
+    @classmethod
+    def stack(cls, laws: Sequence[Self | None]) -> Self:
+        """One law with a leading axis over `laws`; None becomes NaN."""
+        first = next(law for law in laws if law is not None)
+        fields = {}
+        for name in first.__match_args__:  # type: ignore[attr-defined]
+            missing = np.full(np.shape(getattr(first, name)), np.nan)
+            fields[name] = np.array([getattr(law, name, missing) for law in laws])
+        return cls.unchecked(**fields)
+
+
+def log_probability(q: ArrayLike) -> Array:
+    """ln q, refusing what is not a probability."""
+    q = np.asarray(q, dtype=float)
+    if not np.all((q >= 0) & (q <= 1)):
+        raise ValueError(f"a probability must lie between 0 and 1, not {q}")
+    with np.errstate(divide="ignore"):
+        return np.log(q)

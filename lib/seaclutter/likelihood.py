@@ -1,0 +1,83 @@
+"""The likelihood of grouped samples under any law, and its maximum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .grouping import Groups
+from .law import Array, Law
+from .newton import minimise
+
+LawT = TypeVar("LawT", bound=Law, covariant=True)
+
+# A 4 × 4 Gauss rule over one I/Q cell; symmetry in Q leaves half of its nodes.
+_NODES = np.array(
+    [-0.8611363115940526, -0.3399810435848563, 0.3399810435848563, 0.8611363115940526]
+)
+_WEIGHTS = (18 + np.sqrt(30) * np.array([-1, 1, 1, -1])) / 36
+_CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
+_CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
+
+
+def log_likelihood(law: Law, groups: Groups) -> Array:
+    """The log density of the samples: a scalar, or (m,) for a law with parameters (m, 1)."""
+    total = np.float64(-groups.log_widths)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if groups.iq_step:
+            total = total + _log_cell_density(law, groups.points, groups.iq_step) @ groups.weights
+        elif len(groups.points):
+            total = total + law.logpdf(groups.points) @ groups.weights
+        if count := len(groups.counts):
+            edges = np.concatenate([groups.low, groups.high])
+            is_open = np.isinf(edges)
+            # Laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf.
+            inner = law.logsf(np.where(is_open, edges[~is_open][0], edges))
+            log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
+            start, end = log_sf[..., :count], log_sf[..., count:]
+            total = total + (start + np.log(-np.expm1(end - start))) @ groups.counts
+    return np.fmax(total, -np.inf)
+
+
+def _log_cell_density(law: Law, amplitudes: Array, step: float) -> Array:
+    """ln of the amplitude density, averaged over the I/Q cell around each amplitude."""
+    centres = np.where(amplitudes < 0.26 * step, 0.0, amplitudes)  # zeros were lifted to step / 4
+    radii = abs(centres[:, None] + step * _CELL_NODES)
+    logs = law.logpdf(radii.ravel())
+    logs = logs.reshape(*logs.shape[:-1], *radii.shape)
+    top = logs.max(axis=-1)
+    planar = (np.exp(logs - top[..., None]) / radii) @ _CELL_WEIGHTS
+    return top + np.log(planar * (radii @ _CELL_WEIGHTS))  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Chart(Generic[LawT]):
+    """A law as a point among unit-free coordinates, in which its likelihood is nearly quadratic.
+
+    `build(*theta)` makes the law, from scalars or from columns (m, 1).
+    """
+
+    build: Callable[..., LawT]
+    theta: Array
+    bounds: Array
+
+    @property
+    def law(self) -> LawT:
+        """The law at `theta`."""
+        return self.build(*self.theta)
+
+
+def negative_log_likelihood(build: Callable[..., Law], groups: Groups, theta: Array) -> Array:
+    """The cost of points (m, dims)."""
+    return -log_likelihood(build(*theta.T[..., None]), groups)
+
+
+def maximise(
+    build: Callable[..., LawT], groups: Groups, start: ArrayLike, bounds: ArrayLike
+) -> tuple[Chart[LawT], float, bool]:
+    """Climb from `start`; return the chart at the top, its log-likelihood and whether it converged."""
+    best = minimise(partial(negative_log_likelihood, build, groups), start, bounds)
+    return Chart(build, best.x, np.asarray(bounds, dtype=float)), -best.fun, best.converged

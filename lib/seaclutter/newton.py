@@ -1,0 +1,97 @@
+"""Newton's method for a few bounded parameters, with derivatives from one call of the cost."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .law import Array
+
+Cost = Callable[[Array], Array]
+
+SPACING = 1e-4
+_SHRINK = 0.4 ** np.arange(1, 13)[:, None]
+
+
+class Minimum(NamedTuple):
+    """Where a search ended."""
+
+    x: Array
+    fun: float
+    converged: bool
+
+
+@cache
+def _stencil(dims: int) -> tuple[Array, Array, Array]:
+    """Offsets, and the matrices that turn the costs there into a gradient and a Hessian."""
+    eye = np.eye(dims)
+    rows, columns = np.triu_indices(dims, 1)
+    half = np.concatenate([eye, eye[rows] + eye[columns]])
+    offsets = np.concatenate([np.zeros((1, dims)), half, -half])
+    pick = np.eye(len(offsets))
+    ahead, behind = pick[1 : 1 + len(half)], pick[1 + len(half) :]
+    bend = ahead + behind - 2 * pick[0]
+    hessian = np.zeros((dims, dims, len(offsets)))
+    hessian[range(dims), range(dims)] = bend[:dims]
+    hessian[rows, columns] = hessian[columns, rows] = (bend[dims:] - bend[rows] - bend[columns]) / 2
+    return SPACING * offsets, (ahead - behind)[:dims] / (2 * SPACING), hessian / SPACING**2
+
+
+def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[float, Array, Array]:
+    """The value, gradient and Hessian at `x`, without stepping outside `bounds` (dims, 2)."""
+    offsets, to_gradient, to_hessian = _stencil(len(x))
+    centre = np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
+    costs = cost(np.concatenate([x[None], centre + offsets]))
+    rises = costs[1:] - costs[1]
+    hessian = to_hessian @ rises
+    return float(costs[0]), to_gradient @ rises + hessian @ (x - centre), hessian
+
+
+def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float = 1e-7) -> Minimum:
+    """Descend to a local minimum.
+
+    Parameters
+    ----------
+    cost
+        Maps points (m, dims) to costs (m,). Its coordinates should be free of units, such as
+        logarithms, so that a step of 1 is large and one of 1e-4 is small.
+    bounds
+        (low, high) for each coordinate; either may be infinite.
+    tolerance
+        Stop once a full step would gain less than this.
+
+    Examples
+    --------
+    >>> minimise(lambda p: np.cosh(p - [1, -3]).sum(-1), [0, 0], [(-2, 2)] * 2).x.round(5)
+    array([ 1., -2.])
+    """
+    box = np.asarray(bounds, dtype=float)
+    low, high = box.T
+    x = np.clip(np.asarray(start, dtype=float), low, high)
+    with np.errstate(all="ignore"):
+        value, gradient, hessian = derivatives(cost, x, box)
+        for _ in range(200):
+            if not np.isfinite(value + hessian.sum()):
+                break
+            free = ~(((x <= low) & (gradient > 0)) | ((x >= high) & (gradient < 0)))
+            slope = gradient * free
+            curvatures, axes = np.linalg.eigh(hessian * np.outer(free, free))
+            # Absolute curvatures turn a saddle into a way down; the floor caps each move at 2.
+            along = slope @ axes
+            step = -axes @ (along / np.maximum(abs(curvatures), abs(along) / 2 + 1e-300)) * free
+            gain = -slope @ step / 2
+            trial = np.minimum(np.maximum(x + step, low), high)
+            if gain < max(tolerance, 1e-14 * abs(value)):
+                return Minimum(trial if abs(step).max() < 1e-3 else x, value, True)
+            found = derivatives(cost, trial, box)
+            if not found[0] < value:
+                trials = np.clip(x + _SHRINK * step, low, high)
+                costs = np.fmin(cost(trials), np.inf)
+                if not costs.min() < value:  # rounding in the cost hides whatever is left
+                    return Minimum(x, value, bool(gain < 1e4 * tolerance))
+                trial = trials[costs.argmin()]
+                found = derivatives(cost, trial, box)
+            x, (value, gradient, hessian) = trial, found
+    return Minimum(x, value, False)

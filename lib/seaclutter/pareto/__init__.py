@@ -1,0 +1,1 @@
+"""The generalized Pareto law of sea clutter and its estimators (Yang and Li, 2023)."""

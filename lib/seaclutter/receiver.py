@@ -1,0 +1,64 @@
+"""DC offset and I/Q imbalance, found from the phase, which is uniform in any clutter."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .samples import SampleError, Samples, thinned
+
+BLOCKS = 16
+NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
+
+
+def phasors(c: Samples) -> Samples:
+    """exp(j·phase), and 0 where there is no phase."""
+    return c * (1 / np.maximum(abs(c), np.finfo(c.dtype).tiny))  # type: ignore[no-any-return]
+
+
+def is_biased(u: Samples) -> NDArray[np.bool_]:
+    """Whether phasors (..., n) point one way, beyond the scatter between blocks of time."""
+    length = u.shape[-1] // BLOCKS
+    if length < 2:
+        return np.zeros(u.shape[:-1], bool)
+    means = u[..., : BLOCKS * length].reshape(*u.shape[:-1], BLOCKS, length).mean(axis=-1)
+    error = means.std(axis=-1, ddof=1) / np.sqrt(BLOCKS)
+    return abs(means.mean(axis=-1)) > np.maximum(NEGLIGIBLE, 4.5 * error)  # type: ignore[no-any-return]
+
+
+def is_lopsided(c: Samples) -> NDArray[np.bool_]:
+    """Whether each record shows an offset or an imbalance."""
+    u = phasors(thinned(c))
+    return is_biased(u) | is_biased(u * u)
+
+
+def find_faults(c: Samples) -> tuple[complex, complex]:
+    """The offset d and imbalance k in c = d + s + k·conj(s); 0 where the record shows none."""
+    whole, probe = thinned(c, 1 << 17).astype(complex), thinned(c).astype(complex)
+    offset = imbalance = 0j
+    if is_biased(phasors(probe)):
+        offset = complex(np.median(whole.real), np.median(whole.imag))
+        for _ in range(8):  # a reweighted mean, since spiky clutter may have no plain one
+            z = abs(whole - offset) ** 2
+            weights = 1 / (z + max(np.median(z), 1e-6 * z.mean()))
+            offset = complex(whole @ weights / weights.sum())
+    if is_biased(phasors(probe - offset) ** 2):
+        imbalance = complex(np.mean(phasors(whole - offset) ** 2))  # its expectation is exactly k
+    if abs(imbalance) > 0.9:
+        raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
+    return offset, imbalance
+
+
+def corrected(c: Samples, offset: complex, imbalance: complex) -> Samples:
+    """The circular signal behind `c`, at the same mean power."""
+    c = c - np.complex128(offset)
+    if not imbalance:
+        return c
+    gain = np.sqrt(1 + abs(imbalance) ** 2) / (1 - abs(imbalance) ** 2)
+    return (c - imbalance * c.conj()) * gain  # type: ignore[no-any-return]
+
+
+def nearest_amplitude(
+    rail: float, direction: complex, offset: complex, imbalance: complex
+) -> float:
+    """The least corrected amplitude at which I (direction 1) or Q (direction 1j) meets `rail`."""
+    distance = abs(rail - (offset / direction).real)
+    return float(distance * np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2))

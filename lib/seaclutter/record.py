@@ -1,0 +1,143 @@
+"""One checked record in time order, with what recording did to it."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+
+from .grouping import Groups, condense, in_order, run_lengths
+from .law import Array
+from .samples import chunks, from_intensity, to_intensity
+
+
+@dataclass(frozen=True)
+class Health:
+    """What the samples were taken to be, and the faults found and allowed for.
+
+    Attributes
+    ----------
+    kind
+        "iq", "amplitude", "intensity", "db" or "signed".
+    step
+        The ADC step in the samples' own units, or 0 if they lie on no lattice.
+    clipped
+        The share of samples on a rail.
+    padding
+        How many zeros were left out.
+    offset, imbalance
+        The DC offset d and the imbalance k removed from I/Q data c = d + s + k·conj(s).
+    """
+
+    kind: str
+    step: Any = 0.0
+    clipped: Any = 0.0
+    padding: Any = 0
+    offset: Any = 0j
+    imbalance: Any = 0j
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Samples ready to fit; `inspection` makes them.
+
+    Attributes
+    ----------
+    values
+        Our own float64 copy, in time order, without padding: intensities for clutter,
+        otherwise the signed values.
+    floor, ceiling
+        Values at or beyond these are censored.
+    coarse
+        Whether the ADC step is large enough to matter to a likelihood.
+    """
+
+    values: Array
+    health: Health
+    floor: float = -inf
+    ceiling: float = inf
+    coarse: bool = False
+
+    @property
+    def n(self) -> int:
+        """The number of samples."""
+        return len(self.values)
+
+    @property
+    def signed(self) -> bool:
+        """Whether this is a waveform rather than clutter."""
+        return self.health.kind == "signed"
+
+    @property
+    def censored(self) -> bool:
+        """Whether any rail is allowed for."""
+        return self.floor > -inf or self.ceiling < inf
+
+    def take(self, index: Any) -> Self:
+        """Part of the record, with the same steps and rails."""
+        return replace(self, values=self.values[index])
+
+    def blocks(self, count: int) -> list[slice]:
+        """Consecutive spans of time of nearly equal length."""
+        return [slice(*ends) for ends in pairwise(i * self.n // count for i in range(count + 1))]
+
+    def groups(self, size: int = 1024) -> Groups:
+        """Summarise the signed values, or the amplitudes, in about `size` entries."""
+        in_cells = self.coarse and self.health.kind != "iq"
+        parts, below, above = [], 0, 0
+        for part in chunks(self.n):
+            values = np.sort(self.values[part])
+            start, stop = (
+                values.searchsorted(self.floor, "right"),
+                values.searchsorted(self.ceiling),
+            )
+            below, above = below + int(start), above + len(values) - int(stop)
+            values = values[start:stop]
+            parts.append(run_lengths(values) if in_cells else self._condense(values, None, size))
+        values, weights = parts[0] if len(parts) == 1 else run_lengths(*in_order(parts))
+
+        levels, counts = values[:0], weights[:0]
+        if in_cells:
+            # Among many levels a rare one is as good as exact; a crowded one never is.
+            is_cell = (weights > 2 * self.n / size) | (len(values) <= size // 2)
+            levels, counts = values[is_cell], weights[is_cell]
+            values, weights = values[~is_cell], weights[~is_cell]
+        if in_cells or len(parts) > 1:
+            values, weights = self._condense(values, weights, size)
+        points = values if self.signed else np.sqrt(values)
+        iq_step = self.health.step if self.coarse and not in_cells else 0.0
+        if not (in_cells or below or above):
+            return Groups(points, weights, iq_step=iq_step)
+
+        low, high = self._cells(levels, in_cells)
+        log_widths = float(counts @ np.log(high - low))
+        if below:
+            low = np.append(-inf if self.signed else 0.0, low)
+            high = np.append(self._cells(np.array([self.floor]), in_cells)[1], high)
+            counts = np.append(below, counts)
+        if above:
+            low = np.append(low, self._cells(np.array([self.ceiling]), in_cells)[0])
+            high, counts = np.append(high, inf), np.append(counts, above)
+        return Groups(points, weights, low, high, counts, log_widths, iq_step)
+
+    def _condense(self, values: Array, weights: Array | None, size: int) -> tuple[Array, Array]:
+        if self.signed:
+            return condense(values, weights, size)
+        # A clutter density is smooth in ln z, right down to zero.
+        logs, weights = condense(np.log(values), weights, size)
+        return np.exp(logs), weights
+
+    def _cells(self, levels: Array, stepped: bool) -> tuple[Array, Array]:
+        """The ends of the ADC cells around `levels`, as signed values or amplitudes."""
+        kind, step = self.health.kind, self.health.step if stepped else 0.0
+        if self.signed:
+            return levels - step / 2, levels + step / 2
+        own = from_intensity(levels, kind)
+        if kind == "db":
+            ends = own + [[-step / 2], [step / 2]]  # noqa: RUF005
+        else:
+            own = np.where(own < 0.4 * step, 0.0, own)  # undo `inspection`'s lifting of zeros
+            ends = np.maximum(own + [[-step / 2], [step / 2]], 0.0)  # noqa: RUF005
+        low, high = np.sqrt(to_intensity(ends, kind))
+        return low, high

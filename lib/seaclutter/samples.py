@@ -1,0 +1,107 @@
+"""Input checks, and the kinds of value that a sample can be."""
+
+from collections.abc import Collection, Iterator
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .law import Array
+
+Samples = NDArray[Any]
+
+KINDS = ("iq", "amplitude", "intensity", "db")
+FEWEST = 4
+CHUNK = 1 << 20  # samples handled at a time, so that no temporary grows with the record
+
+
+class SampleError(ValueError):
+    """Samples that cannot be fitted. In a batch, `status` marks their column instead."""
+
+    def __init__(self, message: str, status: str = "invalid") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def require_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not one of `choices`."""
+    if value not in choices:
+        raise ValueError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def time_last(x: ArrayLike, axis: int = 0) -> Samples:
+    """A view of one record, shape (n,), or of many, shape (columns, n)."""
+    if getattr(x, "_mask", np.False_).any():
+        raise ValueError("some samples are masked; remove them first, with x.compressed()")
+    x = np.asarray(x)
+    if x.dtype.kind not in "iufc":
+        raise ValueError(f"samples must be numbers, not of type {x.dtype}")
+    if x.ndim not in (1, 2):
+        raise ValueError(f"samples must be a 1-D record or a 2-D array of them, not {x.ndim}-D")
+    if x.size == 0:
+        raise SampleError("the samples are empty", "too-short")
+    x = x.swapaxes(axis, -1)
+    if x.shape[-1] < FEWEST:
+        hint = f" along axis {axis}; is time on the other axis?" if x.ndim == 2 else ""
+        raise SampleError(f"too few samples: need {FEWEST}, got {x.shape[-1]}{hint}", "too-short")
+    return x
+
+
+def clutter_kind(x: Samples, kind: str | None) -> str:
+    """What clutter samples are: I/Q if complex, else amplitude unless `kind` says otherwise."""
+    is_complex = x.dtype.kind == "c"
+    if kind is None:
+        return "iq" if is_complex else "amplitude"
+    require_choice("kind", kind, KINDS)
+    if is_complex != (kind == "iq"):
+        raise ValueError(
+            f"kind={kind!r} does not suit {'complex' if is_complex else 'real'} samples"
+        )
+    return kind
+
+
+def to_intensity(x: ArrayLike, kind: str) -> Array:
+    """A new C-ordered float64 array of intensities, so integers never wrap round."""
+    x = np.asarray(x)
+    if kind == "amplitude":
+        return np.square(x, dtype=float, order="C")
+    if kind == "intensity":
+        return np.array(x, dtype=float, order="C")
+    z = np.empty(x.shape)
+    if kind == "iq":
+        return np.square(np.abs(x, out=z, signature="D->d", casting="unsafe"), out=z)
+    return np.exp(np.multiply(x, np.log(10) / 10, out=z, dtype=float), out=z)
+
+
+def from_intensity(z: ArrayLike, kind: str) -> Array:
+    """Intensities in the given kind; for I/Q, the magnitude."""
+    if kind == "db":
+        with np.errstate(divide="ignore"):
+            return 10 * np.log10(z)
+    return np.asarray(z, dtype=float) if kind == "intensity" else np.sqrt(z)
+
+
+def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:
+    """Consecutive slices that cover `n` items."""
+    return (slice(start, start + size) for start in range(0, n, size))
+
+
+def thinned(x: Samples, size: int | None = None) -> Samples:
+    """About `size` evenly spaced samples of each record.
+
+    The default, 32 √n, shows any fault common enough to move an estimate by its standard error.
+    """
+    n = x.shape[-1]
+    stride = n // (size or 32 * isqrt(n))
+    return x[..., :: stride | 1]  # an odd stride does not lock on to interleaved channels
+
+
+def finite_range(x: Samples) -> tuple[float, float]:
+    """The least and greatest of a real record, which must be finite."""
+    low, high = float(x.min()), float(x.max())
+    if not np.isfinite([low, high]).all():
+        where = int(np.isfinite(x).argmin())
+        what = "NaN" if np.isnan(x[where]) else "infinite"
+        raise SampleError(f"sample {where} is {what}; all samples must be finite", "not-finite")
+    return low, high
