@@ -1,0 +1,121 @@
+"""Compound sea clutter (Yang and Li 2023, Eq. 1): fast speckle under a slow texture."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from ..law import Rng
+
+
+class Compound(Protocol):
+    """A law of Gaussian speckle whose local mean power, the texture, is random."""
+
+    def texture_isf(self, q: Any, /) -> Any:
+        """Return the local mean power that is exceeded with probability `q`."""
+
+
+def simulate_clutter(
+    law: Compound,
+    size: int | tuple[int, ...],
+    rng: Rng = None,
+    *,
+    texture_time: float = 0.0,
+    texture_cells: float = 0.0,
+    doppler: float = 0.0,
+    doppler_width: float | None = None,
+) -> NDArray[np.complex128]:
+    """Draw complex clutter, the root of a texture times Gaussian speckle.
+
+    The amplitude follows `law` whatever the correlation. By default samples are independent.
+
+    Parameters
+    ----------
+    law
+        A compound law: Pareto, K, inverse-Gaussian, Rayleigh, a Rayleigh mixture, or Pareto plus
+        noise, whose noise stays white. Array parameters broadcast against the range cells.
+    size
+        The number of pulses, or (pulses, cells).
+    rng
+        A seed or a generator.
+    texture_time, texture_cells
+        The texture is a transformed Gaussian first-order autoregression. These are the lags, in
+        pulses and in range cells, at which that autoregression's correlation falls to 1/e.
+    doppler, doppler_width
+        Centre and standard deviation of the speckle's Gaussian spectrum, in cycles per pulse
+        (hertz over the pulse rate). With no width the speckle is white.
+
+    Returns
+    -------
+    ndarray of complex, shape `size`
+        I + jQ, time first.
+
+    Examples
+    --------
+    >>> from seaclutter import Pareto
+    >>> simulate_clutter(Pareto(2.5, 0.3), (1000, 4), rng=0, texture_time=100).shape
+    (1000, 4)
+    """
+    shape = tuple(int(length) for length in np.atleast_1d(size))
+    if not hasattr(law, "texture_isf"):
+        raise ValueError(f"{type(law).__name__} is not a compound law, so it has no texture")
+    if min(shape) < 1:
+        raise ValueError(f"size must be positive, not {size}")
+    if not (texture_time >= 0 and texture_cells >= 0):
+        raise ValueError("texture_time and texture_cells must be zero or positive")
+    if texture_cells and len(shape) < 2:
+        raise ValueError("texture_cells needs range cells: give size as (pulses, cells)")
+    if doppler_width is None and doppler:
+        raise ValueError("white speckle has no Doppler centre: give doppler_width too")
+    if doppler_width is not None and not (1e-6 <= doppler_width <= 1 and abs(doppler) <= 1):
+        raise ValueError(
+            "doppler (-1 to 1) and doppler_width (1e-6 to 1) are in cycles per pulse: "
+            "divide hertz by the pulse rate"
+        )
+
+    rng = np.random.default_rng(rng)
+    driver = rng.standard_normal(shape)
+    for axis, lag in enumerate((texture_time, texture_cells)):
+        if lag:
+            driver = _autoregression(driver, lag, axis)
+    power = law.texture_isf(ndtr(-driver))
+
+    if doppler_width is None:
+        return np.asarray(np.sqrt(power) * white_speckle(shape, rng))
+    noise = getattr(law, "noise", 0.0)
+    clutter = np.sqrt(power - noise) * _shaped_speckle(shape, doppler, doppler_width, rng)
+    if np.any(noise):
+        clutter += np.sqrt(noise) * white_speckle(shape, rng)
+    return np.asarray(clutter)
+
+
+def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.complex128]:
+    """Draw independent circular Gaussian samples of mean power 1."""
+    return rng.normal(0, np.sqrt(0.5), (*shape, 2)).view(np.complex128)[..., 0]
+
+
+def _autoregression(white: NDArray[np.float64], lag: float, axis: int) -> NDArray[np.float64]:
+    """Correlate unit normals along an axis, stationary from the first sample on."""
+    from scipy.signal import lfilter  # slow to load, and independent samples do without it
+
+    rho = np.exp(-1 / lag)
+    innovations = np.moveaxis(white, axis, 0).copy()
+    innovations[1:] *= np.sqrt(1 - rho**2)
+    return np.moveaxis(np.asarray(lfilter([1], [1, -rho], innovations, axis=0)), 0, axis)
+
+
+def _shaped_speckle(
+    shape: tuple[int, ...], centre: float, width: float, rng: np.random.Generator
+) -> NDArray[np.complex128]:
+    """Draw speckle of mean power 1 with a Gaussian spectrum along the first axis."""
+    from scipy import fft
+
+    # The correlation has died by lag 1/width. That much padding keeps the two ends unrelated.
+    memory = int(np.ceil(1 / width))
+    length = fft.next_fast_len(max(shape[0], memory) + memory)
+    lags = fft.fftfreq(length, 1 / length)
+    correlation = np.exp(-2 * (np.pi * width * lags) ** 2 + 2j * np.pi * centre * lags)
+    gain = np.sqrt(np.maximum(fft.fft(correlation).real, 0))
+    spectrum = white_speckle((*shape[:0:-1], length), rng) * gain
+    return np.asarray(fft.ifft(spectrum, norm="ortho").T[: shape[0]])

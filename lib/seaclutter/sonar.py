@@ -1,0 +1,105 @@
+"""From a hydrophone's waveform to amplitudes that the clutter fits and detectors can take."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+from scipy import fft, interpolate, signal
+
+
+def matched_filter(x: ArrayLike, replica: ArrayLike) -> NDArray[np.inexact]:
+    """Correlate a record with the transmitted pulse.
+
+    Parameters
+    ----------
+    x : array_like, shape (samples,) or (samples, channels)
+        A real waveform, or complex baseband.
+    replica : array_like, shape (length,)
+        The pulse, at the same sampling rate.
+
+    Returns
+    -------
+    ndarray, shape (samples - length + 1, ...)
+        An echo that starts at sample i peaks at i, with its amplitude relative to the replica.
+        Delays at which the pulse would overhang the record are left out: their power falls away.
+
+    Examples
+    --------
+    >>> pulse = np.sin(0.01 * np.arange(100) ** 2)
+    >>> output = matched_filter(np.pad(3 * pulse, (40, 60)), pulse)
+    >>> int(output.argmax()), round(float(output.max()), 6)
+    (40, 3.0)
+    """
+    x, replica = _waveform(x, "the record"), _waveform(replica, "the replica")
+    energy = np.vdot(replica, replica).real
+    if replica.ndim != 1 or len(replica) > len(x) or energy == 0:
+        raise ValueError("the replica must be one non-zero pulse, no longer than the record")
+    kernel = np.expand_dims(replica[::-1].conj() / energy, tuple(range(1, x.ndim)))
+    return np.asarray(signal.oaconvolve(x, kernel, mode="valid", axes=0))
+
+
+def envelope(x: ArrayLike) -> NDArray[np.float64]:
+    """Return the amplitude of a band-pass waveform, or the magnitude of complex samples.
+
+    Parameters
+    ----------
+    x : array_like, shape (samples,) or (samples, channels)
+        A real waveform's mean is removed first, since an offset is no part of its band.
+
+    Examples
+    --------
+    >>> envelope(2 * np.cos(np.arange(1000)))[500:504].round(2)
+    array([2., 2., 2., 2.])
+    """
+    x = _waveform(x, "the record")
+    if not np.iscomplexobj(x):
+        # A record often starts 60 dB louder than it ends. The taper keeps that start out of the
+        # mean, and the padding keeps it from wrapping round on to the end.
+        offset = np.average(x, axis=0, weights=np.bartlett(len(x) + 2)[1:-1])
+        x = signal.hilbert(x - offset, fft.next_fast_len(len(x) * 5 // 4), axis=0)[: len(x)]
+    return np.asarray(np.abs(x), dtype=np.float64)
+
+
+def remove_decay(x: ArrayLike, window: int) -> NDArray[np.inexact]:
+    """Divide out the slow fall of reverberation with range.
+
+    The level is the median magnitude in half-overlapping windows, joined by straight lines in
+    decibels. Unlike a running RMS, it is not lifted by an echo, so targets keep their height.
+
+    Parameters
+    ----------
+    x : array_like, shape (samples,) or (samples, channels)
+        An envelope, a waveform or complex samples.
+    window
+        Samples in a window: many resolution cells, yet short against the decay.
+
+    Returns
+    -------
+    ndarray, shaped as `x`
+        The record with a local median magnitude of 1.
+
+    Examples
+    --------
+    >>> flat = remove_decay(np.exp(-np.arange(1000) / 100), window=101)
+    >>> bool(np.allclose(flat, 1))
+    True
+    """
+    x = _waveform(x, "the record")
+    if not 3 <= window < len(x):
+        raise ValueError(f"window must be from 3 to {len(x) - 1} samples, not {window}")
+    last = len(x) - window
+    starts = np.linspace(0, last, 1 + -(-last // (window // 2))).round().astype(int)
+    medians = np.median(sliding_window_view(np.abs(x), window, axis=0)[starts], axis=-1)
+    if not medians.all():
+        first = starts[np.nonzero(medians == 0)[0][0]]
+        raise ValueError(f"the window from sample {first} is mostly zeros: cut the silence out")
+    level = interpolate.make_interp_spline(starts + (window - 1) / 2, np.log(medians), k=1)
+    return np.asarray(x * np.exp(-level(np.arange(len(x)))))
+
+
+def _waveform(x: ArrayLike, name: str) -> NDArray[np.inexact]:
+    values = np.asarray(x)
+    if values.dtype.kind not in "iufc" or values.ndim == 0 or values.size == 0:
+        raise ValueError(f"{name} must be an array of numbers, with time first")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} holds NaN or infinite values")
+    return values.astype(np.result_type(values, np.float64), copy=False)
