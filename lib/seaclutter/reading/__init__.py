@@ -16,6 +16,8 @@ from .table import MAX_BYTES, Options, ReadError, Samples, as_complex, listing, 
 
 __all__ = ["ReadError", "Recording", "read"]
 
+_MOST_CHANNELS = 2**20
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -116,7 +118,8 @@ def read(
     """
     path = Path(path)
     variables = [variable] if isinstance(variable, str) else list(variable or ())
-    options = Options(max_bytes, transpose, encoding, decimal, next(iter(variables), None))
+    member = variables[0] if variables else None
+    options = Options(max_bytes, transpose, encoding, decimal, member, paired=bool(iq))
     with _naming(path):
         if rate is not None and not 0 < rate < np.inf:
             raise ReadError(f"{option('rate')} must be positive, not {rate}")
@@ -129,10 +132,7 @@ def read(
         if dtype is not None:
             from .arrays import open_raw
 
-            count = (
-                2 if iq and channel_count == 1 and np.dtype(dtype).kind != "c" else channel_count
-            )
-            contents = open_raw(path, options, dtype, count, offset)
+            contents = open_raw(path, options, dtype, channel_count, offset)
         elif channel_count != 1 or offset:
             raise ReadError(f"raw samples need {option('dtype')} too")
         else:
@@ -145,6 +145,10 @@ def read(
         columns = range(table.columns) if channels is None else choose_columns(channels, table)
         if not columns:
             raise ReadError("no channel was chosen")
+        if len(columns) > _MOST_CHANNELS:
+            raise ReadError(
+                f"has {len(columns)} channels; if time is last, {option('transpose', True)}"
+            )
         size = (rows.stop - rows.start) * len(columns) * table.dtype.itemsize
         options.admit(size, "its samples")
         names = [table.names[j] if table.names else str(j) for j in columns]

@@ -61,6 +61,8 @@ def open_raw(path: Path, options: Options, dtype: DTypeLike, columns: int, offse
         raise ReadError(f"{option('dtype')} must be a type of number, not {dtype}")
     if columns < 1 or offset < 0 or size <= 0:
         raise ReadError(f"holds no samples in {columns} channels after an offset of {offset} bytes")
+    if options.paired and columns == 1 and dtype.kind != "c":
+        columns = 2
     rows, extra = divmod(size, dtype.itemsize * columns)
     if extra:
         raise ReadError(

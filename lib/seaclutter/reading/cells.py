@@ -61,7 +61,9 @@ def decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str:
             fits = [mark for mark in votes if number(cell, mark) is not None]
             if len(fits) == 1:
                 votes[fits[0]] += 1
-            elif (fits and "," in cell) or (fits and "." in cell and delimiter == ";" and any(map(str.isdigit, column))):
+            elif (fits and "," in cell) or (
+                fits and "." in cell and delimiter == ";" and any(map(str.isdigit, column))
+            ):
                 doubtful = cell
     if any(votes.values()) or not doubtful:
         return max(votes, key=votes.__getitem__)

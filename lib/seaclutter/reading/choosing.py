@@ -104,6 +104,8 @@ def choose_columns(channels: Sequence[int | str], table: Table) -> list[int]:
             columns.append(int(channel) % table.columns)
         else:
             raise ReadError(f"has channels 0 to {table.columns - 1}, so no channel {channel}")
+    if len(set(columns)) < len(columns):
+        raise ReadError("a channel was chosen twice")
     return columns
 
 

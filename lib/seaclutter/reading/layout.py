@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from .cells import decimal_mark, is_number, is_sample
-from .names import seconds_in, split_unit
-from .table import ReadError, option
+from .names import iq_pairs, seconds_in, split_unit
+from .table import Options, ReadError, option
 
 _UNITS = re.compile(r"[(\[].*[)\]]|.?(v|volts?|a|pa|w)|db\w*|counts?|lsb|a\.?u\.?|sequence|-|")
+_WORD_AND_NUMBER = re.compile(r"([a-z.]+ |[~<>≈] ?)(-\d+|-?\d+[.,]\d+)")
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]?(\W*$|[,;\t]))|%|//|```)")
 
 
@@ -23,7 +24,6 @@ class Layout:
     first_line: int
     names: list[str]
     numeric: list[int]
-    textual: list[int]
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -33,6 +33,8 @@ def split(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         line = re.sub(r"(?<=[\d.]) ([-+]) +(?=[\d.]+(e[-+]?\d+)?[ij])", r"\1", line.strip())
         line = line.replace("\t", " ")
+    if line.strip() == '""':  # how a CSV writer spells a missing value in a lone column
+        return [""]
     if '"' in line:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     else:
@@ -43,34 +45,36 @@ def split(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def find_layout(head: list[str], body: list[str], decimal: str | None) -> Layout:
+def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
     """Work out a layout from a file's first lines and from lines spread through the rest."""
     body = [line for line in body if re.search(r"\d", line) and not _COMMENT.match(line)]
-    delimiter = _delimiter(body)
+    delimiter, decimal = _delimiter(body), options.decimal
     if delimiter == "," and decimal != "." and all(map(_is_comma_decimal, body)):
-        delimiter = "," if decimal is None and _is_two_columns(head, body) else ";"
-    rows = [row for line in body if any(map(is_sample, row := split(line, delimiter)))]
-    columns = list(zip_longest(*rows, fillvalue=""))
-    numeric = [j for j, cells in enumerate(columns) if _holds_samples(cells, len(rows))]
+        two_columns = decimal is None and (options.paired or _is_two_columns(head, body))
+        delimiter = "," if two_columns else ";"
+    rows = [(line, row) for line in body if any(map(is_sample, row := split(line, delimiter)))]
+    columns = list(zip_longest(*(row for _, row in rows), fillvalue=""))
+    numeric = [j for j, cells in enumerate(columns) if _holds_samples(cells)]
     if not numeric:
         raise ReadError("holds no column of numbers")
-    first = _first_line([split(line, delimiter) for line in head], numeric)
-    columns = list(zip_longest(*rows[-max(1, len(rows) - first) :], fillvalue=""))
-    width = max(numeric[-1] + 1, Counter(map(len, rows)).most_common(1)[0][0])
-    if _is_numbering(split(head[first], delimiter), [split(line, delimiter) for line in head]):
-        first, names = first + 1, []
+    for cells in columns:
+        units = set(cells) - {"", "-"}
+        if len(units) > 1 and all(re.fullmatch(r"[kmµμun]?(V|Pa|W)", unit) for unit in units):
+            raise ReadError(f"mixes units ({', '.join(sorted(units))}); save it in one unit")
+    first = _first_line(head, delimiter, numeric)
+    width = max(numeric[-1] + 1, Counter(len(row) for _, row in rows).most_common(1)[0][0])
+    if first == 0 and _is_numbering([split(line, delimiter) for line in head[:9]]):
+        first, names = 1, []
     else:
         names = _names(head[:first], delimiter, numeric, width)
-    width = max(width, len(names))
-    samples = [[cell for cell in cells if cell] for j, cells in enumerate(columns) if j in numeric]
-    return Layout(
-        delimiter,
-        decimal or decimal_mark(samples, delimiter),
-        first,
-        names + [""] * (width - len(names)),
-        numeric,
-        [j for j in range(width) if j not in numeric],
-    )
+    if decimal is None:
+        preamble = set(head[:first])
+        below = [row for line, row in rows if line not in preamble]
+        samples = [[row[j] for row in below if j < len(row)] for j in numeric]
+        decimal = decimal_mark(samples, delimiter)
+    # A named I or Q that is empty is missing, and must not leave its partner as the record.
+    numeric = sorted({*numeric, *(j for pair in iq_pairs(names).values() for j in pair)})
+    return Layout(delimiter, decimal, first, names + [""] * (width - len(names)), numeric)
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -93,14 +97,14 @@ def _is_comma_decimal(line: str) -> bool:
     """Tell whether a line could be one number with a decimal comma, or is no sample at all."""
     cells = split(line, ",")
     return not (cells and is_number(cells[0])) or bool(
-        re.fullmatch(r"[-+−]?[\d]+(,\d+([eE][-+]?\d+)?)?", line.strip())
+        re.fullmatch(r"[-+−]?\d+(,\d+([eE][-+]?\d+)?)?([-+][\d,]+[ij])?", line.strip())
     )
 
 
 def _is_two_columns(head: list[str], body: list[str]) -> bool:
     """Tell whether lines like ``12,5`` are two whole numbers rather than one decimal."""
     pairs = [line.strip() for line in body if re.match(r"\s*[-+−]?\d+,\d", line)]
-    if any(re.search(r"^[-−]0,|,0\d|[eE]", line) for line in pairs):
+    if any(re.search(r"^[-−]0,|,0\d|[eEij]", line) for line in pairs):
         return False
     titles = [line for line in head if line.strip() and not is_sample(line.split(",")[0].strip())]
     if not pairs or titles:
@@ -111,39 +115,56 @@ def _is_two_columns(head: list[str], body: list[str]) -> bool:
     )
 
 
-def _holds_samples(cells: tuple[str, ...], rows: int) -> bool:
+def _holds_samples(cells: tuple[str, ...]) -> bool:
     """Tell whether a column is one of samples, gaps and all, rather than of labels."""
     filled = [cell for cell in cells if cell]
-    return 2 * sum(map(is_sample, filled)) > len(filled) and 4 * len(filled) > rows
+    return 2 * sum(map(is_sample, filled)) > len(filled) and 4 * len(filled) > len(cells)
 
 
-def _first_line(rows: list[list[str]], numeric: list[int]) -> int:
+def _first_line(head: list[str], delimiter: str, numeric: list[int]) -> int:
     """Return the index of the first line of samples, counting a damaged one as such."""
 
-    def cells(row: list[str]) -> list[str]:
+    def cells(i: int) -> list[str]:
+        row = split(head[i], delimiter)
         return [row[j] if j < len(row) else "" for j in numeric]
 
-    whole = (i for i, row in enumerate(rows) if all(map(is_number, cells(row))))
-    some = (i for i, row in enumerate(rows) if any(map(is_number, cells(row))))
-    first = next(whole, None)
-    if first is None and (first := next(some, None)) is None:
-        raise ReadError(f"has no line of plain numbers among its first {len(rows)}")
+    def is_damaged(i: int, whole: int) -> bool:
+        row, filled = split(head[i], delimiter), [cell for cell in cells(i) if cell]
+        # A setting such as "Rate,1000" or a title such as "Run 3" is none of these.
+        return (
+            (bool(filled) and is_sample(filled[0]) and _UNITS.fullmatch(filled[0]) is None)
+            or sum(is_number(cell) and not cell.isdigit() for cell in filled) > 1
+            or any(_WORD_AND_NUMBER.fullmatch(cell) for cell in filled)
+            or head[i].count('"') % 2 == 1
+            or (numeric[0] > 0 and _shape(row[0]) == _shape(split(head[whole], delimiter)[0]) != "")
+        )
+
+    lines = range(len(head))
+    found = (i for enough in (all, any) for i in lines if enough(map(is_number, cells(i))))
+    if (first := next(found, None)) is None:
+        line = next((line for line in head if any(map(is_sample, split(line, delimiter)))), "")
+        raise ReadError(f"has no line of plain numbers, only the likes of {line[:60]!r}")
     for i in reversed(range(first)):
-        filled = [cell for cell in cells(rows[i]) if cell]
-        # A setting such as "Rate,1000" starts with a word; a damaged sample seldom does.
-        if filled and is_sample(filled[0]) and not (filled[0] == "-" and i):
+        if split(head[i], delimiter):
+            if not is_damaged(i, first):
+                break
             first = i
-        elif rows[i]:
-            break
     return first
 
 
-def _is_numbering(row: list[str], rows: list[list[str]]) -> bool:
+def _shape(label: str) -> str:
+    """Return a date or a numbered label with its digits masked, and "" for a plain word."""
+    masked, count = re.subn(r"\d+", "0", label)
+    return masked if count else ""
+
+
+def _is_numbering(rows: list[list[str]]) -> bool:
     """Tell whether the first row is the 0, 1, ... that pandas writes over unnamed columns."""
-    labels = row[1:] if not row[0] else row
-    later = [other[-1] for other in rows[1:9] if other]
-    counts = labels == [str(j) for j in range(len(labels))] and row == rows[0]
-    return counts and (not row[0] or (len(row) > 1 and not any(map(str.isdigit, later))))
+    indexed = not rows[0][0]
+    labels = rows[0][indexed:]
+    fractions = not any(row[-1].lstrip("-").isdigit() for row in rows[1:] if row)
+    counts = labels == [str(j) for j in range(len(labels))]
+    return counts and (indexed or (len(labels) > 1 and fractions))
 
 
 def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) -> list[str]:
@@ -162,7 +183,9 @@ def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) 
     if not rows or len(rows[-1]) <= numeric[-1] or (delimiter == " " and len(rows[-1]) != width):
         return []
     return [
-        f"{name} ({unit.strip('()[]')})" if seconds_in(_bare(unit)) else name
+        f"{name} ({unit.strip('()[]')})"
+        if seconds_in(_bare(unit)) and not split_unit(name)[1]
+        else name
         for name, unit in zip(rows[-1], units + [""] * len(rows[-1]), strict=False)
     ]
 

@@ -39,7 +39,8 @@ def seconds_in(unit: str) -> float | None:
 def is_time(name: str) -> bool:
     """Tell whether a name, or its unit, is that of a time axis."""
     stem, unit = split_unit(name)
-    return bool(_TIME.fullmatch(stem) or seconds_in(unit))
+    # A unit counts only in brackets: x_s or y_ps are as likely to be signals.
+    return bool(_TIME.fullmatch(stem) or (seconds_in(unit) and name.endswith((")", "]"))))
 
 
 def is_rate(name: str) -> bool:
@@ -60,7 +61,7 @@ def rate_of(times: Samples, name: str) -> tuple[float | None, str]:
     """Return the rate in hertz that a time axis implies, and a note on how it was found."""
     step, unit = even_step(times), split_unit(name)[1]
     if step is None:
-        return None, f"no rate: the steps of {name!r} are uneven, so samples may be missing"
+        return None, f"no rate: {name!r} has gaps or uneven steps, so samples may be missing"
     # Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
     seconds = seconds_in(unit) if unit else 1.0 if times[0] < 1e11 else None
     if seconds is None:

@@ -29,6 +29,7 @@ class Options:
     encoding: str = "utf-8"
     decimal: str | None = None
     member: str | None = None
+    paired: bool = False
 
     def admit(self, size: float, what: str) -> None:
         """Refuse `size` bytes if they are more than the limit."""

@@ -12,10 +12,11 @@ import webencodings
 from .cells import number
 from .layout import Layout, find_layout, split
 from .names import even_step, is_time, rate_of, split_unit
-from .table import Contents, Options, ReadError, Samples, Table, option
+from .table import Contents, Options, ReadError, Samples, Table, held_table, option
 
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _COUNTERS = re.compile(r"|x|xaxis|n|no|nr|id|idx|index|row|(sample|pulse)(no|number|index)?")
+_TOTAL = re.compile(r"[\r\n]\W*(total|sum|mean|average)\b[^\r\n]*$", re.IGNORECASE)
 _MOST_PREAMBLE = 2**16
 
 
@@ -31,19 +32,26 @@ def parse_text(data: bytes, options: Options) -> Contents:
         )
     if re.match(r'\s*([\[\s]*\{\s*"|<[?!a-z])', text):
         raise ReadError("is JSON, XML or a web page, and not a table of numbers")
-    layout = find_layout(*_some_lines(text), options.decimal)
+    if total := _TOTAL.search(text, max(0, len(text) - 4096)):
+        raise ReadError(f"its last line is a {total[1].lower()}, not a sample; remove it")
+    head, body = _some_lines(text)
+    layout = find_layout(head, body, options)
     notes: list[str] = []
+    if layout.first_line > any(layout.names):
+        notes.append(f"the samples start on line {layout.first_line + 1}")
     values = _parse_regular(text, layout)
     if values is None:
         values = _parse_by_cell(text, layout, notes)
     if not len(values):
         raise ReadError("holds a header and no samples")
     names = [layout.names[j] for j in layout.numeric]
+    if len(values) == 1 and not any(names) and np.isfinite(values).all():
+        return Contents({"": held_table(values, options)}, notes=notes)
     kept, rate = _without_axes(values, names, notes)
     notes += [
-        f"column {layout.names[j]!r} holds no numbers and was left out"
-        for j in layout.textual
-        if layout.names[j]
+        f"column {name or j + 1!r} holds no numbers and was left out"
+        for j, name in enumerate(layout.names)
+        if j not in layout.numeric
     ]
 
     def load(rows: slice, columns: Sequence[int]) -> Samples:
@@ -56,6 +64,9 @@ def parse_text(data: bytes, options: Options) -> Contents:
 
     labels = tuple(names[j] or str(place) for place, j in enumerate(kept))
     named = any(names[j] for j in kept)
+    if options.transpose:
+        whole = load(slice(0, len(values)), range(len(kept)))
+        return Contents({"": held_table(whole, options)}, notes=notes)
     table = Table(len(values), len(kept), values.dtype, load, labels if named else None)
     return Contents({"": table}, rate, notes)
 
@@ -92,7 +103,7 @@ def _parse_regular(text: str, layout: Layout) -> Samples | None:
             skip_blank_lines=False,
             low_memory=False,
         )
-        values = frame.iloc[:, layout.numeric].to_numpy()
+        values = frame.iloc[:, layout.numeric].to_numpy(copy=True)
     except (ValueError, IndexError):
         return None
     spare = frame.shape[1] > len(layout.names) and frame.iloc[:, len(layout.names) :].count().any()
@@ -142,6 +153,8 @@ def _without_axes(
     times = [j for j, name in enumerate(names) if is_time(name)]
     counters = [j for j in range(len(names)) if j not in times and is_counter(j)]
     kept = [j for j in range(len(names)) if j not in times + counters]
+    if len(times) == len(names):
+        raise ReadError("holds times and no samples")
     if not kept or (not any(names) and all(even_step(column) for column in columns)):
         return list(range(len(names))), None
     notes += [f"column {j + 1} rises evenly, so it is an axis and not samples" for j in counters]
