@@ -41,7 +41,7 @@ class Groups:
         return float(self.weights.sum() + self.counts.sum())
 
     def as_points(self) -> tuple[Array, Array]:
-        """Rising values and weights, with intervals at their middles: rough, but good for a start."""
+        """Rising values and weights, with intervals at their middles: good for a start."""
         if not len(self.counts):
             return self.points, self.weights
         low = np.where(np.isinf(self.low), self.high, self.low)

@@ -29,7 +29,7 @@ _LIMITS = {
 
 
 def is_ordinary(x: Samples, kind: str) -> NDArray[np.bool_]:
-    """Which clutter records (..., n) are valid and show no steps, rails, zeros or receiver fault."""
+    """Which clutter records (..., n) are valid, with no steps, rails, zeros or I/Q fault."""
     if kind == "iq":
         with np.errstate(invalid="ignore"):
             faulty = has_ties(sorted_probe(x.real)) | has_ties(sorted_probe(x.imag))

@@ -76,8 +76,12 @@ def negative_log_likelihood(build: Callable[..., Law], groups: Groups, theta: Ar
 
 
 def maximise(
-    build: Callable[..., LawT], groups: Groups, start: ArrayLike, bounds: ArrayLike
+    build: Callable[..., LawT],
+    groups: Groups,
+    start: ArrayLike,
+    bounds: ArrayLike,
+    tolerance: float = 1e-7,
 ) -> tuple[Chart[LawT], float, bool]:
-    """Climb from `start`; return the chart at the top, its log-likelihood and whether it converged."""
-    best = minimise(partial(negative_log_likelihood, build, groups), start, bounds)
+    """Climb from `start`; return the chart at the top, its loglik and whether it converged."""
+    best = minimise(partial(negative_log_likelihood, build, groups), start, bounds, tolerance)
     return Chart(build, best.x, np.asarray(bounds, dtype=float)), -best.fun, best.converged

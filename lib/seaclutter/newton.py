@@ -89,7 +89,7 @@ def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float =
             if not found[0] < value:
                 trials = np.clip(x + _SHRINK * step, low, high)
                 costs = np.fmin(cost(trials), np.inf)
-                if not costs.min() < value:  # rounding in the cost hides whatever is left
+                if not costs.min() < value - tolerance:  # rounding hides whatever is left
                     return Minimum(x, value, bool(gain < 1e4 * tolerance))
                 trial = trials[costs.argmin()]
                 found = derivatives(cost, trial, box)

@@ -61,17 +61,18 @@ def clutter_kind(x: Samples, kind: str | None) -> str:
     return kind
 
 
-def to_intensity(x: ArrayLike, kind: str) -> Array:
-    """A new C-ordered float64 array of intensities, so integers never wrap round."""
+def to_intensity(x: ArrayLike, kind: str, out: Array | None = None) -> Array:
+    """Intensities in a float64 array of their own, so that integers never wrap round."""
     x = np.asarray(x)
+    z = np.empty(x.shape) if out is None else out
     if kind == "amplitude":
-        return np.square(x, dtype=float, order="C")
-    if kind == "intensity":
-        return np.array(x, dtype=float, order="C")
-    z = np.empty(x.shape)
+        return np.square(x, out=z, dtype=float)
     if kind == "iq":
         return np.square(np.abs(x, out=z, signature="D->d", casting="unsafe"), out=z)
-    return np.exp(np.multiply(x, np.log(10) / 10, out=z, dtype=float), out=z)
+    if kind == "db":
+        return np.exp(np.multiply(x, np.log(10) / 10, out=z, dtype=float), out=z)
+    z[...] = x
+    return z
 
 
 def from_intensity(z: ArrayLike, kind: str) -> Array:

@@ -73,6 +73,11 @@ class Pareto(Law):
         return self.tail / self.power
 
     @property
+    def mean_power(self) -> Any:
+        """The mean intensity; infinite unless a > 1."""
+        return self.moment(2)
+
+    @property
     def parameters(self) -> dict[str, Any]:
         """The paper's pair, and the pair that survives the Rayleigh limit."""
         return {"a": self.a, "b": self.b, "tail": self.tail, "power": self.power}

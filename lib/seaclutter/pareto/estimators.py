@@ -1,0 +1,133 @@
+"""Each method as an estimator of one checked record, solved exactly or by a swarm."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..fit import Estimate
+from ..grouping import Groups
+from ..law import Array, Rng
+from ..likelihood import Chart, negative_log_likelihood
+from ..newton import Cost, Minimum, minimise
+from ..record import Record
+from ..samples import thinned
+from ..swarm import hpso, pso
+from . import costs, equations
+from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
+from .profile import by_likelihood
+
+CLOSED_FORMS = {"moments": (equations.by_moments, 2.0), "zlogz": (equations.by_zlogz, 1.0)}
+EQUATIONS: dict[str, Callable[[Array], equations.Equation]] = {
+    "fractional-moments": equations.fractional_moments,
+    "fractional-zlogz": equations.fractional_zlogz,
+    "bipercentile": equations.bipercentile,
+}
+METHODS = ("mle", *CLOSED_FORMS, *EQUATIONS, "score", "histogram", "truncated")
+
+
+def estimate(
+    record: Record, method: str = "mle", solver: str = "exact", keep: float = 0.95, rng: Rng = 0
+) -> Estimate[Pareto]:
+    """Estimate a and b as `fit_pareto` describes."""
+    z = record.values
+    likelihood = method == "mle" or (method == "score" and solver == "exact")
+    if likelihood and solver == "exact" and not (record.coarse or record.censored):
+        law, loglik, converged = by_likelihood(z)
+        return Estimate(law, status_of(law, converged), loglik, _chart(law))
+
+    search = partial(_search, solver=solver, rng=rng)
+    pilot = by_likelihood(thinned(z, 1024)).law
+    if likelihood or method == "truncated":
+        groups = record.groups(256) if likelihood else _lowest(record, keep)
+        best = search(partial(negative_log_likelihood, from_spikiness, groups), to_spikiness(pilot))
+        law = from_spikiness(*best.x)
+        status = status_of(law, best.converged)
+        return (
+            Estimate(law, status, -best.fun, _chart(law)) if likelihood else Estimate(law, status)
+        )
+
+    lowest, converged = 0.0, True
+    if method in CLOSED_FORMS:
+        closed_form, lowest = CLOSED_FORMS[method]
+        law = closed_form(z)
+    elif method in EQUATIONS:
+        equation = EQUATIONS[method](z)
+        lowest = equation.lowest
+        if solver == "exact":
+            law = equation.solve()
+        else:
+            law = _root(equation, lambda s: lowest + 1 / (np.expm1(s) + 1e-9), search)
+    elif method == "score":
+        median = np.median(thinned(z))
+        equation = costs.score(z, 256, levelled=True)
+        law = _root(equation, lambda s: np.expm1(np.log(2) * np.expm1(s) + 1e-7) / median, search)
+        if law.tail + np.log(law.power / z.mean()) > -1e-12:  # no root beats the limit
+            law = Pareto.from_tail(0, z.mean())
+    else:
+        misfit = costs.histogram_misfit(z)
+        best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), to_spikiness(pilot))
+        law, converged = from_spikiness(*best.x), best.converged
+
+    # A moment that does not exist still has a sample value, and gives a believable shape just
+    # inside the range. Only an estimator without a range can tell.
+    if lowest and by_likelihood(z).law.tail * lowest >= 1:
+        return Estimate(law, "out-of-range")
+    if record.censored or (record.coarse and _few_steps(record, pilot)):
+        return Estimate(law, "clipped" if record.censored else "coarse-steps")
+    return Estimate(law, status_of(law, converged))
+
+
+def status_of(law: Pareto, converged: bool) -> str:
+    """The status of an estimate that is within its method's range."""
+    return "not-converged" if not converged else "ok" if law.tail else "rayleigh-limit"
+
+
+def _chart(law: Pareto) -> Chart[Pareto]:
+    return Chart(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS)
+
+
+def _few_steps(record: Record, pilot: Pareto) -> bool:
+    """Whether the steps are so coarse that methods which ignore them are biased."""
+    return len(np.unique(thinned(record.values).clip(max=pilot.isf(0.5) ** 2))) < 12
+
+
+def _lowest(record: Record, keep: float) -> Groups:
+    """Groups whose likelihood is that of the lowest samples, given that they are the lowest."""
+    level = min(float(np.quantile(record.values, keep, method="higher")), record.ceiling)
+    groups = replace(record, ceiling=level).groups(256)
+    # Dividing by the probability of the kept range is an interval with a negative count.
+    return replace(
+        groups,
+        low=np.append(groups.low[:-1], 0.0),
+        high=np.append(groups.high[:-1], groups.low[-1]),
+        counts=np.append(groups.counts[:-1], groups.counts[-1] - groups.n),
+    )
+
+
+def _root(
+    equation: equations.Equation, unknown: Callable[[Array], Array], search: Callable[..., Minimum]
+) -> Pareto:
+    best = search(lambda s: abs(equation.residual(unknown(s[:, 0]))), np.array([2.0]))
+    return equation.law(unknown(best.x[0]))
+
+
+def _search(cost: Cost, start: Array, solver: str, rng: Rng) -> Minimum:
+    """Minimise over the spikiness and, if `start` has two entries, the log median."""
+    if solver == "exact":
+        best = minimise(cost, start, SPIKINESS_BOUNDS)
+    else:
+        spread = np.exp(start[0])
+        box = [(0.0, min(2 * start[0] + 1, SPIKINESS_BOUNDS[0, 1]))]
+        box += [(middle - spread, middle + spread) for middle in start[1:]]
+        # The stall rule would end searches early, while the inertia is still high.
+        found = (hpso if solver == "hpso" else pso)(cost, box, steps=100, stall=None, rng=rng)
+        # A bouncing particle never rests on the wall, where the Rayleigh limit is.
+        limit = np.append(0.0, found.x[1:])
+        with np.errstate(all="ignore"):
+            at_limit = float(cost(limit[None])[0])
+        best = Minimum(
+            *((limit, at_limit) if at_limit <= found.fun else (found.x, found.fun)), True
+        )
+    return best._replace(converged=best.converged and best.x[0] < 0.999 * SPIKINESS_BOUNDS[0, 1])

@@ -1,0 +1,139 @@
+"""`fit_pareto`: from a user's samples to a `Fit`."""
+
+from dataclasses import fields
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..fit import Fit, attempt, fit_columns, fit_record, stack
+from ..inspection import clutter_record, is_ordinary
+from ..law import Array, Rng
+from ..record import Health, Record
+from ..samples import (
+    SampleError,
+    Samples,
+    chunks,
+    clutter_kind,
+    require_choice,
+    time_last,
+    to_intensity,
+)
+from .estimators import CLOSED_FORMS, METHODS, estimate
+from .law import Pareto
+from .profile import TILE, by_likelihood
+
+
+def fit_pareto(
+    x: ArrayLike,
+    *,
+    kind: str | None = None,
+    method: str = "mle",
+    solver: str = "exact",
+    keep: float = 0.95,
+    axis: int = 0,
+    rng: Rng = 0,
+) -> Fit[Pareto]:
+    """Fit the generalized Pareto law to sea clutter.
+
+    ADC steps, clipping, zero padding, a DC offset and I/Q imbalance are found and allowed for,
+    and reported in `fit.health`.
+
+    Parameters
+    ----------
+    x
+        One record (n,) in time order, or (n, columns) for a separate fit to each column.
+    kind
+        What real samples are: "amplitude" (default), "intensity" or "db". Complex ones are I/Q.
+    method
+        "mle" (Eq. 15), "moments" (Eq. 8), "fractional-moments" (Eq. 9), "zlogz" (Eq. 12),
+        "fractional-zlogz" (Eq. 11), "score" (f3 of Eq. 19) or "histogram" (Eq. 23); or, where
+        the sample may hold targets, "truncated" or "bipercentile".
+    solver
+        "exact", "pso" or "hpso", for the methods without a closed form.
+    keep
+        The share of samples, lowest first, that the "truncated" method uses.
+    axis
+        The axis of time.
+    rng
+        A seed or generator for the swarms.
+
+    Returns
+    -------
+    Fit
+        Its `model` is a `Pareto` law of amplitude.
+
+    Raises
+    ------
+    ValueError
+        If the samples are NaN, infinite, negative, constant or fewer than 4. In a batch, such
+        a column gets a status and NaN parameters instead.
+
+    Examples
+    --------
+    >>> fit = fit_pareto(Pareto(a=2.5, b=0.3).rvs(50_000, rng=0))
+    >>> print(f"{fit.status}: a = {fit.model.a:.1f}, b = {fit.model.b:.1f}")
+    ok: a = 2.5, b = 0.3
+    """
+    require_choice("method", method, METHODS)
+    require_choice("solver", solver, ("exact", "pso", "hpso"))
+    if method in CLOSED_FORMS and solver != "exact":
+        raise ValueError(f"method {method!r} has a closed form, so it takes no solver")
+    if not 0.5 <= keep < 1:
+        raise ValueError(f"keep must be at least 0.5 and below 1, not {keep}")
+    x = time_last(x, axis)
+    kind = clutter_kind(x, kind)
+    if x.ndim == 2 and method == "mle" and solver == "exact":
+        return _fit_together(x, kind)
+    estimator = partial(estimate, method=method, solver=solver, keep=keep, rng=rng)
+    label = method if solver == "exact" else f"{method} ({solver})"
+    return fit_columns(x, partial(clutter_record, kind=kind), estimator, label)
+
+
+def _fit_together(x: Samples, kind: str) -> Fit[Pareto]:
+    """The default fit of many columns: the ordinary ones at once, the rest one by one."""
+    columns, n = x.shape
+    ordinary, z, count = np.empty(columns, bool), np.empty(x.shape), 0
+    for part in chunks(columns, max(TILE // n, 1)):
+        tile = np.ascontiguousarray(x[part])
+        ordinary[part] = good = is_ordinary(tile, kind)
+        tile = tile if good.all() else tile[good]
+        to_intensity(tile, kind, out=z[count : count + len(tile)])
+        count += len(tile)
+    inspect = partial(clutter_record, kind=kind)
+    others = {int(i): attempt(x[i], inspect, estimate, "mle") for i in np.flatnonzero(~ordinary)}
+    if not count:
+        return stack(list(others.values()))
+
+    law, loglik, converged = by_likelihood(z[:count])
+    rows = np.maximum(ordinary.cumsum() - 1, 0)
+    status = np.array(["rayleigh-limit", "ok", "not-converged"], "U16")
+    clean = Health(kind)
+    batch = Fit(
+        Pareto.unchecked(tail=law.tail[rows], power=law.power[rows]),
+        "mle",
+        status[np.where(converged, law.tail > 0, 2)[rows]],
+        loglik[rows],
+        np.full(columns, n),
+        Health(kind, *(np.full(columns, getattr(clean, f.name)) for f in fields(Health)[1:])),
+        column=partial(_column, z, rows, others, clean),
+    )
+    if others:
+        rest = stack([*others.values(), batch[int(ordinary.argmax())]])  # one fit sets the types
+        for whole, some in ((batch, rest), (batch.model, rest.model), (batch.health, rest.health)):
+            for name, value in vars(whole).items():
+                if isinstance(value, np.ndarray):
+                    value[~ordinary] = getattr(some, name)[:-1]
+    return batch
+
+
+def _column(
+    z: Array,
+    rows: Samples,
+    others: dict[int, Fit[Pareto] | SampleError],
+    health: Health,
+    index: int,
+) -> Fit[Pareto] | SampleError:
+    """One column's own `Fit`, made on demand: making thousands would cost more than fitting."""
+    index = range(len(rows))[index]
+    return others.get(index) or fit_record(Record(z[rows[index]], health), estimate, "mle")
