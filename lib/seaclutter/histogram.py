@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .comb import Comb, find_comb
+from .samples import finite_range
 
 
 class HasCdf(Protocol):
@@ -90,12 +91,13 @@ def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = 
             f"a histogram needs one column of real samples, not {values.dtype} "
             f"of shape {values.shape}"
         )
-    extremes = float(values.min()), float(values.max())
-    if not np.isfinite(extremes).all():
-        raise ValueError("the samples hold NaN or infinite values")
-    edges = aligned_edges(span or extremes, bins, find_comb(values))
-    counts, _ = np.histogram(values, edges.size - 1, (edges[0], edges[-1]))
-    return Histogram(edges, counts.astype(float), values.size)
+    extremes = finite_range(values)
+    return binned(values, aligned_edges(span or extremes, bins, find_comb(values)))
+
+
+def binned(x: NDArray[Any], edges: NDArray[np.float64]) -> Histogram:
+    """Count the finite samples `x` between equally spaced `edges`."""
+    return Histogram(edges, np.histogram(x, edges)[0].astype(float), x.size)
 
 
 def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> NDArray[np.float64]:

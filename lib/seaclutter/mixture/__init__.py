@@ -1,0 +1,1 @@
+"""The Gaussian mixture law of reverberation, and its fit by EM."""

@@ -1,0 +1,180 @@
+"""Fit a Gaussian mixture to a waveform."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..comb import find_comb
+from ..fit import Estimate, Fit, fit_columns
+from ..grouping import Groups
+from ..histogram import Histogram, aligned_edges, binned
+from ..inspection import signed_record
+from ..law import Array, Rng
+from ..likelihood import Chart, log_likelihood
+from ..record import Record
+from ..samples import SampleError, finite_range, require_choice, time_last
+from .law import Mixture
+from .orders import RULES, Order, choose, redundancy
+from .peaks import find_peaks, histogram_start
+from .search import ladder, polish
+from .summary import summarise
+
+STARTS = ("best", "histogram", "random")
+MOST_COMPONENTS = 32
+
+
+def fit_mixture(
+    x: ArrayLike,
+    k: int | None = None,
+    *,
+    order: str = "auto",
+    max_k: int = 8,
+    start: str | Mixture = "best",
+    zero_mean: bool = False,
+    rng: Rng = None,
+    axis: int = 0,
+) -> Fit[Mixture]:
+    """Fit a Gaussian mixture by maximum likelihood, with accelerated EM.
+
+    ADC steps count as intervals and clipped samples as censored; zero padding is left out.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,) or (n, columns)
+        Real samples in time order, in any units. Each column gets its own fit.
+    k : int, optional
+        The number of components, up to 32. By default `order` chooses among 1 to `max_k`.
+    order : {"auto", "bic", "aic", "parsimony"}
+        "auto" is BIC at the effective number of independent samples. "parsimony" is the
+        paper's K_B.
+    max_k : int
+    start : {"best", "histogram", "random"} or Mixture
+        "best" races the paper's histogram start against splits of the fit with one component
+        fewer, and against that fit with a bump added. The others run EM from one start alone.
+    zero_mean : bool
+        Hold every mean at zero.
+    rng : int or Generator, optional
+        For the random start; every other fit is deterministic.
+    axis : int
+        The time axis.
+
+    Returns
+    -------
+    Fit
+        Components run from left to right; neighbours that share a centre, to within half the
+        narrower one's σ, run from narrow to wide. `orders` has an `Order` for each K tried.
+
+    Examples
+    --------
+    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(200_000, rng=0)
+    >>> fit_mixture(x).model.sigmas.round(1)
+    array([1., 2.])
+    """
+    require_choice("order", order, RULES)
+    if isinstance(start, Mixture):
+        if start.weights.ndim != 1 or k not in (None, start.k):
+            raise ValueError(
+                f"the start has shape {start.weights.shape}, which does not suit k={k}"
+            )
+        k = start.k
+    else:
+        require_choice("start", start, STARTS)
+    for name, value in (("max_k", max_k), ("k", 1 if k is None else k)):
+        whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+        if not (whole and 1 <= value <= MOST_COMPONENTS):
+            raise ValueError(
+                f"{name} must be a whole number from 1 to {MOST_COMPONENTS}, not {value!r}"
+            )
+    tried = range(1, max_k + 1) if k is None else range(k, k + 1)
+    estimator = partial(
+        _estimate, tried=tried, rule=order, start=start, zero_mean=zero_mean, rng=rng
+    )
+    return fit_columns(time_last(x, axis), signed_record, estimator, "em")
+
+
+def random_start(x: Array, k: int, rng: Rng = None) -> Mixture:
+    """The textbook start: equal weights, `k` of the samples as means, and their overall width."""
+    return Mixture(1 / k, np.random.default_rng(rng).choice(x, k, replace=False), x.std())
+
+
+def _estimate(
+    record: Record, tried: range, rule: str, start: str | Mixture, zero_mean: bool, rng: Rng
+) -> Estimate[Mixture]:
+    if record.n < 3 * tried[0]:
+        raise SampleError(
+            f"too few samples for {tried[0]} components: need {3 * tried[0]}, got {record.n}",
+            "too-short",
+        )
+    tried = range(tried.start, min(tried.stop, record.n // 3 + 1))
+    groups, comb = record.groups(), find_comb(record.values)
+    whole, sketch = summarise(record, groups, comb, zero_mean)
+    span = finite_range(record.values)
+    bars = binned(record.values, aligned_edges(span, 100, comb))
+    bells = _without_rails(bars, groups)
+
+    def single_start(k: int) -> Array:
+        if isinstance(start, Mixture):
+            return whole.theta(start)
+        if start == "random":
+            return whole.theta(random_start(record.values, k, rng))
+        return whole.theta(histogram_start(bells, k))
+
+    starts: Iterable[Array]
+    if start == "best":
+        starts = islice(ladder(whole, sketch, single_start), tried.start - 1, tried.stop - 1)
+    else:
+        starts = (single_start(k)[None] for k in tried)
+    summits = {theta.shape[-1]: polish(whole, theta) for theta in starts}
+
+    peak = max(map(abs, span))
+    repeats = redundancy(record.values) if len(tried) > 1 else np.nan
+    orders = []
+    for k, (theta, _) in summits.items():
+        model = whole.law(_sorted(theta))
+        loglik = float(log_likelihood(model, groups))
+        free = (2 if zero_mean else 3) * k - 1
+        aic, bic = 2 * free - 2 * loglik, free * np.log(record.n) - 2 * loglik
+        effective = free * np.log(record.n / repeats) - 2 * loglik / repeats
+        orders.append(Order(k, loglik, aic, bic, effective, bars.mse(model) * peak**2, model))
+    picks = {"peaks": find_peaks(bells).count} | {name: choose(orders, name) for name in RULES}
+    rows = tuple(
+        row._replace(picked_by=tuple(name for name in picks if picks[name] == row.k))
+        for row in orders
+    )
+    best = rows[picks[rule] - tried.start]
+    status = "ok" if summits[best.k][1] else "not-converged"
+    return Estimate(best.model, status, best.loglik, _chart(best.model, zero_mean), rows)
+
+
+def _without_rails(bars: Histogram, groups: Groups) -> Histogram:
+    """The piles on clipped rails are no peaks of the law."""
+    counts = bars.counts.copy()
+    counts[0] -= groups.counts[np.isinf(groups.low)].sum()
+    counts[-1] -= groups.counts[np.isinf(groups.high)].sum()
+    return Histogram(bars.edges, np.maximum(counts, 0), bars.n)
+
+
+def _sorted(theta: Array) -> Array:
+    theta = theta[:, theta[1].argsort()]
+    apart = np.diff(theta[1]) > np.exp(np.minimum(theta[2, 1:], theta[2, :-1])) / 2
+    return theta[:, np.lexsort([theta[2], np.append(0, apart.cumsum())])]
+
+
+def _chart(model: Mixture, zero_mean: bool) -> Chart[Mixture]:
+    """Coordinates around `model`: changes in its log sigmas, log odds and means / sigma."""
+    size = (2 if zero_mean else 3) * model.k - 1
+    return Chart(partial(_nudged, model), np.zeros(size), np.tile([-20.0, 20.0], (size, 1)))
+
+
+def _nudged(model: Mixture, *theta: Array) -> Mixture:
+    k, change = model.k, np.stack(np.broadcast_arrays(*theta), axis=-1)
+    weights = model.weights * np.exp(np.insert(change[..., k : 2 * k - 1], 0, 0.0, axis=-1))
+    shift = change[..., 2 * k - 1 :] if len(theta) >= 2 * k else np.zeros_like(weights)
+    return Mixture.unchecked(
+        weights=weights / weights.sum(axis=-1, keepdims=True),
+        means=model.means + model.sigmas * shift,
+        sigmas=model.sigmas * np.exp(change[..., :k]),
+    )

@@ -1,0 +1,138 @@
+"""The Gaussian mixture law (Eq. 4)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_ndtr, ndtr
+
+from ..law import Array, Law, Rng, Size
+from ..samples import chunks
+
+LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+# Values taken at a time, so that the terms of every component stay in the cache.
+BLOCK = 8192
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Mixture(Law):
+    """A weighted sum of Gaussian densities, with its components kept in the order given.
+
+    Parameters
+    ----------
+    weights : array_like, shape (..., K)
+        λ. They must sum to 1 within 0.02, as rounded ones do, and are then made to exactly.
+    means, sigmas : array_like, shape (..., K)
+        μ and the standard deviations σ, in the units of the samples. Leading axes hold several
+        mixtures, and broadcast against the argument of each method.
+
+    Examples
+    --------
+    >>> law = Mixture([0.4, 0.6], [0, 0], [1, 2])
+    >>> law.sf([0, 6]).round(5)
+    array([0.5    , 0.00081])
+    """
+
+    name = "mixture"
+    weights: Array
+    means: Array
+    sigmas: Array
+
+    def __init__(self, weights: ArrayLike, means: ArrayLike, sigmas: ArrayLike) -> None:
+        given = [np.array(values, dtype=float, ndmin=1) for values in (weights, means, sigmas)]
+        try:
+            w, mu, sigma = np.broadcast_arrays(*given)
+        except ValueError:
+            shapes = ", ".join(str(values.shape) for values in given)
+            raise ValueError(f"weights, means and sigmas differ in shape: {shapes}") from None
+        total = w.sum(axis=-1, keepdims=True)
+        if not ((w >= 0).all() and (abs(total - 1) <= 0.02).all()):
+            raise ValueError(f"weights must be non-negative and sum to 1, not {w}")
+        if not np.isfinite(mu).all():
+            raise ValueError(f"means must be finite, not {mu}")
+        if not ((sigma > 0) & (sigma < np.inf)).all():
+            raise ValueError(f"sigmas must be positive and finite, not {sigma}")
+        vars(self).update(weights=w / total, means=mu.copy(), sigmas=sigma.copy())
+
+    @property
+    def k(self) -> int:
+        """The number of components."""
+        return int(self.weights.shape[-1])
+
+    def pdf(self, x: ArrayLike) -> Array:
+        """Probability density."""
+        return self._each(x, lambda w, z, s: (w / s * np.exp(_log_bell(z))).sum(axis=0))
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        """Log of the probability density."""
+        return self._each(x, lambda w, z, s: _log_sum(np.log(w / s) + _log_bell(z)))
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """Probability of not exceeding `x`."""
+        return self._each(x, lambda w, z, _: np.minimum((w * ndtr(z)).sum(axis=0), 1))
+
+    def sf(self, x: ArrayLike) -> Array:
+        """Probability of exceeding `x`."""
+        return self._each(x, lambda w, z, _: np.minimum((w * ndtr(-z)).sum(axis=0), 1))
+
+    def logsf(self, x: ArrayLike) -> Array:
+        """Log of the probability of exceeding `x`."""
+        below = self.cdf(x)
+        above = self._each(x, lambda w, z, _: _log_sum(np.log(w) + log_ndtr(-z)))
+        return np.where(below < 0.5, np.log1p(-np.minimum(below, 0.5)), above)[()]
+
+    def responsibilities(self, x: ArrayLike) -> Array:
+        """The probability that each component made `x` (Eq. 7), shape (..., K)."""
+        x = np.asarray(x, dtype=float)
+        terms = _log_bell((x[..., None] - self.means) / self.sigmas) - self.logpdf(x)[..., None]
+        with np.errstate(divide="ignore"):
+            return np.exp(terms + np.log(self.weights / self.sigmas))
+
+    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
+        """Independent random draws."""
+        generator = np.random.default_rng(rng)
+        size = self.weights.shape[:-1] if size is None else size
+        pick, z = generator.random(size), generator.standard_normal(size)
+        ends = self.weights.cumsum(axis=-1)
+        x = self.means[..., 0] + self.sigmas[..., 0] * z
+        for j in range(1, self.k):
+            x = np.where(pick >= ends[..., j - 1], self.means[..., j] + self.sigmas[..., j] * z, x)
+        return np.asarray(x)[()]
+
+    @classmethod
+    def stack(cls, laws: Sequence[Self | None]) -> Self:
+        """One law with a leading axis over `laws`, the shorter padded with weights of 0."""
+        k = max(law.k for law in laws if law)
+
+        def padded(law: Self) -> Self:
+            index = np.minimum(np.arange(k), law.k - 1)
+            weights = np.pad(law.weights, (0, k - law.k))
+            return cls.unchecked(weights=weights, means=law.means[index], sigmas=law.sigmas[index])
+
+        return super().stack([law and padded(law) for law in laws])
+
+    def _each(self, x: ArrayLike, combine: Callable[[Array, Array, Array], Array]) -> Array:
+        """Apply `combine` to the weights, z scores and sigmas, with the components first."""
+        x = np.asarray(x, dtype=float)
+        if self.weights.ndim == 1 and x.size > BLOCK:
+            flat, out = x.ravel(), np.empty(x.size)
+            for part in chunks(x.size, BLOCK):
+                out[part] = self._each(flat[part], combine)
+            return out.reshape(x.shape)
+        spare = (None,) * max(x.ndim + 1 - self.weights.ndim, 0)
+        axes = (-1, *range(self.weights.ndim - 1))
+        w, mu, sigma = (p.transpose(axes)[:, *spare] for p in self.parameters.values())
+        with np.errstate(divide="ignore", over="ignore"):
+            return combine(w, (x - mu) / sigma, sigma)
+
+
+def _log_bell(z: Array) -> Array:
+    return -0.5 * z * z - float(LOG_ROOT_TWO_PI)
+
+
+def _log_sum(terms: Array) -> Array:
+    """ln Σ exp over the first axis; many times faster than scipy's general `logsumexp`."""
+    top = np.maximum(terms.max(axis=0), np.finfo(float).min)
+    return top + np.log(np.exp(terms - top).sum(axis=0))  # type: ignore[no-any-return]

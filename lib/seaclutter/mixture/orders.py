@@ -1,0 +1,88 @@
+"""How many components? The criteria of section 3.2.3, and one that allows for correlation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..law import Array
+from .law import Mixture
+
+RULES = ("auto", "aic", "bic", "parsimony")
+# Section 4 says "5 %" and section 5.2 "5‰"; only an absolute 0.005 gives the K_B of Table 4.
+NEGLIGIBLE_MSE = 0.005
+BLOCKS = 16
+SHORTEST_BLOCK, LONGEST_BLOCK = 32, 2**16
+
+
+class Order(NamedTuple):
+    """The best mixture with one number of components.
+
+    Attributes
+    ----------
+    k : int
+    loglik : float
+    aic, bic : float
+        Eq. 10; lower is better.
+    effective_bic : float
+        BIC with the log-likelihood and the sample size both divided by `redundancy`; NaN when
+        there is no order to choose.
+    mse : float
+        Eq. 11 on about 100 bins, for the samples scaled to a peak of 1.
+    model : Mixture
+    picked_by : tuple of str
+        The rules that choose this row: those of `choose`, and "peaks" for the paper's K_H.
+    """
+
+    k: int
+    loglik: float
+    aic: float
+    bic: float
+    effective_bic: float
+    mse: float
+    model: Mixture
+    picked_by: tuple[str, ...] = ()
+
+
+def choose(orders: Sequence[Order], rule: str = "auto") -> int:
+    """The number of components that `rule` picks among `orders`.
+
+    "aic", "bic" and "auto" take the lowest AIC, BIC and effective BIC. "parsimony" is the paper's
+    K_B: the fewest components whose MSE is within 0.005 of that of the AIC's and BIC's choices.
+    """
+    if rule not in RULES:
+        raise ValueError(f"order must be one of {', '.join(map(repr, RULES))}, not {rule!r}")
+    if rule == "parsimony":
+        picks = choose(orders, "aic"), choose(orders, "bic")
+        best = min(row.mse for row in orders if row.k in picks)
+        return min(row.k for row in orders if row.mse <= best + NEGLIGIBLE_MSE)
+    criterion = "effective_bic" if rule == "auto" else rule
+    return min(orders, key=lambda row: getattr(row, criterion)).k
+
+
+def redundancy(x: Array) -> float:
+    """How many consecutive samples of `x` say as much about its shape as one independent sample.
+
+    A mixture feeds on skewness and kurtosis. In Gaussian noise with autocorrelation ρ, their
+    variances grow by the sums of ρ³ and ρ⁴ over all lags; the sum of |ρ|³ covers both. It is taken
+    within 16 blocks, and the median is kept, so that a decay or a change of regime, which is what
+    the mixture is there to describe, does not pass for correlation.
+
+    Examples
+    --------
+    >>> white = np.random.default_rng(0).normal(size=8000)
+    >>> round(redundancy(white)), round(redundancy(white.repeat(10)))
+    (1, 5)
+    """
+    length = min(max(x.size // BLOCKS, SHORTEST_BLOCK), LONGEST_BLOCK, x.size)
+    starts = np.linspace(0, x.size - length, min(BLOCKS, x.size // length)).astype(int)
+    blocks = np.array([x[start : start + length] for start in starts], dtype=float)
+    blocks -= blocks.mean(axis=1, keepdims=True)
+    peaks = np.abs(blocks).max(axis=1)
+    if not peaks.any():
+        return 1.0
+    spectra = np.fft.rfft(blocks[peaks > 0] / peaks[peaks > 0, None], 2 ** length.bit_length())
+    covariance = np.fft.irfft(spectra.real**2 + spectra.imag**2)[:, : length // 2 + 1]
+    rho = np.abs(covariance[:, 1:] / covariance[:, :1])
+    rho[rho < 3.5 / np.sqrt(length)] = 0
+    return float(1 + 2 * np.median(np.vecdot(rho * rho, rho)))

@@ -1,0 +1,82 @@
+"""EM one step at a time, for teaching and for comparing starts."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..comb import find_comb
+from ..inspection import signed_record
+from ..law import Array
+from ..likelihood import log_likelihood
+from ..samples import time_last
+from .acceleration import climb
+from .em import iterate
+from .law import Mixture
+from .summary import summarise
+
+
+class Trace(NamedTuple):
+    """The start, then the mixture after each step; components keep their places.
+
+    Attributes
+    ----------
+    models : tuple of Mixture
+    logliks : ndarray, shape (steps + 1,)
+    """
+
+    models: tuple[Mixture, ...]
+    logliks: Array
+
+
+def trace_em(
+    x: ArrayLike,
+    start: Mixture,
+    *,
+    accelerate: bool = False,
+    steps: int = 1000,
+    tolerance: float = 1e-6,
+    zero_mean: bool = False,
+) -> Trace:
+    """Run EM from `start` and keep every step.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,)
+    start : Mixture
+    accelerate : bool
+        Take the steps that `fit_mixture` takes, each with two E-steps, instead of plain ones.
+    steps : int
+        The most steps to take.
+    tolerance : float
+        In total log-likelihood. Plain EM stops after a step that gains less; accelerated EM
+        stops when it has less left to gain.
+    zero_mean : bool
+        Hold every mean at zero.
+
+    Examples
+    --------
+    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(5000, rng=0)
+    >>> trace = trace_em(x, Mixture([0.5, 0.5], [-1, 1], [1, 1]), steps=20)
+    >>> len(trace.models), bool((np.diff(trace.logliks) > 0).all())
+    (21, True)
+    """
+    samples = time_last(x)
+    if samples.ndim != 1 or not isinstance(start, Mixture) or start.weights.ndim != 1:
+        raise ValueError("a trace needs one column of samples and one Mixture to start from")
+    record = signed_record(samples)
+    groups = record.groups()
+    whole, _ = summarise(record, groups, find_comb(record.values), zero_mean)
+    path = [whole.theta(start)[None]]
+    if accelerate:
+        climb(whole, path[0], tolerance, steps, watch=path.append)
+    else:
+        before = -np.inf
+        for _ in range(steps):
+            theta, (loglik,) = iterate(whole, path[-1])
+            if loglik - before < tolerance:
+                break
+            path.append(theta)
+            before = loglik
+    models = tuple(whole.law(theta[0]) for theta in path)
+    return Trace(models, np.array([log_likelihood(model, groups) for model in models]))
