@@ -1,0 +1,1 @@
+"""The alpha-stable law and its estimators."""

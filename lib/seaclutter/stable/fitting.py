@@ -1,0 +1,96 @@
+"""Fitting the stable law to a waveform."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..fit import Estimate, Fit, fit_columns
+from ..inspection import signed_record
+from ..likelihood import Chart, negative_log_likelihood
+from ..newton import minimise
+from ..record import Record
+from ..samples import require_choice, thinned, time_last
+from .law import LEAST_ALPHA, Stable
+from .moments import log_moments
+from .standard import SHARP
+
+# The density is good to about 1e-9, so its finite differences need longer steps than those of a
+# closed form. The climb's coordinates are therefore the parameters divided by this.
+_STRETCH = 5.0
+_TOLERANCE = 1e-4  # in log-likelihood
+# Below this the peak is so sharp that the likelihood has a local maximum at every sample near it.
+_LEAST_BY_LIKELIHOOD = 0.25
+
+
+def fit_stable(x: ArrayLike, method: str = "mle", *, axis: int = 0) -> Fit[Stable]:
+    """Fit all four parameters of the alpha-stable law to real samples.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,) or (n, columns)
+        Signed values, such as a hydrophone's pressure, in any units. Each column gets its own fit.
+    method : {"mle", "log-moments"}
+        Maximum likelihood, which allows for ADC steps and clipping, or the logarithmic moments
+        that the sonar paper uses.
+    axis : int
+        The axis of time.
+
+    Returns
+    -------
+    Fit
+        Its model is a `Stable` in the S1 form. The status is "out-of-range" if alpha ends on its
+        lower limit (0.25 for the likelihood, 0.1 for the moments), and "clipped" for logarithmic
+        moments of a clipped record.
+
+    Examples
+    --------
+    >>> x = Stable(1.5, 0.5, scale=2).rvs(50_000, rng=0)
+    >>> model = fit_stable(x).model
+    >>> f"{model.alpha:.1f}, {model.beta:.1f}, {model.scale:.1f}"
+    '1.5, 0.5, 2.0'
+    """
+    estimators = {"mle": _by_likelihood, "log-moments": _by_log_moments}
+    require_choice("method", method, estimators)
+    return fit_columns(time_last(x, axis), signed_record, estimators[method], method)
+
+
+def _by_log_moments(record: Record) -> Estimate[Stable]:
+    model = log_moments(record.values, record.health.step)
+    return Estimate(model, "clipped" if record.censored else _status(model, LEAST_ALPHA))
+
+
+def _by_likelihood(record: Record) -> Estimate[Stable]:
+    guess = log_moments(thinned(record.values, 1 << 15), record.health.step)
+    # Start with two heavy tails, so that no sample is impossible.
+    alpha, beta = np.clip(guess.alpha, _LEAST_BY_LIKELIHOOD, 1.98), np.clip(guess.beta, -0.9, 0.9)
+    # Climb in whichever form keeps the peak still while alpha and beta move.
+    make, origin = (Stable, guess.loc) if alpha < SHARP else (Stable.from_s0, guess.loc_s0)
+    peak_width = guess.scale * math.sqrt(math.gamma(1 / alpha) / math.gamma(3 / alpha))
+
+    def build(*theta: Any) -> Stable:
+        # alpha = 2 - root² makes the Gaussian an interior point, and resolves faint tails near it.
+        root, beta, log_scale, shift = _STRETCH * np.array(theta)
+        alpha = 2 - root**2
+        beta = np.where(alpha == 2, 0, np.clip(beta, -1, 1))
+        return make(alpha, beta, guess.scale * np.exp(log_scale), origin + peak_width * shift)
+
+    reach = math.sqrt(2 - _LEAST_BY_LIKELIHOOD)
+    start = np.array([math.sqrt(2 - alpha), beta, 0, 0]) / _STRETCH
+    bounds = np.array([(-reach, reach), (-1, 1), (-50, 50), (-np.inf, np.inf)]) / _STRETCH
+    cost = partial(negative_log_likelihood, build, record.groups())
+    theta, least, converged = minimise(cost, start, bounds, _TOLERANCE)
+    gaussian = theta * [0, 0, 1, 1]
+    if (at_limit := cost(gaussian[None])[0]) < least + _TOLERANCE:
+        theta, least = gaussian, at_limit
+    chart = Chart(build, theta, bounds)
+    model = chart.law
+    return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), -least, chart)
+
+
+def _status(model: Stable, least_alpha: float, converged: bool = True) -> str:
+    if model.alpha < least_alpha + 1e-9:
+        return "out-of-range"
+    return "ok" if converged else "not-converged"

@@ -1,0 +1,180 @@
+"""The standard stable law on x > 0, by Zolotarev's integral.
+
+For alpha != 1, in the S1 form (Nolan 1997, Theorem 1), with g = x^(alpha/(alpha-1)) V(theta),
+
+    density  = alpha / (pi |alpha - 1| x) * integral of g exp(-g) d(theta)
+    survival = 1 / pi * integral of exp(-g) d(theta), or of 1 - exp(-g) when alpha < 1.
+
+The integrands are positive, so tails keep their relative accuracy. V is monotonic, and the mass
+lies where g is near 1: a spike that narrows as alpha nears 1 and that x pushes into either end of
+the range. We therefore place theta by its logit t, which resolves the ends, and cut the range into
+Gauss panels of equal width in ln V + 2 t, which resolves the spike. The panels do not depend on x,
+so neighbouring x share them.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..law import Array
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
+_PANEL_WIDTH = 3.0
+_DEPTH = 22.0  # the integrand is dropped below exp(-22) of its peak ...
+_LARGEST_G = 75.0  # ... and where g has risen by this much
+_LAPLACE_G = 1e6  # a light tail follows Laplace's approximation from here on
+_LOGITS = 12 * np.sinh(np.linspace(-4.6, 4.6, 461))
+
+
+def _twice_cosecant(angle: Array, supplement: Array) -> Array:
+    """2 / sin(angle), from whichever of angle and pi - angle is known more precisely."""
+    tangent = np.tan(0.5 * np.minimum(angle, supplement))  # NumPy's tan is far faster than its sin
+    return np.asarray(tangent + 1 / tangent)
+
+
+class HalfLine:
+    """The side x > 0 of the standard S1 law, for one alpha != 1 and one beta.
+
+    The other side is ``HalfLine(alpha, -beta)`` at -x.
+    """
+
+    def __init__(self, alpha: float, beta: float) -> None:
+        self.alpha = alpha
+        self.power = alpha / (alpha - 1)
+        # The angles are tiny near beta = ±1 and alpha = 2, so none comes from a subtraction.
+        sine = math.sin(math.pi / 2 * min(alpha, 2 - alpha))
+        cosine = math.sin(math.pi / 2 * abs(1 - alpha))
+        sign = math.copysign(1, 1 - alpha)
+        rise, run = sine * cosine * (1 + beta), sign * (cosine**2 - beta * sine**2)
+        self.span = math.atan2(rise, run) / alpha  # of theta; pi P(X > 0)
+        self.slack = math.atan2(rise, -run)  # pi - alpha span
+        rise, run = sine * cosine * (1 - beta), sign * (cosine**2 + beta * sine**2)
+        self.rest = math.atan2(rise, run) / alpha  # pi - span
+        self.unit = math.hypot(1, beta * sine / cosine) ** (1 / alpha)
+        # Totally skewed laws have a side on which g stays above a floor: the light tail.
+        self.light = (self.slack if alpha > 1 else self.rest) == 0
+        # Outside these limits the law is flat, or a pure power, to rounding.
+        self.limits = 10 ** (-12 / min(alpha, 1)), 10 ** (30 / alpha)
+
+    def log_density(self, x: Array) -> Array:
+        """ln of the density at x >= 0, shape (n,)."""
+        if self.span == 0:
+            return np.full_like(x, -np.inf)
+        inside = np.clip(x, *self.limits)
+        integral = self._log_integral(inside, "density")
+        decay = (self.alpha + 1) * np.log(np.maximum(x / inside, 1))
+        return np.asarray(integral + np.log(abs(self.power) / np.pi / inside) - decay)
+
+    def log_above(self, x: Array) -> Array:
+        """ln P(X > x) at x >= 0, shape (n,)."""
+        if self.span == 0:
+            return np.full_like(x, -np.inf)
+        inside = np.clip(x, *self.limits)
+        integral = self._log_integral(inside, "small g" if self.alpha > 1 else "large g")
+        return np.asarray(
+            integral - math.log(math.pi) - self.alpha * np.log(np.maximum(x / inside, 1))
+        )
+
+    def log_below(self, x: Array) -> Array:
+        """ln P(X <= x) at x >= 0, shape (n,)."""
+        if self.span == 0:
+            return np.zeros_like(x)
+        inside = np.clip(x, *self.limits)
+        integral = self._log_integral(inside, "large g" if self.alpha > 1 else "small g")
+        negative_side = math.log(self.rest) if self.rest else -math.inf
+        return np.asarray(np.logaddexp(negative_side, integral) - math.log(math.pi))
+
+    def _log_v(self, logit: Array) -> tuple[Array, Array]:
+        """ln V, which rises with the logit and leaves out `unit`, and d(theta)/d(logit)."""
+        alpha = self.alpha
+        odds = np.exp(logit)
+        to_large_end = self.span / (1 + odds)
+        to_small_end = to_large_end * odds
+        if alpha > 1:
+            left, right = to_large_end, to_small_end
+            gap = self.slack + (alpha - 1) * right
+        else:
+            left, right = to_small_end, to_large_end
+            gap = self.rest + (1 - alpha) * left
+        turned = alpha * left
+        secant = _twice_cosecant(right, self.rest + left)
+        ratio = _twice_cosecant(turned, self.slack + alpha * right) / secant
+        factor = secant / _twice_cosecant(turned + right, gap)
+        return self.power * np.log(ratio) + np.log(factor), left * right / self.span
+
+    def _log_integral(self, x: Array, kind: str) -> Array:
+        """ln of the integral of g exp(-g), exp(-g) ("small g") or 1 - exp(-g) ("large g")."""
+        chart, slope = self._log_v(_LOGITS)
+        chart = np.maximum.accumulate(chart)  # rounding makes a plateau wobble
+        offset = self.power * np.log(x / self.unit)  # ln g = offset + ln V
+        floor, remainder = np.zeros_like(x), np.zeros_like(x)
+        if self.light:
+            excess = np.clip(offset + chart[0] - math.log(_LAPLACE_G), 0, 680)
+            offset = np.minimum(offset, math.log(_LAPLACE_G) - chart[0])
+            floor = np.exp(offset + chart[0])
+            remainder = (
+                _LAPLACE_G * np.expm1(excess) + (-0.5 if kind == "density" else 0.5) * excess
+            )
+
+        position = chart + 2 * _LOGITS
+        low, high = self._windows(offset, floor, chart, np.log(slope))
+        first = np.floor(np.interp(low, _LOGITS, position) / _PANEL_WIDTH)
+        last = np.floor(np.interp(high, _LOGITS, position) / _PANEL_WIDTH)
+        panels, rows, starts, counts = _share(first, last)
+        edges = np.interp(np.array([panels, panels + 1]) * _PANEL_WIDTH, position, _LOGITS)
+        half = 0.5 * (edges[1] - edges[0])[:, None]
+        log_v, slope = self._log_v(edges[0][:, None] + half * (1 + _NODES))
+        weights = (slope * half * _WEIGHTS).take(rows, axis=0)
+
+        g = log_v.take(rows, axis=0)
+        g += offset.repeat(counts)[:, None]
+        np.exp(g, out=g)
+        if kind == "large g":
+            values = -np.expm1(-g)
+            outside = self.span / (1 + np.exp(edges[1, rows[starts + counts - 1]]))
+        else:
+            values = np.exp(floor.repeat(counts)[:, None] - g if self.light else -g)
+            outside = self.span / (1 + np.exp(-edges[0, rows[starts]]))
+        if kind == "density":
+            values *= g
+            outside = 0.0
+        values *= weights
+        total = np.log(outside + np.add.reduceat(values.ravel(), starts * _NODES.size))
+        return np.asarray(total if kind == "large g" else total - floor - remainder)
+
+    def _windows(
+        self, offset: Array, floor: Array, chart: Array, log_slope: Array
+    ) -> tuple[Array, Array]:
+        """The logits between which each x has its mass."""
+        level = np.log1p(floor) - offset  # ln V at the peak
+        aim = level
+        peak = np.interp(aim, chart, _LOGITS)
+        # Near alpha = 1 the spike is narrower than the chart's error, so home in on it.
+        for _ in range(12 if abs(self.power) > 20 else 0):
+            miss = self._log_v(peak)[0] - level
+            if np.abs(miss).max() < 0.1:
+                break
+            aim = aim - miss
+            peak = np.interp(aim, chart, _LOGITS)
+        height = np.maximum.accumulate(chart + log_slope)
+        low = np.interp(np.interp(peak, _LOGITS, height) - _DEPTH, height, _LOGITS)
+        return low, np.interp(aim + np.log1p(_LARGEST_G / (1 + floor)), chart, _LOGITS)
+
+
+def _share(
+    first: Array, last: Array
+) -> tuple[Array, NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """Lay the runs of panels first..last end to end.
+
+    Returns the panels to evaluate, the row among them of each entry, and each run's start and
+    length.
+    """
+    counts = (last - first).astype(np.intp) + 1
+    starts = counts.cumsum() - counts
+    entries = np.arange(counts.sum())
+    wanted = entries + (first - starts).repeat(counts)
+    lowest, highest = first.min(), last.max()
+    if highest - lowest >= entries.size:  # near alpha = 1 there is little to share
+        return wanted, entries, starts, counts
+    return np.arange(lowest, highest + 1), (wanted - lowest).astype(np.intp), starts, counts
