@@ -21,6 +21,28 @@ class Download(NamedTuple):
         path = folder / self.file
         return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
+    def fetch(self, folder: Path) -> None:
+        """Download the file into the folder, whole and with the right hash or not at all.
+
+        Raises
+        ------
+        ConnectionError
+            When the server cannot be reached, refuses, or sends another file.
+        """
+        import pooch
+        import requests
+
+        path = folder / self.file
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            pooch.retrieve(self.url, f"sha256:{self.sha256}", path.name, path.parent)
+        except requests.HTTPError as error:
+            raise ConnectionError(str(error).partition(" for url")[0]) from error
+        except requests.RequestException as error:
+            raise ConnectionError("the server could not be reached, or broke off") from error
+        except ValueError as error:
+            raise ConnectionError("the server sent a file with the wrong hash") from error
+
 
 def downloads() -> dict[str, Download]:
     """Every public recording, by its file."""

@@ -4,6 +4,7 @@ import ast
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,14 +43,17 @@ def defaults(path: Path) -> dict[str, Any]:
     found = {}
     for cell in tagged(read_notebook(path), "parameters"):
         for statement in ast.parse(cell.source).body:
-            try:
-                (name,) = getattr(statement, "targets", None) or [statement.target]
-                found[name.id] = ast.literal_eval(statement.value)
-            except (AttributeError, ValueError):
-                # A value derived there would keep its default when a parameter changes.
-                raise ValueError(
-                    f"{path.name}: `{ast.unparse(statement)}` in the parameters cell is no literal"
-                ) from None
+            match statement:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                    ast.Name(name), _, ast.expr() as value
+                ):
+                    with suppress(ValueError):
+                        found[name] = ast.literal_eval(value)
+                        continue
+            # A value derived there would keep its default when a parameter changes.
+            raise ValueError(
+                f"{path.name}: `{ast.unparse(statement)}` in the parameters cell is no literal"
+            )
     return found
 
 
@@ -114,6 +118,11 @@ def execute(
         except (TimeoutError, RuntimeError) as error:
             reason = str(error).splitlines()[0]
             raise NotebookError(path, running[0], type(error).__name__, reason) from error
+    # papermill takes sys.exit() for success, although the later cells never ran.
+    if any(
+        out.get("ename") == "SystemExit" for c in notebook.cells for out in c.get("outputs", ())
+    ):
+        raise NotebookError(path, running[0], "SystemExit", "the notebook stopped early")
     return _tidy(notebook, parameters if recorded is None else recorded)
 
 
@@ -150,8 +159,8 @@ def _tidy(notebook: NotebookNode, recorded: Mapping[str, Any]) -> NotebookNode:
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count
-            if widget := output.get("data", {}).get("application/vnd.jupyter.widget-view+json"):
-                widget["model_id"] = ""
+            # A widget dies with its kernel; without it, viewers show its still picture.
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     notebook.metadata.pop("papermill", None)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     return notebook

@@ -5,3 +5,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1]
 IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
 ROOT = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "bundled"
+NOTEBOOKS = ROOT / "notebooks"
+
+# Nothing is written into an installed package: there, these lie in the working folder.
+FIGURES = ROOT / "figures" if IN_CHECKOUT else Path("figures")
+DATA = ROOT / "data" if IN_CHECKOUT else Path("data")

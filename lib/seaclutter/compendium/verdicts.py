@@ -1,5 +1,6 @@
 """The verdict on one claim of a paper, with its evidence."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +38,17 @@ class Verdict:
 
     def markdown(self) -> str:
         """The verdict as a notebook shows it."""
-        return (
-            f"**{self.outcome.capitalize()}.** {self.claim}\n\n"
-            f"- Paper: {self.paper}\n- Here: {self.ours}\n- Data: {self.data}"
-        )
+        claim, paper, ours, data = map(as_text, [self.claim, self.paper, self.ours, self.data])
+        heading = f"**{self.outcome.capitalize()}.** {claim}"
+        return f"{heading}\n\n- Paper: {paper}\n- Here: {ours}\n- Data: {data}"
+
+
+def as_text(words: str) -> str:
+    r"""Escape what Markdown would read as markup, also inside a table.
+
+    Examples
+    --------
+    >>> print(as_text("|a| < 2*b"))
+    \|a\| \< 2\*b
+    """
+    return re.sub(r"([\\`*|<$\[])", r"\\\1", " ".join(words.split()))

@@ -1,0 +1,101 @@
+"""Run the notebooks and save their figures, tables and verdicts."""
+
+import argparse
+import ast
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..compendium.places import DATA, FIGURES, IN_CHECKOUT, NOTEBOOKS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of ``seaclutter figures``."""
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="a notebook (clutter/fig09) or a folder of them (clutter); default: all",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="where results go (default: figures)"
+    )
+    parser.add_argument(
+        "--data", type=Path, metavar="FOLDER", help="where the recordings are (default: data)"
+    )
+    parser.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="change a parameter, as in -p seed 7 or -p shapes '[1, 2]'; needs -o",
+    )
+    parser.add_argument("--force", action="store_true", help="also run what has not changed")
+    parser.add_argument(
+        "-j", "--jobs", type=int, metavar="N", help="notebooks at a time (default: one a core)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    """Run the notebooks that have changed; return 1 if any failed."""
+    import joblib
+    from tqdm import tqdm
+
+    from ..compendium import jobs, runner, stamps
+    from ..compendium.recordings import MissingRecordingError
+    from ..compendium.verdict_page import verdict_page
+    from ..files import write_whole
+
+    output = (args.output or FIGURES).resolve()
+    in_place = IN_CHECKOUT and output == FIGURES
+    if args.parameters and (in_place or not args.output):
+        raise ValueError("results with changed parameters need a folder of their own: add -o DIR")
+    if args.jobs is not None and args.jobs < 1:
+        raise ValueError("--jobs must be at least 1")
+    if output.exists() and not output.is_dir():
+        raise ValueError(f"{args.output} is a file, not a folder")
+    data = _recordings(args.data)
+    parameters = {name: _literal(text) for name, text in args.parameters}
+    wanted = jobs.plan(
+        jobs.discover(NOTEBOOKS, args.names), output, data, parameters, in_place=in_place
+    )
+    stale = [job for job in wanted if args.force or not stamps.is_fresh(job)]
+
+    ran = failed = 0
+    ended = runner.run_all(stale, args.jobs or joblib.cpu_count())
+    # The bar needs a terminal; the lines serve a log as well.
+    for job, error in tqdm(ended, total=len(stale), unit="notebook", leave=False, disable=None):
+        if error is None:
+            ran += 1
+            tqdm.write(f"done     {job.name}")
+        elif getattr(error, "kind", None) == MissingRecordingError.__name__:
+            tqdm.write(f"skipped  {job.name}: {getattr(error, 'reason', error)}")
+        else:
+            failed += 1
+            tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
+    if any(output.glob("*/*.verdicts.json")):
+        write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
+    print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
+    if data is None:
+        print("No recordings found, so nothing was run on measured data: see `seaclutter data`.")
+    return int(failed > 0)
+
+
+def _recordings(folder: Path | None) -> Path | None:
+    """The data folder, if it holds any recording."""
+    from ..compendium.downloads import downloads
+
+    if folder is not None and not folder.is_dir():
+        raise ValueError(f"there is no data folder {folder}")
+    folder = folder or DATA
+    return folder if any((folder / file).is_file() for file in downloads()) else None
+
+
+def _literal(text: str) -> Any:
+    """A number, list, None or truth value as Python writes it; anything else is text."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text

@@ -1,0 +1,42 @@
+import pandas as pd
+import pytest
+
+from seaclutter.cli import main
+
+
+def figures(tmp_path, *arguments):
+    return main(["figures", "-o", str(tmp_path / "out"), "--data", str(tmp_path), *arguments])
+
+
+def test_one_notebook_runs_with_changed_parameters_and_only_once(tmp_path, capsys):
+    arguments = ["clutter/fig01", "-p", "shapes", "[1, 3]"]
+    assert figures(tmp_path, *arguments) == 0
+    (table,) = tmp_path.glob("out/clutter/fig01*.table.csv")
+    assert pd.read_csv(table)["a"].tolist() == [1, 3]
+    assert "(clutter/fig01_" in (tmp_path / "out/verdicts.md").read_text("utf-8")
+    assert "1 run, 0 up to date" in capsys.readouterr().out
+    assert figures(tmp_path, *arguments) == 0
+    assert "0 run, 1 up to date" in capsys.readouterr().out
+
+
+def test_a_failing_notebook_fails_the_command_and_saves_nothing(tmp_path, capsys):
+    assert figures(tmp_path, "clutter/fig01", "-p", "b", "wide") == 1
+    assert "FAILED   clutter/fig01" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["clutter/fig01", "-p", "b", "2"], "add -o DIR"),
+        (["clutter/fig01", "-p", "bb", "2", "-o", "out"], "'bb' is not a parameter"),
+        (["fig99", "-o", "out"], "no notebook is named 'fig99'"),
+        (["--data", "nowhere", "-o", "out"], "no data folder nowhere"),
+        (["-j", "0", "-o", "out"], "at least 1"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_runs(tmp_path, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    assert main(["figures", *arguments]) == 1
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
