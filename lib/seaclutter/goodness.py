@@ -1,0 +1,145 @@
+"""How far a law is from a record: MSD, RMSD, K-S and segmented MSD.
+
+The radar paper names these measures without defining them; docs/misprints.md has our reading.
+"""
+
+from collections.abc import Callable
+from math import isqrt, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .histogram import HasCdf, Histogram
+from .law import Array
+from .record import Record
+from .samples import CHUNK, chunks, thinned
+
+
+class Goodness(NamedTuple):
+    """Three distances between a law and a record; smaller is better.
+
+    Attributes
+    ----------
+    msd, rmsd
+        The mean squared difference between the histogram and the bin-averaged density, in units
+        of 1 / sample², and its root. They compare only between laws judged on the same bins.
+    ks
+        See `ks_distance`.
+    """
+
+    msd: float
+    rmsd: float
+    ks: float
+
+
+def goodness_of_fit(record: Record, law: HasCdf, bars: Histogram) -> Goodness:
+    """Judge `law` against a record, such as `fit.record`, and its histogram `bars`.
+
+    Examples
+    --------
+    >>> from seaclutter import Pareto, fit_pareto
+    >>> from seaclutter.histogram import histogram
+    >>> x = Pareto(2.5, 0.3).rvs(50_000, rng=0)
+    >>> fit, bars = fit_pareto(x), histogram(x, span=(0, 8))
+    >>> goodness_of_fit(fit.record, fit.model, bars).rmsd < 0.01
+    True
+    """
+    msd = bars.mse(law)
+    return Goodness(msd, sqrt(msd), ks_distance(record, law))
+
+
+def segmented_msd(bars: Histogram, law: HasCdf, segments: int = 10) -> tuple[Array, Array]:
+    """The MSD within consecutive stretches of a histogram, which shows where a law fails.
+
+    Returns
+    -------
+    edges : ndarray, shape (segments + 1,)
+        The stretches hold equally many bins, to within one.
+    msd : ndarray, shape (segments,)
+
+    Examples
+    --------
+    >>> from seaclutter import Pareto
+    >>> from seaclutter.histogram import histogram
+    >>> law = Pareto(2.5, 0.3)
+    >>> segmented_msd(histogram(law.rvs(1000, rng=0), span=(0, 8)), law, segments=4)[0]
+    array([0., 2., 4., 6., 8.])
+    """
+    bins = len(bars.counts)
+    if not isinstance(segments, int | np.integer) or not 1 <= segments <= bins:
+        raise ValueError(f"segments must be a whole number from 1 to {bins}, not {segments!r}")
+    cuts = np.arange(segments + 1) * bins // segments
+    return bars.edges[cuts], np.add.reduceat(bars.squared_errors(law), cuts[:-1]) / np.diff(cuts)
+
+
+def ks_distance(record: Record, law: HasCdf) -> float:
+    """The Kolmogorov–Smirnov distance: the largest gap between the record's CDF and the law's.
+
+    The law is not blamed for what recording did. On ADC steps the two are compared at the edges
+    of the cells, and beyond a rail not at all. On a coarse I/Q lattice, whose amplitudes have no
+    cells, the law need only pass through each jump. Beyond a million samples the gap is taken at
+    about 65,000 of them, which bounds the memory and misses it by far less than its noise.
+
+    No p-value goes with it: the usual one needs independent samples and a law not fitted to them.
+
+    Parameters
+    ----------
+    record
+        `fit.record`, or what `inspection.clutter_record` or `signed_record` makes of an array.
+    law
+        One law of amplitude, or of the signed value.
+
+    Examples
+    --------
+    >>> from seaclutter import Pareto, fit_pareto
+    >>> fit = fit_pareto(Pareto(2.5, 0.3).rvs(50_000, rng=0).round())
+    >>> ks_distance(fit.record, fit.model) < 0.005
+    True
+    """
+    levels, below, up_to = _staircase(record)
+    is_iq = record.health.kind == "iq"
+    # All that is known of the samples on a rail is their number.
+    first, last = int(levels[0] <= record.floor), int(levels[-1] >= record.ceiling)
+    if is_iq and record.coarse:
+        below, up_to = up_to, below
+        levels = np.maximum(levels - record.health.step**2 / 6, 0.0)  # the power of the rounding
+
+    def cdf(index: Any, end: int) -> Array:
+        return np.asarray(law.cdf(record._cells(levels[index], not is_iq)[end]), dtype=float)
+
+    top = len(levels) - 1
+    under = _largest_gap(up_to[: top + 1 - last], lambda index: cdf(index, 1))
+    over = _largest_gap(-below[first:][::-1], lambda index: -cdf(top - index, 0))
+    return float(np.max([under, over, 0.0]))
+
+
+def _staircase(record: Record) -> tuple[Array, Array, Array]:
+    """Rising distinct values, and the shares of the samples below and up to each."""
+    rails = record.floor, record.ceiling
+    if record.n <= CHUNK:
+        values = record.values.clip(*rails)
+        values.sort()
+        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+        shares = np.append(starts, record.n) / record.n
+        return values[starts], shares[:-1], shares[1:]
+    levels = np.unique(thinned(record.values, CHUNK // 16).clip(*rails))
+    below, up_to = np.zeros((2, len(levels)))
+    for part in chunks(record.n):
+        values = record.values[part].clip(*rails)
+        values.sort()
+        below += values.searchsorted(levels, "left")
+        up_to += values.searchsorted(levels, "right")
+    return levels, below / record.n, up_to / record.n
+
+
+def _largest_gap(shares: Array, cdf_at: Callable[[Any], Array]) -> float:
+    """The maximum of shares[i] - cdf_at(i), both rising in i, with few calls on the law."""
+    stride = isqrt(len(shares)) // 8 + 1
+    starts = np.arange(0, len(shares), stride)
+    at_starts = cdf_at(starts)
+    found = np.max(shares[starts] - at_starts)
+    # Within a block the gap is at most its last share less the CDF at its start.
+    ends = np.minimum(starts + stride, len(shares)) - 1
+    suspects = starts[shares[ends] - at_starts > found]
+    index = np.minimum(suspects[:, None] + np.arange(stride), len(shares) - 1).ravel()
+    return float(np.max(shares[index] - cdf_at(index), initial=found) if len(index) else found)
