@@ -2,6 +2,7 @@ from .comparison import compare as compare
 from .detection import cfar as cfar
 from .detection import detection_curve as detection_curve
 from .fit import Fit as Fit
+from .goodness import ks_distance as ks_distance
 from .maps import fit_map as fit_map
 from .mixture.fitting import fit_mixture as fit_mixture
 from .mixture.law import Mixture as Mixture

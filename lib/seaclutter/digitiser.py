@@ -49,25 +49,36 @@ def find_step(x: Samples) -> float:
     return step if np.count_nonzero(gaps < 0.25 * step) < 0.25 * len(gaps) else 0.0
 
 
-def count_on_rail(x: Samples, end: float, inward: float) -> int:
-    """How many samples were clipped to the extreme value `end`, or 0 if it is no rail.
+def find_rail(x: Samples, end: float, inward: float) -> tuple[float, int]:
+    """The level from which samples were clipped, and how many; none if `end` is no rail.
 
-    `inward` is the ADC step, signed to point from `end` into the data, or 0.
+    `end` is the least or greatest sample. `inward` is the ADC step, signed to point from there
+    into the data, or 0.
     """
     if not inward:
         count = count_between(x, end, end)
         if count < 3:
-            return 0
+            return end, 0
         probe = thinned(x)
         others = probe[probe != end]
         usual = len(others) / max(len(np.unique(others)), 1)  # above 1 if samples are held
-        return count if count > 2 * usual else 0
-    edges = end + inward * (np.arange(4) - 0.5)
-    count, first, second = (count_between(x, *np.sort(edges[i : i + 2])) for i in range(3))
+        return end, count if count > 2 * usual else 0
+
+    counts, inner = np.zeros(80, int), end
+    for part in chunks(len(x)):
+        edge = np.float64(end + 79.4 * inward)
+        near = x[part][x[part] < edge if inward > 0 else x[part] > edge].astype(float)
+        depths = np.rint((near - end) / inward).astype(int)
+        counts += np.bincount(depths, minlength=80)
+        inner = (np.max if inward > 0 else np.min)(near[depths < 8], initial=inner)
+    outer = int(counts[:8].sum())
+    if outer >= 5 and 4 * counts[8:].sum() < outer < len(x) / 2:  # a rail smeared by dither
+        return float(inner), outer
+    count, first, second = counts[:3].tolist()
     piled = count > 1.5 * first + 3 * np.sqrt(first)
     # On coarse steps a rail need not stand out, but the levels beyond it are missing.
     cut_short = first < 0.75 * second and count**3 > 20 * first**2
-    return count if count >= 5 and (piled or cut_short) else 0
+    return end, count if count >= 5 and (piled or cut_short) else 0
 
 
 def find_padding(zero: NDArray[np.bool_], most: float, likely: float) -> NDArray[np.bool_]:

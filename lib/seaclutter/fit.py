@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from html import escape
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from .law import Law
+from . import intervals
+from .law import Array, Law
 from .likelihood import Chart, LawT, log_likelihood
 from .record import Health, Record
-from .samples import SampleError, Samples
+from .samples import SampleError, Samples, require_choice
 
 
 class Estimate(NamedTuple, Generic[LawT]):
     """What an estimator makes of one record.
 
-    `loglik` is worked out if left None. Likelihood estimators give their `chart`, which makes
-    intervals cheap and right at a boundary; without one, intervals rerun the estimator.
+    `loglik` is worked out if left None. A `chart` keeps intervals within the possible values
+    and, for a likelihood maximum, saves rerunning the estimator.
     """
 
     model: LawT
@@ -92,9 +94,46 @@ class Fit(Generic[LawT]):
         low, high
             Floats, or for a batch arrays, with NaN for columns that have no valid fit.
         """
-        from .intervals import interval
+        if (parameter is None) == (pfa is None):
+            raise ValueError("name either a parameter or a pfa")
+        if parameter is not None:
+            require_choice("parameter", parameter, self.model.parameters)
+        for name, value in (("pfa", pfa), ("level", level)):
+            if value is not None and not 0 < value < 1:
+                raise ValueError(f"{name} must lie between 0 and 1, not {value}")
 
-        return interval(self, parameter, pfa, level)
+        def target(law: Law) -> Any:
+            return law.isf(pfa) if pfa is not None else law.parameters[str(parameter)]
+
+        if self.column is None:
+            return self._interval(target, level)
+        ends = np.full((2, *np.shape(self.model.parameters.get(str(parameter), self.n))), np.nan)
+        for i in np.flatnonzero(self.n):
+            for end, found in zip(ends, self[i]._interval(target, level), strict=True):
+                end[i : i + 1].flat[: np.size(found)] = found  # mixtures may differ in order
+        return ends[0], ends[1]
+
+    def _interval(self, target: Callable[[Law], Any], level: float) -> tuple[Any, Any]:
+        record, estimator = self.record, self.estimator
+        if record is None or estimator is None or self.status == "out-of-range":
+            return np.nan, np.nan
+        if self.chart is None:
+            pulls = intervals.jackknife(lambda part: target(estimator(part).model), record)
+            return intervals.plain_interval(target(self.model), pulls, level)
+        with np.errstate(all="ignore"):
+            return intervals.chart_interval(self.chart, self._pulls, target, level)
+
+    @cached_property
+    def _pulls(self) -> Array:
+        """How far each block of time draws the chart's coordinates."""
+        chart, record, estimator = self.chart, self.record, self.estimator
+        assert chart is not None and record is not None and estimator is not None
+        by_likelihood = intervals.sandwich(chart, record)
+        if chart.summarise:
+            return by_likelihood
+        pulls = intervals.jackknife(lambda part: (estimator(part).chart or chart).theta, record)
+        # A bound hides the scatter of reruns, but no estimator is steadier than the likelihood.
+        return max(pulls, by_likelihood, key=lambda each: float(each[:, 0] @ each[:, 0]))
 
     def to_dict(self) -> dict[str, Any]:
         """The fit in plain types for strict JSON; whatever is infinite or missing becomes None."""

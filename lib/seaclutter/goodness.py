@@ -4,6 +4,7 @@ The radar paper names these measures without defining them; docs/misprints.md ha
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import isqrt, sqrt
 from typing import Any, NamedTuple
 
@@ -76,9 +77,9 @@ def ks_distance(record: Record, law: HasCdf) -> float:
     """The Kolmogorov–Smirnov distance: the largest gap between the record's CDF and the law's.
 
     The law is not blamed for what recording did. On ADC steps the two are compared at the edges
-    of the cells, and beyond a rail not at all. On a coarse I/Q lattice, whose amplitudes have no
-    cells, the law need only pass through each jump. Beyond a million samples the gap is taken at
-    about 65,000 of them, which bounds the memory and misses it by far less than its noise.
+    of the cells, and beyond a rail not at all. Amplitudes on a coarse I/Q lattice have no cells,
+    so they and the law are blurred alike; a step of half the r.m.s. amplitude still leaves a gap
+    near 0.01. Beyond a million samples the gap is taken at a selection, which bounds the memory.
 
     No p-value goes with it: the usual one needs independent samples and a law not fitted to them.
 
@@ -96,21 +97,39 @@ def ks_distance(record: Record, law: HasCdf) -> float:
     >>> ks_distance(fit.record, fit.model) < 0.005
     True
     """
+    stepped, law_cdf = record.health.kind != "iq", law.cdf
+    if record.coarse and not stepped:
+        record, law_cdf = _blurred(record, law)
     levels, below, up_to = _staircase(record)
-    is_iq = record.health.kind == "iq"
     # All that is known of the samples on a rail is their number.
     first, last = int(levels[0] <= record.floor), int(levels[-1] >= record.ceiling)
-    if is_iq and record.coarse:
-        below, up_to = up_to, below
-        levels = np.maximum(levels - record.health.step**2 / 6, 0.0)  # the power of the rounding
 
     def cdf(index: Any, end: int) -> Array:
-        return np.asarray(law.cdf(record._cells(levels[index], not is_iq)[end]), dtype=float)
+        return np.asarray(law_cdf(record.cells(levels[index], stepped)[end]), dtype=float)
 
     top = len(levels) - 1
     under = _largest_gap(up_to[: top + 1 - last], lambda index: cdf(index, 1))
     over = _largest_gap(-below[first:][::-1], lambda index: -cdf(top - index, 0))
     return float(np.max([under, over, 0.0]))
+
+
+def _blurred(record: Record, law: HasCdf) -> tuple[Record, Callable[[Any], Array]]:
+    """Spread each I/Q sample over a cell; give the law the noise of that and of the rounding."""
+    step = record.health.step
+    x = np.sqrt(thinned(record.values, min(record.n, CHUNK)))
+    x[x < 0.3 * step] = 0.0  # undo `inspection`'s lifting of zeros
+    along, across = np.random.default_rng(0).uniform(-step / 2, step / 2, (2, len(x)))
+    ceiling = max(sqrt(record.ceiling) - step, step) ** 2
+    # Gauss–Laguerre in the power of the noise, and the midpoint rule in its phase.
+    powers, weights = np.polynomial.laguerre.laggauss(3)
+    noise = step * np.sqrt(powers / 3) * np.exp(1j * np.pi * np.arange(0.5, 4)[:, None] / 4)
+
+    def cdf(y: Array) -> Array:
+        chord = np.sqrt(np.maximum(y[:, None, None] ** 2 - noise.imag**2, 0.0))
+        far, near = law.cdf(np.maximum([noise.real + chord, noise.real - chord], 0.0))
+        return (far - near).mean(axis=1) @ weights  # type: ignore[no-any-return]
+
+    return replace(record, values=(x + along) ** 2 + across**2, ceiling=ceiling), cdf
 
 
 def _staircase(record: Record) -> tuple[Array, Array, Array]:

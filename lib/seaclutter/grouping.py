@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .law import Array
 
@@ -72,9 +73,8 @@ def run_lengths(values: Array, weights: Array | None = None) -> tuple[Array, Arr
 def condense(values: Array, weights: Array | None, size: int) -> tuple[Array, Array]:
     """Replace sorted `values` by at most about `size` weighted points.
 
-    Each group becomes its two-point Gauss rule, which keeps its count, mean, variance and
-    skewness. Groups are cut both at even ranks, to resolve sharp peaks, and evenly in asinh of
-    the value, so that neither a spike nor a gap between peaks makes any group wide.
+    Groups are cut both at even ranks, to resolve sharp peaks, and evenly in asinh of the value,
+    so that neither a spike nor a gap between peaks makes any group wide.
     """
     n = len(values)
     if n <= size:
@@ -85,8 +85,14 @@ def condense(values: Array, weights: Array | None, size: int) -> tuple[Array, Ar
     ends = np.arcsinh((values[[0, -1]] - centre) / spread)
     cuts = centre + spread * np.sinh(np.linspace(ends[0], ends[1], size // 3, endpoint=False))
     starts = np.unique(values.searchsorted(np.append(values[ranks], cuts[1:])))
-    lengths = np.diff(starts, append=n)
+    return gauss_pairs(values, weights, starts)
 
+
+def gauss_pairs(
+    values: Array, weights: Array | None, starts: NDArray[np.intp]
+) -> tuple[Array, Array]:
+    """Two points for each run of sorted `values`, with its count, mean, variance and skewness."""
+    lengths = np.diff(starts, append=len(values))
     first = values[starts]
     offsets = np.repeat(first, lengths)
     np.subtract(values, offsets, out=offsets)

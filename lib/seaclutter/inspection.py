@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import receiver
-from .digitiser import count_between, count_on_rail, find_padding, find_step, has_ties, sorted_probe
+from .digitiser import count_between, find_padding, find_rail, find_step, has_ties, sorted_probe
 from .record import Health, Record
 from .samples import (
     FEWEST,
@@ -60,8 +60,9 @@ def clutter_record(x: Samples, kind: str | None = None) -> Record:
     z, padding = _without_padding(to_intensity(x, kind), kind, step)
     if padding:
         low = float(from_intensity(z.min(), kind))
-    on_floor = count_on_rail(x, low, step) if low or kind == "db" else 0
-    on_ceiling = count_on_rail(x, high, -step)
+    # Small amplitudes crowd near zero by nature, so only a floor well above it is a rail.
+    low, on_floor = find_rail(x, low, step) if low > 8 * step or kind == "db" else (low, 0)
+    high, on_ceiling = find_rail(x, high, -step)
     floor, ceiling = to_intensity([low, high], kind)
     return _finished(
         z,
@@ -96,7 +97,10 @@ def signed_record(x: Samples) -> Record:
         values, padding = _drop(values, find_padding(values == 0, most, min(most, first / 2)))
     _require_variety(values)
     low, high = finite_range(values)
-    on_floor, on_ceiling = count_on_rail(values, low, step), count_on_rail(values, high, -step)
+    (low, on_floor), (high, on_ceiling) = (
+        find_rail(values, low, step),
+        find_rail(values, high, -step),
+    )
     health = Health("signed", step, (on_floor + on_ceiling) / len(values), padding)
     return Record(values, health, low if on_floor else -inf, high if on_ceiling else inf, step > 0)
 
@@ -121,9 +125,10 @@ def _iq_record(c: Samples) -> Record:
         on_rails, ceiling = 0, inf
     for channel, direction in ((c.real, 1 + 0j), (c.imag, 1j)):
         for end, inward in zip(finite_range(channel), (step, -step), strict=True):
-            if count := count_on_rail(channel, end, inward):
+            rail, count = find_rail(channel, end, inward)
+            if count:
                 on_rails += count
-                reach = receiver.nearest_amplitude(end, direction, offset, imbalance) - step / 2
+                reach = receiver.nearest_amplitude(rail, direction, offset, imbalance) - step / 2
                 ceiling = min(ceiling, reach**2 * (1 - 1e-9))
     padding = 0 if blank is None else int(blank.sum())
     health = Health("iq", step, min(on_rails / len(z), 1.0), padding, offset, imbalance)
@@ -138,12 +143,14 @@ def _finished(z: Samples, health: Health, floor: float, ceiling: float) -> Recor
     np.maximum(z, lowest, out=z)
     if count_between(z, np.nextafter(floor, inf), np.nextafter(ceiling, 0)) < FEWEST:
         raise SampleError("nearly all the samples are clipped", "clipped")
-    # Rounding adds step²/12 to the power: nothing, if even the weak samples span many steps.
     coarse = False
     if step:
+        # Rounding adds step²/12 to the power. As with rails, that is ignored while, even among
+        # the weaker samples, it is under a quarter of an estimate's standard error.
         probe = thinned(z)
-        weak = np.partition(probe, len(probe) // 10)[len(probe) // 10]
-        coarse = bool(to_intensity(from_intensity(weak, kind) + step, kind) > 1.13 * weak)
+        weak = np.partition(probe, len(probe) // 4)[len(probe) // 4]
+        ratio = sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
+        coarse = ratio**2 / 12 > min(0.25 / sqrt(len(z)), 0.002)
     return Record(z, health, floor, ceiling, coarse)
 
 

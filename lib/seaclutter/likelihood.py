@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .grouping import Groups
 from .law import Array, Law
 from .newton import minimise
+from .record import Record
 
 LawT = TypeVar("LawT", bound=Law, covariant=True)
 
@@ -53,16 +54,23 @@ def _log_cell_density(law: Law, amplitudes: Array, step: float) -> Array:
     return top + np.log(planar * (radii @ _CELL_WEIGHTS))  # type: ignore[no-any-return]
 
 
+def summary(record: Record) -> Groups:
+    """Groups that are fine enough for a smooth law with a few parameters."""
+    return record.groups(256)
+
+
 @dataclass(frozen=True, eq=False)
 class Chart(Generic[LawT]):
     """A law as a point among unit-free coordinates, in which its likelihood is nearly quadratic.
 
-    `build(*theta)` makes the law, from scalars or from columns (m, 1).
+    `build(*theta)` makes the law, from scalars or from columns (m, 1). `summarise` gives the
+    groups whose likelihood `theta` maximises; it is None if `theta` was found some other way.
     """
 
     build: Callable[..., LawT]
     theta: Array
     bounds: Array
+    summarise: Callable[[Record], Groups] | None = summary
 
     @property
     def law(self) -> LawT:

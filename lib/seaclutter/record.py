@@ -78,13 +78,17 @@ class Record:
         """Part of the record, with the same steps and rails."""
         return replace(self, values=self.values[index])
 
+    def without(self, block: slice) -> Self:
+        """The record less one span of time."""
+        return replace(self, values=np.delete(self.values, block))
+
     def blocks(self, count: int) -> list[slice]:
         """Consecutive spans of time of nearly equal length."""
         return [slice(*ends) for ends in pairwise(i * self.n // count for i in range(count + 1))]
 
     def groups(self, size: int = 1024) -> Groups:
         """Summarise the signed values, or the amplitudes, in about `size` entries."""
-        in_cells = self.coarse and self.health.kind != "iq"
+        by_cell = self.coarse and self.health.kind != "iq"
         parts, below, above = [], 0, 0
         for part in chunks(self.n):
             values = np.sort(self.values[part])
@@ -94,30 +98,30 @@ class Record:
             )
             below, above = below + int(start), above + len(values) - int(stop)
             values = values[start:stop]
-            parts.append(run_lengths(values) if in_cells else self._condense(values, None, size))
+            parts.append(run_lengths(values) if by_cell else self._condense(values, None, size))
         values, weights = parts[0] if len(parts) == 1 else run_lengths(*in_order(parts))
 
         levels, counts = values[:0], weights[:0]
-        if in_cells:
+        if by_cell:
             # Among many levels a rare one is as good as exact; a crowded one never is.
             is_cell = (weights > 2 * self.n / size) | (len(values) <= size // 2)
             levels, counts = values[is_cell], weights[is_cell]
             values, weights = values[~is_cell], weights[~is_cell]
-        if in_cells or len(parts) > 1:
+        if by_cell or len(parts) > 1:
             values, weights = self._condense(values, weights, size)
         points = values if self.signed else np.sqrt(values)
-        iq_step = self.health.step if self.coarse and not in_cells else 0.0
-        if not (in_cells or below or above):
+        iq_step = self.health.step if self.coarse and not by_cell else 0.0
+        if not (by_cell or below or above):
             return Groups(points, weights, iq_step=iq_step)
 
-        low, high = self._cells(levels, in_cells)
+        low, high = self.cells(levels, by_cell)
         log_widths = float(counts @ np.log(high - low))
         if below:
             low = np.append(-inf if self.signed else 0.0, low)
-            high = np.append(self._cells(np.array([self.floor]), in_cells)[1], high)
+            high = np.append(self.cells(np.array([self.floor]), by_cell)[1], high)
             counts = np.append(below, counts)
         if above:
-            low = np.append(low, self._cells(np.array([self.ceiling]), in_cells)[0])
+            low = np.append(low, self.cells(np.array([self.ceiling]), by_cell)[0])
             high, counts = np.append(high, inf), np.append(counts, above)
         return Groups(points, weights, low, high, counts, log_widths, iq_step)
 
@@ -128,7 +132,7 @@ class Record:
         logs, weights = condense(np.log(values), weights, size)
         return np.exp(logs), weights
 
-    def _cells(self, levels: Array, stepped: bool) -> tuple[Array, Array]:
+    def cells(self, levels: Array, stepped: bool) -> tuple[Array, Array]:
         """The ends of the ADC cells around `levels`, as signed values or amplitudes."""
         kind, step = self.health.kind, self.health.step if stepped else 0.0
         if self.signed:

@@ -99,7 +99,7 @@ def bipercentile(z: Array, shares: tuple[float, float] = (0.3, 0.8)) -> Equation
     spread = np.log(upper / lower)[..., None]
 
     def log_expm1(y: Array) -> Array:
-        return y + np.log(-np.expm1(-y))  # type: ignore[no-any-return]
+        return y + np.log(-np.expm1(-y))
 
     return Equation(
         lambda a: log_expm1(far / a) - log_expm1(near / a) - spread,

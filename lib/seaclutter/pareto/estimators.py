@@ -9,7 +9,7 @@ import numpy as np
 from ..fit import Estimate
 from ..grouping import Groups
 from ..law import Array, Rng
-from ..likelihood import Chart, negative_log_likelihood
+from ..likelihood import Chart, negative_log_likelihood, summary
 from ..newton import Cost, Minimum, minimise
 from ..record import Record
 from ..samples import thinned
@@ -35,18 +35,18 @@ def estimate(
     likelihood = method == "mle" or (method == "score" and solver == "exact")
     if likelihood and solver == "exact" and not (record.coarse or record.censored):
         law, loglik, converged = by_likelihood(z)
-        return Estimate(law, status_of(law, converged), loglik, _chart(law))
+        return Estimate(law, _status(law, converged), loglik, _chart(law))
 
     search = partial(_search, solver=solver, rng=rng)
     pilot = by_likelihood(thinned(z, 1024)).law
     if likelihood or method == "truncated":
-        groups = record.groups(256) if likelihood else _lowest(record, keep)
-        best = search(partial(negative_log_likelihood, from_spikiness, groups), to_spikiness(pilot))
-        law = from_spikiness(*best.x)
-        status = status_of(law, best.converged)
-        return (
-            Estimate(law, status, -best.fun, _chart(law)) if likelihood else Estimate(law, status)
-        )
+        summarise: Callable[[Record], Groups] = summary
+        if not likelihood:
+            summarise = partial(_below, level=float(np.quantile(z, keep, method="higher")))
+        cost = partial(negative_log_likelihood, from_spikiness, summarise(record))
+        best = search(cost, to_spikiness(pilot))
+        law, loglik = from_spikiness(*best.x), -best.fun if likelihood else None
+        return Estimate(law, _status(law, best.converged), loglik, _chart(law, summarise))
 
     lowest, converged = 0.0, True
     if method in CLOSED_FORMS:
@@ -70,22 +70,24 @@ def estimate(
         best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), to_spikiness(pilot))
         law, converged = from_spikiness(*best.x), best.converged
 
+    status = _status(law, converged)
+    if record.censored:
+        status = "clipped"
+    elif record.coarse and _few_steps(record, pilot):
+        status = "coarse-steps"
     # A moment that does not exist still has a sample value, and gives a believable shape just
     # inside the range. Only an estimator without a range can tell.
-    if lowest and by_likelihood(z).law.tail * lowest >= 1:
-        return Estimate(law, "out-of-range")
-    if record.censored or (record.coarse and _few_steps(record, pilot)):
-        return Estimate(law, "clipped" if record.censored else "coarse-steps")
-    return Estimate(law, status_of(law, converged))
+    elif lowest and by_likelihood(z).law.tail * lowest >= 1:
+        status = "out-of-range"
+    return Estimate(law, status, chart=_chart(law, None))
 
 
-def status_of(law: Pareto, converged: bool) -> str:
-    """The status of an estimate that is within its method's range."""
+def _status(law: Pareto, converged: bool) -> str:
     return "not-converged" if not converged else "ok" if law.tail else "rayleigh-limit"
 
 
-def _chart(law: Pareto) -> Chart[Pareto]:
-    return Chart(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS)
+def _chart(law: Pareto, summarise: Callable[[Record], Groups] | None = summary) -> Chart[Pareto]:
+    return Chart(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS, summarise)
 
 
 def _few_steps(record: Record, pilot: Pareto) -> bool:
@@ -93,16 +95,18 @@ def _few_steps(record: Record, pilot: Pareto) -> bool:
     return len(np.unique(thinned(record.values).clip(max=pilot.isf(0.5) ** 2))) < 12
 
 
-def _lowest(record: Record, keep: float) -> Groups:
-    """Groups whose likelihood is that of the lowest samples, given that they are the lowest."""
-    level = min(float(np.quantile(record.values, keep, method="higher")), record.ceiling)
-    groups = replace(record, ceiling=level).groups(256)
+def _below(record: Record, level: float) -> Groups:
+    """Groups whose likelihood is that of the samples below `level`, given that they are."""
+    level = min(level, record.ceiling)
+    # One sample at the level ensures a last, open interval, which starts where the rest end.
+    kept = np.append(record.values[record.values < level], level)
+    groups = replace(record, values=kept, ceiling=level).groups(256)
     # Dividing by the probability of the kept range is an interval with a negative count.
     return replace(
         groups,
         low=np.append(groups.low[:-1], 0.0),
         high=np.append(groups.high[:-1], groups.low[-1]),
-        counts=np.append(groups.counts[:-1], groups.counts[-1] - groups.n),
+        counts=np.append(groups.counts[:-1], 1 - groups.n),
     )
 
 
@@ -127,7 +131,7 @@ def _search(cost: Cost, start: Array, solver: str, rng: Rng) -> Minimum:
         limit = np.append(0.0, found.x[1:])
         with np.errstate(all="ignore"):
             at_limit = float(cost(limit[None])[0])
-        best = Minimum(
-            *((limit, at_limit) if at_limit <= found.fun else (found.x, found.fun)), True
-        )
+        best = Minimum(limit, at_limit, True)
+        if not at_limit <= found.fun:
+            best = Minimum(found.x, found.fun, True)
     return best._replace(converged=best.converged and best.x[0] < 0.999 * SPIKINESS_BOUNDS[0, 1])

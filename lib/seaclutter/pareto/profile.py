@@ -134,10 +134,10 @@ def _means(sums: Callable[..., list[Array]], z: Array, rows: Any = (), *b: Array
         return np.sum([sums(block[..., part], *b) for part in chunks(n, TILE)], axis=0)  # type: ignore[no-any-return]
 
     if z.ndim == 1:
-        return along(z, *b) / n
+        return np.divide(along(z, *b), n)
     count = len(rows) or len(z)
     tiles = [
         along(z[part if count == len(z) else rows[part]], *(each[part] for each in b))
         for part in chunks(count, max(TILE // n, 1))
     ]
-    return np.concatenate(tiles, axis=1) / n
+    return np.divide(np.concatenate(tiles, axis=1), n)
