@@ -43,7 +43,8 @@ def recorded(fault):
         "amplitude steps": (x.round(), None),
         "intensity steps": ((x**2).round(), "intensity"),
         "decibel steps": (3 * (20 * np.log10(x) / 3).round(), "db"),
-        "I/Q steps": ((2 * c).round() / 2, None),
+        "I/Q steps": ((4 * c).round() / 4, None),
+        "I/Q steps off centre": ((4 * c - 0.3 - 0.5j).round() / 4 + (0.3 + 0.5j) / 4, None),
         "a ceiling": (x.clip(max=2), None),
         "two rails": (x.clip(0.5, 2), None),
         "steps and a ceiling": ((2 * x).round().clip(max=5) / 2, None),
@@ -58,6 +59,7 @@ def recorded(fault):
         "intensity steps",
         "decibel steps",
         "I/Q steps",
+        "I/Q steps off centre",
         "a ceiling",
         "two rails",
         "steps and a ceiling",
@@ -69,6 +71,11 @@ def test_ks_forgives_the_recording_but_not_a_wrong_law(fault):
     assert ks_distance(record, LAW) < NOISE
     assert ks_distance(record, Pareto(2.5, 0.4)) > 5 * NOISE
     assert ks_distance(record, Pareto(2.5, 0.22)) > 5 * NOISE
+
+
+def test_ks_on_a_very_coarse_iq_lattice_stays_near_its_stated_floor():
+    record = clutter_record((2 * simulate_clutter(LAW, N, rng=3)).round() / 2)
+    assert ks_distance(record, LAW) < 0.01 + NOISE
 
 
 def test_ks_of_a_missing_law_is_missing():

@@ -79,7 +79,7 @@ def ks_distance(record: Record, law: HasCdf) -> float:
     The law is not blamed for what recording did. On ADC steps the two are compared at the edges
     of the cells, and beyond a rail not at all. Amplitudes on a coarse I/Q lattice have no cells,
     so they and the law are blurred alike; a step of half the r.m.s. amplitude still leaves a gap
-    near 0.01. Beyond a million samples the gap is taken at a selection, which bounds the memory.
+    of up to 0.02. Beyond a million samples the gap is taken at a selection, to bound the memory.
 
     No p-value goes with it: the usual one needs independent samples and a law not fitted to them.
 
