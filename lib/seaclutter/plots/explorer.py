@@ -17,7 +17,7 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
     Parameters
     ----------
     figure : Figure
-        The figure that ``draw`` changes.
+        Its axes keep their labels and scales; what was plotted is wiped before each ``draw``.
     draw : callable
         Takes the controls' values by name. A ``ValueError`` is shown above the last picture.
     **controls : ipywidgets.ValueWidget
@@ -27,6 +27,10 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
     message = ipywidgets.Label()
 
     def picture() -> bytes:
+        for ax in figure.axes:  # several times faster than ax.clear(), which rebuilds the ticks
+            for artist in [*ax.lines, *ax.collections, *ax.patches, *ax.images, *ax.texts]:
+                artist.remove()
+            ax.relim()
         draw(**{name: control.value for name, control in controls.items()})
         png = BytesIO()
         canvas.print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
