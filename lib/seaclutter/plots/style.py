@@ -58,6 +58,10 @@ LOOKS = {
     "k": Look("K", GREEN, "^", "-."),
     "weibull": Look("Weibull", PINK, "D", ":"),
     "lognormal": Look("Log-normal", SKY, "v", _DASH_DOT_DOT),
+    "inverse-gaussian": Look("Inverse Gaussian", WINE, "P", _SHORT_DASH),
+    "pareto-noise": Look("Pareto and noise", INDIGO, "h", _LONG_DASH),
+    "rayleigh-mixture": Look("Rayleigh mixture", VERMILION, "X", "-."),
+    "threshold": Look("threshold()", BLACK, "*", "-"),
 }
 
 

@@ -1,0 +1,151 @@
+"""Rank laws by how well they predict blocks of time that they were not fitted to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from .goodness import ks_distance
+from .law import Array, Law
+from .likelihood import log_likelihood
+from .record import Record
+from .rivals.fitting import LAWS
+from .samples import SampleError, Samples, require_choice, time_last
+from .tails import Tail, recorded_intensities
+from .waveforms import SIGNED_LAWS, Magnitude, any_kind, any_record, fit_signed
+
+BLOCKS, FOLDS = 16, 4
+FEWEST = 160
+RATES = tuple(10.0**-power for power in range(1, 10))
+
+
+def compare(
+    x: ArrayLike, *, kind: str | None = None, laws: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Rank the laws of clutter, or of a signed waveform, on held-out samples.
+
+    The record is cut into 16 blocks of time. Each law is fitted four times, with every fourth
+    block held out, so every sample is judged once by a fit that never saw it.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,)
+        One record, in time order.
+    kind
+        As in `threshold`. Clutter gets the laws of `fit_clutter`; a signed waveform gets
+        "gaussian", "stable" and "mixture".
+    laws
+        The names to compare, if not all of those.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by the law's name, best first. Among laws that tie, the simplest comes first.
+
+        parameters
+            How many are free.
+        loglik, behind
+            The held-out log-likelihood, and how far it is below the highest.
+        tied
+            Whether that gap is under 3, or under its standard error between blocks.
+        ks
+            The Kolmogorov-Smirnov distance from the held-out quarter, averaged over the four.
+        pfa 1e-02, error_db 1e-02, …
+            For each design rate with at least 10 expected exceedances: the share of held-out
+            samples above the law's threshold, and that threshold over the record's quantile.
+
+    Examples
+    --------
+    >>> from seaclutter import Pareto
+    >>> table = compare(Pareto(a=1.5, b=1.0).rvs(20_000, rng=0))
+    >>> table.index[0], [name for name in table if name.startswith("pfa")]
+    ('pareto', ['pfa 1e-01', 'pfa 1e-02', 'pfa 1e-03'])
+    """
+    samples = time_last(x)
+    if samples.ndim != 1:
+        raise ValueError("compare takes one record; pass each column in turn, as x[:, 0]")
+    record = any_record(samples, any_kind(samples, kind))
+    if record.n < FEWEST:
+        raise SampleError(f"too few samples to compare laws: need {FEWEST}, got {record.n}")
+    choices = SIGNED_LAWS if record.signed else LAWS
+    names = list(choices if laws is None else dict.fromkeys(laws))
+    for name in names or [""]:
+        require_choice("each law", name, choices)
+
+    blocks = record.blocks(BLOCKS)
+    fold_of = np.repeat(
+        np.arange(BLOCKS, dtype=np.int8) % FOLDS, [b.stop - b.start for b in blocks]
+    )
+    models: dict[str, list[Law]] = {name: [] for name in names}
+    for fold in range(FOLDS):
+        training = record.take(fold_of != fold)
+        for name in names:
+            models[name].append(_fitted(name, training))
+
+    summaries = [record.take(block).groups(512) for block in blocks]
+    scores = np.array(
+        [
+            [log_likelihood(fits[i % FOLDS], groups).item() for i, groups in enumerate(summaries)]
+            for fits in models.values()
+        ]
+    )
+    table = _ranking(scores, [_size(name, fits) for name, fits in models.items()])
+    table.index = pd.Index(names, name="model")
+    held_out = [record.take(fold_of == fold) for fold in range(FOLDS)]
+    table["ks"] = [np.mean(list(map(ks_distance, held_out, fits))) for fits in models.values()]
+    z = recorded_intensities(samples, record)
+    for column, values in _false_alarms(z, record, fold_of, list(models.values())).items():
+        table[column] = values
+    simplest_first = table["parameters"].where(table["tied"], np.inf)
+    return table.iloc[np.lexsort([-table["loglik"], simplest_first])]
+
+
+def _fitted(name: str, record: Record) -> Law:
+    if record.signed:
+        return fit_signed(record.values, name).model  # type: ignore[no-any-return]
+    return LAWS[name].estimator(record).model  # type: ignore[no-any-return]
+
+
+def _size(name: str, fits: list[Any]) -> int:
+    if name in LAWS:
+        return LAWS[name].size
+    return 4 if name == "stable" else max(3 * law.k - 1 for law in fits)
+
+
+def _ranking(scores: Array, sizes: list[int]) -> pd.DataFrame:
+    """From each law's score on each block, shape (laws, blocks)."""
+    # A law may find one sample impossible. It then gets the block's worst score, not -inf for all.
+    worst = np.nan_to_num(np.where(scores > -np.inf, scores, np.inf).min(axis=0), posinf=0.0)
+    scores = np.maximum(scores, worst)
+    totals = scores.sum(axis=1)
+    gaps, behind = scores[totals.argmax()] - scores, totals.max() - totals
+    # A robust scatter: one block that a law gets badly wrong must not excuse it.
+    scatter = np.median(abs(gaps - np.median(gaps, axis=1, keepdims=True)), axis=1)
+    error = np.sqrt(BLOCKS) * scatter / special.ndtri(0.75)
+    # A spare parameter gains up to 3 by luck alone, more than so few blocks' scatter may show.
+    tied = behind <= np.maximum(error, 3.0)
+    return pd.DataFrame({"parameters": sizes, "loglik": totals, "behind": behind, "tied": tied})
+
+
+def _false_alarms(
+    z: Array, record: Record, fold_of: Samples, models: list[list[Law]]
+) -> dict[str, Array]:
+    tail = Tail.of(z, RATES[0], record)
+    rates = [rate for rate in RATES if tail.can_test(rate)]
+    # Shape (laws, folds, rates).
+    levels = np.square(
+        [[(Magnitude(law) if record.signed else law).isf(rates) for law in fits] for fits in models]
+    )
+    alarms = np.zeros((len(models), len(rates)))
+    for fold in range(FOLDS):
+        held_out = np.sort(z[fold_of == fold])
+        alarms += len(held_out) - held_out.searchsorted(levels[:, fold], "right")
+    errors = 10 * np.log10(levels / [tail.quantile(rate) for rate in rates]).mean(axis=1)
+    return {
+        f"{name} {rate:.0e}": values[:, i]
+        for name, values in (("pfa", alarms / len(z)), ("error_db", errors))
+        for i, rate in enumerate(rates)
+    }

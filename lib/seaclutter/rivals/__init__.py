@@ -1,0 +1,1 @@
+"""The laws of amplitude that compete with Pareto's, and their likelihood fits."""
