@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,3 +17,13 @@ def recordings():
     if not (folder / "radar" / "hi.zip").exists():
         pytest.skip("the recordings are absent: run `make data`, or pass DATA=folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def book(tmp_path_factory):
+    """The folder of the built book."""
+    site = tmp_path_factory.mktemp("book")
+    script = Path(__file__).parents[1] / "docs" / "book" / "build.py"
+    build = subprocess.run([sys.executable, script, site], capture_output=True, text=True)
+    assert build.returncode == 0, build.stderr
+    return site

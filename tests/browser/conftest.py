@@ -24,7 +24,7 @@ def page(browser):
     page.set_default_timeout(60_000)
     page.refused = []
     page.route(
-        lambda url: not url.startswith(("http://127.0.0.1:", "file:")),
+        lambda url: not url.startswith(("http://127.0.0.1:", "blob:", "file:")),
         lambda route: (page.refused.append(route.request.url), route.abort()),
     )
     yield page

@@ -13,6 +13,7 @@ from seaclutter.compendium.places import NOTEBOOKS
 
 pytestmark = pytest.mark.browser
 EXPLORERS = sorted(NOTEBOOKS.glob("*/explore_*.ipynb"))
+PICTURE = "async image => [...new Uint8Array(await (await fetch(image.src)).arrayBuffer())].join()"
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,7 @@ def lab(tmp_path_factory):
 
 
 @pytest.mark.parametrize("path", EXPLORERS, ids=lambda path: path.stem)
-def test_moving_a_slider_changes_the_plot(path, lab, page, tmp_path):
+def test_moving_a_slider_changes_the_plot(path, lab, page):
     page.goto(f"{lab['url']}lab/workspaces/{path.stem}/tree/{path.name}?token={lab['token']}")
     page.get_by_text("| Idle").wait_for()
     page.locator(".jp-RenderedImage img").wait_for(state="attached")  # the still picture
@@ -54,7 +55,7 @@ def test_moving_a_slider_changes_the_plot(path, lab, page, tmp_path):
     plot, handle = page.locator("img.widget-image"), page.locator(".noUi-handle").first
     plot.wait_for()
     plot.scroll_into_view_if_needed()
-    before, old_address = plot.screenshot(), plot.get_attribute("src")
+    before, old_address = plot.evaluate(PICTURE), plot.get_attribute("src")
 
     handle.hover()
     start = handle.bounding_box()
@@ -62,5 +63,4 @@ def test_moving_a_slider_changes_the_plot(path, lab, page, tmp_path):
     page.mouse.move(start["x"] + 60, start["y"], steps=5)
     page.mouse.up()
     page.locator(f'img.widget-image:not([src="{old_address}"])').wait_for()
-    assert plot.screenshot() != before
-    page.screenshot(path=tmp_path / "lab.png")
+    assert plot.evaluate(PICTURE) != before

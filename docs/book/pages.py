@@ -1,0 +1,127 @@
+"""The book's generated pages: contents, galleries and the API reference."""
+
+import base64
+import inspect
+import os
+import re
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path
+
+import nbformat
+from PIL import Image
+
+import seaclutter
+from seaclutter.compendium.execution import read_notebook
+
+# In reading order. Any other folder of notebooks follows under its own name.
+SECTIONS = {
+    "notebooks/walkthroughs": "Walkthroughs and explorers",
+    "notebooks/clutter": "The radar paper",
+    "notebooks/reverberation": "The sonar paper",
+    "figures/measured": "On measured recordings",
+}
+
+
+def sections(source: Path) -> dict[str, str]:
+    """The title of each folder that holds notebooks."""
+    found = {
+        f"notebooks/{n.parent.name}": n.parent.name for n in source.glob("notebooks/*/*.ipynb")
+    }
+    titles = SECTIONS | {f: found[f].capitalize() for f in sorted(found) if f not in SECTIONS}
+    return {
+        folder: title for folder, title in titles.items() if any(source.glob(f"{folder}/*.ipynb"))
+    }
+
+
+def contents(source: Path) -> str:
+    """The sidebar, to follow the README on the front page."""
+
+    def pages(*patterns: str) -> list[str]:
+        paths = [path for pattern in patterns for path in sorted(source.glob(pattern))]
+        return [path.relative_to(source).as_posix() for path in paths]
+
+    return (
+        toctree(["notebooks/index.md", "figures/verdicts.md"])
+        + toctree(
+            [*(f"{f}/index.md" for f in sections(source)), *pages("notebooks/*.ipynb")], "Notebooks"
+        )
+        + toctree(pages("docs/*.md", "data/**/*.md"), "Manual")
+        + toctree(["api.rst", *(page for page in pages("*.md") if page != "index.md")], "Reference")
+    )
+
+
+def toctree(pages: Iterable[str], caption: str = "") -> str:
+    options = [":hidden:", f":caption: {caption}"] if caption else [":hidden:"]
+    return "\n".join(["", "```{toctree}", *options, "", *pages, "```", ""])
+
+
+def galleries(source: Path) -> dict[str, str]:
+    """A gallery for each folder of notebooks, and one of them all, by the page's path."""
+    pages = {"notebooks/index.md": "# Gallery\n"}
+    for folder, title in sections(source).items():
+        notebooks = sorted(source.glob(f"{folder}/*.ipynb"))
+        own = cards(notebooks, source / folder)
+        pages[f"{folder}/index.md"] = f"# {title}\n{own}{toctree(n.name for n in notebooks)}"
+        pages["notebooks/index.md"] += f"\n## {title}\n{cards(notebooks, source / 'notebooks')}"
+    return pages
+
+
+def cards(notebooks: list[Path], seen_from: Path) -> str:
+    """A grid with each notebook's first picture, its title and its question."""
+    grid = ["", "::::{container} gallery"]
+    for path in notebooks:
+        cells = read_notebook(path).cells
+        opening, link = cells[0].source, Path(os.path.relpath(path, seen_from))
+        grid.append(":::{container} card")
+        outputs = (output.get("data", {}) for cell in cells for output in cell.get("outputs", ()))
+        if png := next((data["image/png"] for data in outputs if "image/png" in data), None):
+            save_thumbnail(base64.b64decode(png), path.with_suffix(".card.png"))
+            grid.append(f"![]({link.with_suffix('.card.png').as_posix()})\n")
+        grid.append(f"[{opening.splitlines()[0].removeprefix('# ')}]({link.as_posix()})\n")
+        grid += [*re.findall(r"^\*\*(.+?)\*\*", opening, re.MULTILINE | re.DOTALL)[:1], ":::"]
+    return "\n".join([*grid, "::::", ""])
+
+
+def save_thumbnail(png: bytes, path: Path) -> None:
+    picture = Image.open(BytesIO(png)).convert("RGB")
+    picture.thumbnail((520, 300))
+    picture.save(path)
+
+
+def point_to_measured(source: Path) -> None:
+    """Tell the reader of a stand-in where the same notebook ran on measured data."""
+    for measured in source.glob("figures/measured/*.ipynb"):
+        for path in source.glob(f"notebooks/*/{measured.name}"):
+            notebook = read_notebook(path)
+            title, _, rest = notebook.cells[0].source.partition("\n")
+            notebook.cells[0].source = (
+                f"{title}\n\n:::{{note}}\nThis page runs on a simulated stand-in. See [the same "
+                f"notebook on measured data](../../figures/measured/{path.name}).\n:::\n{rest}"
+            )
+            nbformat.write(notebook, path)
+
+
+def api_reference() -> str:
+    """Every public name, then the classes that public functions return."""
+    public = {name: getattr(seaclutter, name) for name in sorted(seaclutter.__all__)}
+    functions = {name: thing for name, thing in public.items() if inspect.isfunction(thing)}
+    classes = {name: thing for name, thing in public.items() if inspect.isclass(thing)}
+    returned = {
+        f"{result.__module__}.{result.__name__}"
+        for function in functions.values()
+        if inspect.isclass(result := function.__annotations__.get("return"))
+        and result.__module__.startswith("seaclutter")
+        and result not in classes.values()
+    }
+    members = "\n   :members:\n   :inherited-members: tuple, BaseException"
+    return "\n\n".join(
+        [
+            "API reference\n=============",
+            "These names follow ``import seaclutter as sc``.\n\n.. currentmodule:: seaclutter",
+            "Functions\n---------",
+            *(f".. autofunction:: {name}" for name in functions),
+            "Classes\n-------",
+            *(f".. autoclass:: {name}{members}" for name in [*classes, *sorted(returned)]),
+        ]
+    )

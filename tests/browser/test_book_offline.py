@@ -1,0 +1,23 @@
+"""The book, opened from the disk by a browser that may reach nothing else."""
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+
+def test_every_equation_is_typeset(book, page):
+    pages = [path for path in book.rglob("*.html") if 'class="math ' in path.read_text("utf-8")]
+    assert pages
+    for path in pages:
+        page.goto(path.as_uri())
+        page.evaluate("new Promise(done => MathJax.Hub.Register.StartupHook('End', done))")
+        assert page.locator(".notranslate.math:not(:has(.MathJax .mrow))").count() == 0, path
+        faults = page.locator('.MathJax_Error, .merror, .mtext[style*="red"]')
+        assert faults.all_text_contents() == [], path
+    assert page.refused == []
+
+
+def test_search_finds_a_notebook(book, page):
+    page.goto(f"{(book / 'search.html').as_uri()}?q=crest")
+    page.locator('#search-results a[href*="fig01"]').first.wait_for()
+    assert page.refused == []
