@@ -72,13 +72,13 @@ def find_rail(x: Samples, end: float, inward: float) -> tuple[float, int]:
         counts += np.bincount(depths, minlength=80)
         inner = (np.max if inward > 0 else np.min)(near[depths < 8], initial=inner)
     outer = int(counts[:8].sum())
-    if outer >= 5 and 4 * counts[8:].sum() < outer < len(x) / 2:  # a rail smeared by dither
+    if outer >= 8 and 4 * counts[8:].sum() < outer < len(x) / 2:  # a rail smeared by dither
         return float(inner), outer
     count, first, second = counts[:3].tolist()
     piled = count > 1.5 * first + 3 * np.sqrt(first)
     # On coarse steps a rail need not stand out, but the levels beyond it are missing.
     cut_short = first < 0.75 * second and count**3 > 20 * first**2
-    return end, count if count >= 5 and (piled or cut_short) else 0
+    return end, count if count >= 8 and (piled or cut_short) else 0
 
 
 def find_padding(zero: NDArray[np.bool_], most: float, likely: float) -> NDArray[np.bool_]:

@@ -55,7 +55,8 @@ def sandwich(chart: Chart[Law], record: Record) -> Array:
     steps = (np.mean(gradients, axis=0) - gradients) @ axes / curvatures
     # Where a chart folds, every block's slope is zero and only the curvature can tell.
     folded = (steps**2).sum(axis=0) * curvatures < 1e-4
-    steps += folded * np.resize([1, -1], (len(steps), 1)) / np.sqrt(len(steps) * curvatures)
+    waves = np.cos(np.pi * np.outer(np.arange(0.5, len(steps)) / len(steps), folded.cumsum()))
+    steps += folded * waves * np.sqrt(2 / (len(steps) * curvatures))
     return steps @ axes.T / np.sqrt(1 - 1 / len(steps))  # type: ignore[no-any-return]
 
 

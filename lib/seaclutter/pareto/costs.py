@@ -77,8 +77,10 @@ def histogram_misfit(z: Array, bins: int = 100, reach: float = 10.0) -> Misfit:
     would put a spiky record into one. Densities are bin averages; the CDF is taken at the edges.
     """
     n = z.shape[-1]
-    median = np.partition(z, n // 2, axis=-1)[..., n // 2, None]
-    span = np.sqrt(np.minimum(z.max(axis=-1, keepdims=True) / median, reach**2))
+    # Neither the median nor the top is itself a sample, whose bin rounding would then decide.
+    halves = np.partition(z, n // 2, axis=-1)
+    median = (halves[..., : n // 2].max(axis=-1) + halves[..., n // 2])[..., None] / 2
+    span = np.sqrt(np.minimum(1.000001 * z.max(axis=-1, keepdims=True) / median, reach**2))
     cdf = np.empty((*z.shape[:-1], 1, bins))
     for index in np.ndindex(z.shape[:-1]):
         place = np.sqrt(z[index] * (bins**2 / (median[index] * span[index] ** 2)))

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seaclutter as sc
+from seaclutter.swarm import _breed
+
+BOX = [(-5, 5), (-5, 5)]
+both = pytest.mark.parametrize("search", [sc.pso, sc.hpso])
+
+
+def bowl(x):
+    return ((x - [1, -2]) ** 2).sum(axis=-1)
+
+
+@both
+def test_finds_the_bottom_of_a_bowl(search):
+    assert search(bowl, BOX, steps=200, stall=None, rng=0).x == pytest.approx([1, -2], abs=1e-4)
+
+
+@both
+def test_nan_costs_count_as_bad(search):
+    best = search(lambda x: (np.log(x[..., 0]) - 1) ** 2, [(-10, 10)], swarms=50, rng=1)
+    assert np.median(best.x) == pytest.approx(np.e, abs=1e-3)
+    assert np.isfinite(best.fun).all()
+
+
+@both
+@pytest.mark.parametrize("value", [np.inf, np.nan])
+def test_no_finite_cost_is_an_error(search, value):
+    with pytest.raises(ValueError, match="no finite cost"):
+        search(lambda x: np.full(x.shape[:-1], value), BOX, rng=0)
+
+
+@both
+@given(seed=st.integers(0, 10**6), low=st.floats(-100, 100), width=st.floats(1e-3, 100))
+def test_the_best_never_worsens_and_particles_stay_in_the_box(search, seed, low, width):
+    best = search(bowl, [(low, low + width)] * 2, steps=12, swarms=3, history=True, rng=seed)
+    seen = best.history.positions
+    assert seen.shape == (13, 3, 20, 2)
+    assert low <= seen.min() and seen.max() <= low + width * (1 + 1e-9)
+    assert best.history.fun == pytest.approx(np.minimum.accumulate(bowl(seen).min(axis=-1)))
+    assert bowl(best.x) == pytest.approx(best.fun)
+
+
+def test_a_swarm_stops_once_it_has_stalled_and_then_stays_put():
+    best = sc.hpso(bowl, BOX, stall=4, swarms=40, history=True, rng=0)
+    assert len(set(best.steps)) > 3
+    for steps, funs in zip(best.steps, best.history.fun.T, strict=True):
+        improved = np.append(0, np.flatnonzero(np.diff(funs) < 0) + 1)
+        assert np.diff(improved).max(initial=0) <= 4
+        assert steps == min(improved[-1] + 4, 50)
+    assert (best.evaluations == 20 * (best.steps + 1)).all()
+
+
+def test_evaluations_count_what_the_cost_saw():
+    seen = []
+    best = sc.pso(lambda x: seen.append(len(x)) or bowl(x), BOX, particles=5, steps=10, rng=0)
+    assert best.evaluations == sum(seen) == 55
+
+
+def test_inertia_follows_equation_20():
+    # With no pulls, each move is the last one times the inertia.
+    path = sc.hpso(bowl, BOX, c1=0, c2=0, pool=0, speed=1e-6, stall=None, history=True, rng=0)
+    moves = np.diff(path.history.positions[:12, 0, 0])
+    k = np.arange(2, 12)
+    assert moves[1:] / moves[:-1] == pytest.approx(0.9 - 0.5 * (k / 50) ** 2, rel=1e-5)
+
+
+def test_crossover_follows_equation_21():
+    x = np.tile([[[0.0, 1.0]], [[0.0, 0.5]]], (1, 4000, 1))
+    v = np.tile([[[3.0, 0.0]], [[0.0, 4.0]]], (1, 4000, 1))
+    _breed(x, v, 1, 0.75, np.random.default_rng(0))
+    bred = x[0, :, 0] != 0
+    assert bred.mean() == pytest.approx(0.75, abs=4 * np.sqrt(0.75 * 0.25 / 4000))
+    assert np.allclose(x[:, bred], [[[0.25, 0.75]], [[0.125, 0.375]]])
+    assert np.allclose(v[:, bred], [[[1.8, 2.4]], [[2.4, 3.2]]])
+
+
+def test_opposite_velocities_survive_crossover():
+    x, v = np.array([[[0.2, 0.4]]]), np.array([[[1.0, -1.0]]])
+    with np.errstate(all="ignore"):
+        _breed(x, v, 1, 1.0, np.random.default_rng(0))
+    assert v.tolist() == [[[1.0, -1.0]]]
+
+
+def test_each_swarm_has_its_own_problem_and_box():
+    targets = np.array([1.0, 100.0, -7.0])
+    boxes = np.stack([targets - 3, targets + 2], axis=-1)[:, None]
+    best = sc.pso(lambda x: (x[..., 0] - targets[:, None]) ** 2, boxes, swarms=3, rng=0)
+    assert best.x[:, 0] == pytest.approx(targets, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"bounds": [(0, np.inf)]}, "finite"),
+        ({"bounds": [(1, 1)]}, "below"),
+        ({"bounds": [1, 2, 3]}, "shape"),
+        ({"particles": 0}, "particles"),
+        ({"pool": 2}, "pool"),
+        ({"cost": lambda x: x.sum()}, "one value per particle"),
+    ],
+)
+def test_bad_settings_are_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        sc.hpso(**{"cost": bowl, "bounds": BOX} | change)
