@@ -1,6 +1,7 @@
 """One checked record in time order, with what recording did to it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from math import inf
 from typing import Any, Self
@@ -88,6 +89,15 @@ class Record:
 
     def groups(self, size: int = 1024) -> Groups:
         """Summarise the signed values, or the amplitudes, in about `size` entries."""
+        if size not in self._summaries:  # several laws are often fitted to one record
+            self._summaries[size] = self._summarise(size)
+        return self._summaries[size]
+
+    @cached_property
+    def _summaries(self) -> dict[int, Groups]:
+        return {}
+
+    def _summarise(self, size: int) -> Groups:
         by_cell = self.coarse and self.health.kind != "iq"
         parts, below, above = [], 0, 0
         for part in chunks(self.n):

@@ -16,7 +16,7 @@ rng = np.random.default_rng(0)
 missed = False
 landed = {}
 print(
-    f"RRMSE over the bound for (a, b); {RUNS} simulated records of {N} samples, b from 1e-12 to 1e12"
+    f"RRMSE over the bound for (a, b) in {RUNS} simulated records, n = {N}, b from 1e-12 to 1e12"
 )
 for a in SHAPES:
     errors = {method: [] for method in LIMITS}
