@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, signal, stats
 
-from seaclutter import Stable, fit_stable
+from seaclutter import Mixture, Stable, fit_stable
 from seaclutter.compendium.recordings import load_record
 
 STUDY = runpy.run_path(Path(__file__).parents[1] / "studies" / "stable_recovery.py")
@@ -69,6 +69,11 @@ def test_light_tails_give_the_gaussian_fit():
     np.testing.assert_allclose([model.scale, model.loc], [x.std() / np.sqrt(2), x.mean()], 1e-3)
 
 
+def test_on_several_peaks_the_fit_is_no_worse_than_a_gaussian():
+    x = Mixture([0.2, 0.6, 0.2], [-1, 0, 1], [0.15, 0.15, 0.15]).rvs(5000, rng=8)
+    assert fit_stable(x).loglik > stats.norm(*stats.norm.fit(x)).logpdf(x).sum() - 1e-3
+
+
 def test_one_spike_does_not_move_the_bulk():
     x = np.append(np.random.default_rng(4).normal(size=5000), 1e9)
     fit = fit_stable(x)
@@ -90,6 +95,19 @@ def test_the_likelihood_allows_for_the_recorder(damage):
     fit = fit_stable(damage(SAMPLES))
     assert fit.status == "ok"
     assert (abs(s0(fit.model) - TRUTH) < 5 * BOUND).all()
+
+
+def test_log_moments_are_those_of_all_pairs():
+    x = SAMPLES[:2000]
+    logs = np.log(abs(x[:, None] - x)[np.triu_indices(x.size, 1)])
+    alpha = (6 * logs.var() / np.pi**2 - 0.5) ** -0.5
+    assert fit_stable(x, "log-moments").model.alpha == pytest.approx(alpha, abs=0.005)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_interval_for_alpha_is_about_as_wide_as_the_bound(method):
+    low, high = fit_stable(SAMPLES, method).interval("alpha")
+    assert 0.5 < (high - low) / (2 * 1.96 * BOUND[0]) < 2.5
 
 
 def test_log_moments_survive_steps_and_own_up_to_clipping():

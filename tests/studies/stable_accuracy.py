@@ -1,4 +1,4 @@
-"""The stable density and survival function against 35-digit values. Target: 1e-7, relative.
+"""The stable density and survival function against high-precision values. Target: 1e-7, relative.
 
 The reference inverts the characteristic function, which shares nothing with the library's method.
 """
@@ -41,8 +41,10 @@ def reference(x, alpha, beta):
     cuts = [0, end / 1000, end / 100, *mp.linspace(end / 20, end, 12)]
     with mp.workdps(24 + int(mp.log10(1 + abs(skew)))):
         density = mp.quad(lambda r: (ray * integrand(r)).real, cuts) / mp.pi
-        survival = 0.5 + (mp.quad(lambda r: integrand(r).imag / r, cuts[:2]) - angle) / mp.pi
-        survival += mp.quad(lambda r: integrand(r).imag / r, cuts[1:]) / mp.pi
+        # r = u² removes the singularity at 0, which would cost digits when alpha is near 1/2.
+        sine = mp.quad(lambda u: 2 * integrand(u * u).imag / u, [0, mp.sqrt(cuts[1])])
+        sine += mp.quad(lambda r: integrand(r).imag / r, cuts[1:])
+        survival = 0.5 + (sine - angle) / mp.pi
     return float(density), float(survival)
 
 
@@ -81,7 +83,7 @@ def cases(count, rng):
 
 
 if __name__ == "__main__":
-    found = [(e, *case) for case in cases(500, np.random.default_rng(0)) for e in errors(*case)]
+    found = [(e, *case) for case in cases(1000, np.random.default_rng(0)) for e in errors(*case)]
     worst, alpha, beta, x = max(found)
     print(f"{len(found)} values; median error {np.median([row[0] for row in found]):.1e}")
     print(f"worst {worst:.1e} at alpha = {alpha!r}, beta = {beta!r}, x = {x!r}")

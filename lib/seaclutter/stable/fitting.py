@@ -1,6 +1,8 @@
 """Fitting the stable law to a waveform."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..fit import Estimate, Fit, fit_columns
+from ..grouping import Groups
 from ..inspection import signed_record
-from ..likelihood import Chart, negative_log_likelihood
-from ..newton import minimise
+from ..likelihood import Chart, log_likelihood, maximise
 from ..record import Record
 from ..samples import require_choice, thinned, time_last
 from .law import LEAST_ALPHA, Stable
@@ -63,31 +65,44 @@ def _by_log_moments(record: Record) -> Estimate[Stable]:
 
 
 def _by_likelihood(record: Record) -> Estimate[Stable]:
-    guess = log_moments(thinned(record.values, 1 << 15), record.health.step)
+    groups = record.groups()
+    best = _climb(groups, log_moments(thinned(record.values, 1 << 15), record.health.step))
+    # On several peaks, that climb can settle on one of them while a wide bell does better.
+    values, weights = groups.as_points()
+    mean = np.average(values, weights=weights)
+    bell = Stable(2, 0, np.sqrt(np.average((values - mean) ** 2, weights=weights) / 2), mean)
+    if log_likelihood(bell, groups) > best[1] + _TOLERANCE:
+        best = max(best, _climb(groups, bell), key=lambda summit: summit[1])
+    chart, loglik, converged = best
+    model = chart.law
+    return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), loglik, chart)
+
+
+def _climb(groups: Groups, guess: Stable) -> tuple[Chart[Stable], float, bool]:
     # Start with two heavy tails, so that no sample is impossible.
     alpha, beta = np.clip(guess.alpha, _LEAST_BY_LIKELIHOOD, 1.98), np.clip(guess.beta, -0.9, 0.9)
     # Climb in whichever form keeps the peak still while alpha and beta move.
     make, origin = (Stable, guess.loc) if alpha < SHARP else (Stable.from_s0, guess.loc_s0)
     peak_width = guess.scale * math.sqrt(math.gamma(1 / alpha) / math.gamma(3 / alpha))
-
-    def build(*theta: Any) -> Stable:
-        # alpha = 2 - root² makes the Gaussian an interior point, and resolves faint tails near it.
-        root, beta, log_scale, shift = _STRETCH * np.array(theta)
-        alpha = 2 - root**2
-        beta = np.where(alpha == 2, 0, np.clip(beta, -1, 1))
-        return make(alpha, beta, guess.scale * np.exp(log_scale), origin + peak_width * shift)
+    build = partial(_build, make, origin, guess.scale, peak_width)
 
     reach = math.sqrt(2 - _LEAST_BY_LIKELIHOOD)
     start = np.array([math.sqrt(2 - alpha), beta, 0, 0]) / _STRETCH
     bounds = np.array([(-reach, reach), (-1, 1), (-50, 50), (-np.inf, np.inf)]) / _STRETCH
-    cost = partial(negative_log_likelihood, build, record.groups())
-    theta, least, converged = minimise(cost, start, bounds, _TOLERANCE)
-    gaussian = theta * [0, 0, 1, 1]
-    if (at_limit := cost(gaussian[None])[0]) < least + _TOLERANCE:
-        theta, least = gaussian, at_limit
-    chart = Chart(build, theta, bounds)
-    model = chart.law
-    return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), -least, chart)
+    chart, loglik, converged = maximise(build, groups, start, bounds, tolerance=_TOLERANCE)
+    gaussian = replace(chart, theta=chart.theta * [0, 0, 1, 1])
+    if (at_limit := float(log_likelihood(gaussian.law, groups))) > loglik - _TOLERANCE:
+        return gaussian, at_limit, converged
+    return chart, loglik, converged
+
+
+def _build(
+    make: Callable[..., Stable], origin: float, scale: float, peak_width: float, *theta: Any
+) -> Stable:
+    # alpha = 2 - root² makes the Gaussian an interior point, and resolves faint tails near it.
+    root, beta, log_scale, shift = _STRETCH * np.array(theta)
+    beta = np.where(root == 0, 0, np.clip(beta, -1, 1))
+    return make(2 - root**2, beta, scale * np.exp(log_scale), origin + peak_width * shift)
 
 
 def _status(model: Stable, least_alpha: float, converged: bool = True) -> str:
