@@ -1,0 +1,48 @@
+# The stack of pyproject.toml from conda-forge. Inside this environment, make uses it.
+name: seaclutter
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - make
+  - pip
+  - editables
+  - python-build
+  - distributed
+  - furo
+  - h5py>=3.11
+  - hatchling
+  - hypothesis
+  - ipykernel>=6.29
+  - ipython>=8.20
+  - ipywidgets
+  - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyter-server-mathjax
+  - jupyterlab
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
+  - mpmath
+  - mypy
+  - myst-nb
+  - nbconvert>=7.16
+  - nbformat>=5.10
+  - nbval>=0.11
+  - numpy>=2.1
+  - pandas-stubs
+  - pandas>=2.2
+  - papermill>=2.6
+  - pillow>=10
+  - pooch>=1.8
+  - pytest-xdist
+  - pytest<10
+  - requests>=2.31
+  - ruff
+  - scikit-learn
+  - scipy>=1.15
+  - pysoundfile>=0.12
+  - sphinx
+  - tqdm>=4.66
+  - types-tqdm
+  - webencodings>=0.5

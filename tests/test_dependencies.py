@@ -1,0 +1,36 @@
+"""The pip and conda stacks must stay in step."""
+
+import tomllib
+from pathlib import Path
+
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+EXTRAS = PROJECT["optional-dependencies"]
+PIP_NAMES = {"matplotlib-base": "matplotlib", "pysoundfile": "soundfile", "python-build": "build"}
+CONDA_ONLY = {"python", "make", "pip", "editables"}
+
+
+def specifiers(lines):
+    parsed = [Requirement(line) for line in lines if not line.startswith(("#", "seaclutter"))]
+    return {canonicalize_name(PIP_NAMES.get(r.name, r.name)): r.specifier for r in parsed}
+
+
+def needed(extras):
+    return specifiers(PROJECT["dependencies"] + [line for name in extras for line in EXTRAS[name]])
+
+
+def test_conda_has_the_same_stack():
+    conda = specifiers(yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"])
+    shared = {name: spec for name, spec in conda.items() if name not in CONDA_ONLY}
+    assert shared == needed(set(EXTRAS) - {"bench", "browser"})
+
+
+def test_everything_is_pinned_to_a_version_it_allows():
+    pins = specifiers((ROOT / "constraints.txt").read_text("utf-8").splitlines())
+    for name, allowed in needed(EXTRAS).items():
+        (pin,) = pins[name]
+        assert pin.operator == "==" and pin.version in allowed, name
