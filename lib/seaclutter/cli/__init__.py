@@ -6,9 +6,12 @@ inside ``run``, so that every command starts quickly.
 """
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+
+from .options import printable
 
 COMMANDS = ("fit", "report", "survey", "figures", "data")
 
@@ -37,10 +40,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
     named = [name for name in argv[:1] if name in COMMANDS]
     args = build_parser(named or COMMANDS).parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(args.run(args))
+    except BrokenPipeError:  # as under `head`
+        return 141
     except (ValueError, OSError) as error:
-        print(f"seaclutter: {' '.join(str(error).split())}", file=sys.stderr)
+        line = " ".join(map(str.strip, str(error).splitlines()))
+        print(f"seaclutter: {printable(line)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("seaclutter: interrupted", file=sys.stderr)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .names import iq_pairs, is_rate, is_time, rate_of
+from .names import iq_pairs, is_rate, is_time, rate_of, split_unit
 from .table import Contents, ReadError, Samples, Table, as_complex, listing, option
 
 # The X-band programme keeps a header for each pulse, with the PRF in its 26th column.
@@ -15,8 +15,8 @@ _FEWEST = 64
 
 
 def find(name: str, names: Sequence[str], what: str) -> int:
-    """Return the place of a name, in any case if that is unambiguous."""
-    for spell in str, str.casefold:
+    """Return the place of a name, in any case or without its unit if that is unambiguous."""
+    for spell in str, str.casefold, lambda text: split_unit(text)[0] or text:
         places = [place for place, other in enumerate(names) if spell(other) == spell(name)]
         if len(places) == 1:
             return places[0]

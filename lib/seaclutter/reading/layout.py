@@ -184,7 +184,7 @@ def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) 
         return []
     return [
         f"{name} ({unit.strip('()[]')})"
-        if seconds_in(_bare(unit)) and not split_unit(name)[1]
+        if (seconds_in(_bare(unit)) or _bare(unit).startswith("db")) and not split_unit(name)[1]
         else name
         for name, unit in zip(rows[-1], units + [""] * len(rows[-1]), strict=False)
     ]

@@ -1,0 +1,129 @@
+"""The options that `fit`, `report` and `survey` share: how to read a file and what to fit."""
+
+import argparse
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+READING = (
+    *("variable", "channels", "span", "iq", "transpose", "rate", "repair", "correct"),
+    *("dtype", "channel_count", "offset", "decimal", "encoding", "max_bytes"),
+)
+FITTING = ("model", "method", "kind", "k")
+
+
+def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
+    """Add the options of `seaclutter.read` and of `analysis.analyse`."""
+    switch = argparse.BooleanOptionalAction
+    add = parser.add_argument_group("what to fit").add_argument
+    add(
+        "--model",
+        help="pareto (default for I/Q or non-negative samples), mixture (default for signed "
+        "ones), gaussian, stable, rayleigh, k, weibull, lognormal, inverse-gaussian, pareto-noise or "
+        "rayleigh-mixture",
+    )
+    if methods:
+        add("--method", help="for pareto: mle, moments, zlogz, histogram, truncated and others")
+        add("-k", "--components", dest="k", type=int, metavar="K", help="fix a mixture's order")
+    add("--kind", choices=("amplitude", "intensity", "db", "signed"), help="what real samples are")
+    add("--pfa", type=_rate, metavar="RATE", help="give the threshold for this false-alarm rate")
+
+    add = parser.add_argument_group("how to read").add_argument
+    add(
+        "--variable",
+        "--polarisation",
+        type=_names,
+        action="extend",
+        metavar="NAME[,NAME]",
+        help="the array, IPIX polarisation or zip member",
+    )
+    add(
+        "--channels",
+        "--bins",
+        type=_channels,
+        action="extend",
+        metavar="LIST",
+        help="columns by name or from 0, as in 0,3 or 800:810 or CH1",
+    )
+    add("--span", type=_span, metavar="START:STOP", help="samples from START up to STOP")
+    add("--iq", action=switch, help="pair columns as I and Q, or keep them as separate channels")
+    add("--transpose", action="store_const", const=True, help="the array has time last")
+    add("--rate", type=float, metavar="HZ", help="the sample rate, in place of the file's")
+    add("--repair", action=switch, help="restore unsigned bytes that were read as signed")
+    add("--correct", action=switch, help="IPIX's I/Q correction (default for IPIX and --repair)")
+    add("--dtype", metavar="TYPE", help="read raw samples, such as int16, '>f4' or complex64")
+    add("--channel-count", type=int, metavar="N", help="interleaved columns of raw samples")
+    add("--offset", type=int, metavar="BYTES", help="the header before raw samples")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark of text: . or ,")
+    add("--encoding", metavar="NAME", help="of text with no byte-order mark (default: utf-8)")
+    add("--max-bytes", type=_size, metavar="SIZE", help="the size limit, as in 16G (default: 4G)")
+
+
+def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Return those of the named options that the user set."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an output that is a folder, an input under any name, or another of the outputs."""
+
+    def identity(path: Path) -> object:
+        return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+
+    taken = dict.fromkeys(map(identity, inputs), "an input")
+    for output in outputs:
+        if output.is_dir():
+            raise ValueError(f"{output} is a folder; name a file to write")
+        if identity(output) in taken:
+            raise ValueError(f"{output} is also {taken[identity(output)]}; write to another file")
+        taken[identity(output)] = "another output"
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Put a file's name before any complaint about its samples, and spell options as flags."""
+    try:
+        yield
+    except ValueError as error:
+        cause = re.sub(r"""\bkind=["'](\w+)["']""", r"--kind \1", str(error))
+        raise ValueError(f"{file}: {cause}") from error
+
+
+def printable(line: str) -> str:
+    """Spell out the control characters in a name, so that a terminal shows them as text."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+
+
+def _rate(text: str) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text, re.I) or not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"a rate lies between 0 and 1, as 1e-4 does, not {text!r}")
+    return float(text)
+
+
+def _names(text: str) -> list[str]:
+    """Split at commas, except those written ``\\,``."""
+    return [name.strip().replace("\\,", ",") for name in re.split(r"(?<!\\),", text)]
+
+
+def _channels(text: str) -> list[int | str]:
+    channels: list[int | str] = []
+    for name in _names(text):
+        if ends := re.fullmatch(r"(\d{0,7}):(\d{1,7})", name):
+            channels += range(int(ends[1] or 0), int(ends[2]))
+        else:
+            channels.append(int(name) if re.fullmatch(r"-?\d+", name) else name)
+    return channels
+
+
+def _span(text: str) -> list[int | None]:
+    if not (ends := re.fullmatch(r"(-?\d+)?:(-?\d+)?", text)):
+        raise argparse.ArgumentTypeError(f"a span is START:STOP in samples, not {text!r}")
+    return [None if end is None else int(end) for end in ends.groups()]
+
+
+def _size(text: str) -> int:
+    if not (size := re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?", text, re.I)):
+        raise argparse.ArgumentTypeError(f"a size is like 500M or 16G, not {text!r}")
+    return int(float(size[1]) * 1024 ** " KMGT".index((size[2] or " ").upper()))

@@ -1,0 +1,1 @@
+"""What notebooks/report.ipynb needs beyond the fits: health checks, plain words and its page."""
