@@ -29,6 +29,8 @@ COMPLETE = np.array([[1.0], [1.0], [2.0]])
 REACH = 1.0
 FIRST_CAUTION = 0.03
 LEAST_CAUTION = 1e-7
+# A climb that gains less than this in a stretched step is on a ridge that is all but level.
+CRAWL = 0.003
 
 
 class Position(NamedTuple):
@@ -37,6 +39,7 @@ class Position(NamedTuple):
     theta: Array  # (S, 3, K)
     loglik: Array  # (S,)
     step: Array  # (S, 3, K)
+    limit: Array  # (S, K)
     directions: Array  # (S, P, P), one to a column
     lengths: Array  # (S, P)
     fractions: Array  # (S, P)
@@ -78,7 +81,7 @@ def climb(
     for left in range(steps, 0, -1):
         promise = 0.5 * np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_CAUTION))
         hope = here.loglik + np.minimum(4 * promise, left * pace) + margin
-        going = (promise > tolerance) & (pace > tolerance / 10) & (hope > end.loglik.max())
+        going = (promise > tolerance) & (pace > min(tolerance, CRAWL)) & (hope > end.loglik.max())
         if not going.all():
             if not going.any():
                 return end
@@ -105,7 +108,9 @@ def _survey(data: Summary, theta: Array) -> Position:
     """The plain step from `theta`, and the fraction of the way that it goes in each direction."""
     count, _, k = theta.shape
     seen = expect(data, theta, powers=5)
-    step, free = plain_step(data, theta, seen)
+    step, limit = plain_step(data, theta, seen)
+    free = np.ones_like(theta)
+    free[:, 1], free[:, 2] = not data.zero_mean, step[:, 2] > limit
     seen.shares[2] -= seen.shares[0]
     scores = (seen.shares[:3].transpose(1, 0, 2, 3) * data.root_weights).reshape(count, 3 * k, -1)
     information = scores @ scores.mT
@@ -119,7 +124,7 @@ def _survey(data: Summary, theta: Array) -> Position:
     fractions, axes = np.linalg.eigh(information * (scale * scale.mT))
     lengths = ((step * root * free).reshape(count, 1, -1) @ axes)[:, 0]
     # A negative fraction marks a saddle, which EM leaves just as slowly.
-    return Position(theta, seen.loglik, step, axes * scale, lengths, np.abs(fractions))
+    return Position(theta, seen.loglik, step, limit, axes * scale, lengths, np.abs(fractions))
 
 
 def _leap(data: Summary, here: Position, caution: Array) -> Array:
@@ -127,6 +132,7 @@ def _leap(data: Summary, here: Position, caution: Array) -> Array:
     fractions = caution[:, None] + (1 - caution[:, None]) * np.minimum(here.fractions, 1)
     extra = here.directions @ (here.lengths * (1 / fractions - 1))[..., None]
     extra *= REACH / np.abs(extra).max(axis=1, keepdims=True, initial=REACH)
-    landing = moved(here.theta, here.step + extra.reshape(here.step.shape))
+    step = here.step + extra.reshape(here.step.shape)
+    step[:, 2] = np.maximum(step[:, 2], here.limit)
     # Ridges curve, so a long leap lands beside one; a plain step climbs back on.
-    return iterate(data, landing)[0]
+    return iterate(data, moved(here.theta, step))[0]

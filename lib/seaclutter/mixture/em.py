@@ -81,28 +81,30 @@ def _truncated(a: Array, b: Array, powers: int) -> tuple[Array, list[Array]]:
     return log_mass, moments
 
 
-def plain_step(data: Summary, theta: Array, seen: Expectation) -> tuple[Array, Array]:
+def plain_step(
+    data: Summary, theta: Array, seen: Expectation, widen: bool = False
+) -> tuple[Array, Array]:
     """The M-step (Eq. 9), as changes in log weight, mean / sigma and log sigma.
 
     No component is narrowed past the resolution of the samples it holds, or it would shrink on
     to one value. Stopping short of the M-step's maximum still never lowers the likelihood.
+    With `widen`, one that is too narrow already is put right, whatever that costs.
 
     Returns
     -------
-    step, free : ndarray, shape (S, 3, K)
-        `free` is 0 for a parameter that is held, and otherwise 1.
+    step : ndarray, shape (S, 3, K)
+    limit : ndarray, shape (S, K)
+        The lowest change allowed in log sigma.
     """
     mass, first, second = seen.sums[:3]
-    step, free = np.empty_like(theta), np.ones_like(theta)
+    step = np.empty_like(theta)
     step[:, 0] = np.log(mass / mass.sum(axis=1, keepdims=True)) - theta[:, 0]
-    free[:, 1] = not data.zero_mean
-    step[:, 1] = shift = free[:, 1] * first / mass
+    step[:, 1] = shift = 0.0 if data.zero_mean else first / mass
     variance = second / mass - shift * shift
-    floor = seen.shares[0] @ (data.weights * data.resolution) / mass * np.exp(-theta[:, 2])
-    least = np.minimum(floor, 1.0) ** 2
-    free[:, 2] = variance > least
-    step[:, 2] = 0.5 * np.log(np.maximum(variance, least))
-    return step, free
+    floor = seen.shares[0] @ (data.weights * data.resolution) / mass
+    limit = np.minimum(np.log(floor) - theta[:, 2], np.inf if widen else 0)
+    step[:, 2] = np.maximum(0.5 * np.log(np.maximum(variance, 1e-300)), limit)
+    return step, limit
 
 
 def moved(theta: Array, step: Array) -> Array:
@@ -113,7 +115,7 @@ def moved(theta: Array, step: Array) -> Array:
     return after
 
 
-def iterate(data: Summary, theta: Array) -> tuple[Array, Array]:
+def iterate(data: Summary, theta: Array, widen: bool = False) -> tuple[Array, Array]:
     """One plain EM iteration: the new mixtures, and the log-likelihood of the old."""
     seen = expect(data, theta)
-    return moved(theta, plain_step(data, theta, seen)[0]), seen.loglik
+    return moved(theta, plain_step(data, theta, seen, widen)[0]), seen.loglik

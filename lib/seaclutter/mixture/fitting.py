@@ -1,6 +1,5 @@
 """Fit a Gaussian mixture to a waveform."""
 
-from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 
@@ -19,7 +18,7 @@ from ..samples import SampleError, finite_range, require_choice, time_last
 from .law import Mixture
 from .orders import RULES, Order, choose, redundancy
 from .peaks import find_peaks, histogram_start
-from .search import ladder, polish
+from .search import ladder, polish, polish_in_turn
 from .summary import summarise
 
 STARTS = ("best", "histogram", "random")
@@ -90,7 +89,7 @@ def fit_mixture(
             )
     tried = range(1, max_k + 1) if k is None else range(k, k + 1)
     estimator = partial(
-        _estimate, tried=tried, rule=order, start=start, zero_mean=zero_mean, rng=rng
+        estimate, tried=tried, rule=order, start=start, zero_mean=zero_mean, rng=rng
     )
     return fit_columns(time_last(x, axis), signed_record, estimator, "em")
 
@@ -100,9 +99,15 @@ def random_start(x: Array, k: int, rng: Rng = None) -> Mixture:
     return Mixture(1 / k, np.random.default_rng(rng).choice(x, k, replace=False), x.std())
 
 
-def _estimate(
-    record: Record, tried: range, rule: str, start: str | Mixture, zero_mean: bool, rng: Rng
+def estimate(
+    record: Record,
+    tried: range = range(1, 9),
+    rule: str = "auto",
+    start: str | Mixture = "best",
+    zero_mean: bool = False,
+    rng: Rng = None,
 ) -> Estimate[Mixture]:
+    """Fit each number of components in `tried` to a checked record, and choose one by `rule`."""
     if record.n < 3 * tried[0]:
         raise SampleError(
             f"too few samples for {tried[0]} components: need {3 * tried[0]}, got {record.n}",
@@ -122,18 +127,17 @@ def _estimate(
             return whole.theta(random_start(record.values, k, rng))
         return whole.theta(histogram_start(bells, k))
 
-    starts: Iterable[Array]
     if start == "best":
-        starts = islice(ladder(whole, sketch, single_start), tried.start - 1, tried.stop - 1)
+        rungs = islice(ladder(whole, sketch, single_start), tried.start - 1, tried.stop - 1)
+        summits = list(polish_in_turn(whole, rungs))
     else:
-        starts = (single_start(k)[None] for k in tried)
-    summits = {theta.shape[-1]: polish(whole, theta) for theta in starts}
+        summits = [polish(whole, single_start(k)[None]) for k in tried]
 
     peak = max(map(abs, span))
     repeats = redundancy(record.values) if len(tried) > 1 else np.nan
     orders = []
-    for k, (theta, _) in summits.items():
-        model = whole.law(_sorted(theta))
+    for k, summit in zip(tried, summits, strict=True):
+        model = whole.law(_sorted(summit.theta[0]))
         loglik = float(log_likelihood(model, groups))
         free = (2 if zero_mean else 3) * k - 1
         aic, bic = 2 * free - 2 * loglik, free * np.log(record.n) - 2 * loglik
@@ -145,7 +149,7 @@ def _estimate(
         for row in orders
     )
     best = rows[picks[rule] - tried.start]
-    status = "ok" if summits[best.k][1] else "not-converged"
+    status = "ok" if summits[best.k - tried.start].settled else "not-converged"
     return Estimate(best.model, status, best.loglik, _chart(best.model, zero_mean), rows)
 
 

@@ -12,7 +12,7 @@ RULES = ("auto", "aic", "bic", "parsimony")
 # Section 4 says "5 %" and section 5.2 "5‰"; only an absolute 0.005 gives the K_B of Table 4.
 NEGLIGIBLE_MSE = 0.005
 BLOCKS = 16
-SHORTEST_BLOCK, LONGEST_BLOCK = 32, 2**16
+SHORTEST_BLOCK, LONGEST_BLOCK = 32, 2**15
 
 
 class Order(NamedTuple):
@@ -66,13 +66,15 @@ def redundancy(x: Array) -> float:
     A mixture feeds on skewness and kurtosis. In Gaussian noise with autocorrelation ρ, their
     variances grow by the sums of ρ³ and ρ⁴ over all lags; the sum of |ρ|³ covers both. It is taken
     within 16 blocks, and the median is kept, so that a decay or a change of regime, which is what
-    the mixture is there to describe, does not pass for correlation.
+    the mixture is there to describe, does not pass for correlation. A steady tone is the
+    exception: its ρ never dies, yet every cycle shows its whole shape. It is told from noise by
+    its power, which does not wander.
 
     Examples
     --------
     >>> white = np.random.default_rng(0).normal(size=8000)
     >>> round(redundancy(white)), round(redundancy(white.repeat(10)))
-    (1, 5)
+    (1, 10)
     """
     length = min(max(x.size // BLOCKS, SHORTEST_BLOCK), LONGEST_BLOCK, x.size)
     starts = np.linspace(0, x.size - length, min(BLOCKS, x.size // length)).astype(int)
@@ -81,8 +83,16 @@ def redundancy(x: Array) -> float:
     peaks = np.abs(blocks).max(axis=1)
     if not peaks.any():
         return 1.0
-    spectra = np.fft.rfft(blocks[peaks > 0] / peaks[peaks > 0, None], 2 ** length.bit_length())
+    blocks = blocks[peaks > 0] / peaks[peaks > 0, None]
+    spectra = np.fft.rfft(blocks.astype(np.float32), 2 ** length.bit_length())
     covariance = np.fft.irfft(spectra.real**2 + spectra.imag**2)[:, : length // 2 + 1]
     rho = np.abs(covariance[:, 1:] / covariance[:, :1])
     rho[rho < 3.5 / np.sqrt(length)] = 0
-    return float(1 + 2 * np.median(np.vecdot(rho * rho, rho)))
+    as_noise = 1 + 2 * np.vecdot(rho * rho, rho)
+    power = blocks[:, : length // 4 * 4].reshape(len(blocks), 4, -1) ** 2
+    wander = power.mean(axis=2).var(axis=1, ddof=1) / (power.var(axis=(1, 2)) + 1e-12)
+    # Four quarters give a rough variance, hence the factor of 3 before it may overrule ρ.
+    measured = np.minimum(as_noise, 3 * wander * (length // 4))
+    # Samples that are held, not interpolated, repeat more than ρ³ allows for.
+    changes = [(blocks[:, lag:] != blocks[:, :-lag]).mean(axis=1) for lag in (length // 3, 1)]
+    return float(max(1, np.median(np.maximum(measured, changes[0] / changes[1]))))

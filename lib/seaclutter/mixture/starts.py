@@ -23,6 +23,14 @@ def splits(theta: Array, zero_mean: bool) -> Array:
     return moved(copies.reshape(-1, 3, k + 1), steps.reshape(-1, 3, k + 1))
 
 
+def twinned(theta: Array) -> Array:
+    """The very same law as `theta`, shape (3, K), with its heaviest component as two halves."""
+    heaviest = theta[0].argmax()
+    twins = np.column_stack([theta, theta[:, heaviest]])
+    twins[0, [heaviest, -1]] -= np.log(2)
+    return twins
+
+
 class Bumps:
     """A few hundred Gaussians of every width and place, to try as one more component.
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..comb import Comb
 from ..grouping import Groups, condense, in_order, run_lengths
@@ -12,9 +12,10 @@ from ..law import Array
 from ..record import Record
 from ..samples import SampleError
 from .law import Mixture
+from .resolution import chance_resolution, sampling_resolution, step_resolution
 
 # About how many points the search for starts works on.
-SKETCH = 200
+SKETCH = 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,65 +64,47 @@ class Summary:
 def summarise(
     record: Record, groups: Groups, comb: Comb | None, zero_mean: bool
 ) -> tuple[Summary, Summary]:
-    """All of `groups`, and a sketch of them in about 200 points and the rails."""
+    """All of `groups`, and a sketch of them in a few hundred points and the rails."""
     lower, middle, upper = groups.quantile(np.array([0.25, 0.5, 0.75]))
     step = record.health.step
     origin = 0.0 if zero_mean else float(middle)
     unit = float(max(upper - lower, step) or np.ptp(groups.as_points()[0]))
-    # A Gaussian half as wide as the spacing of a comb gains nothing from sitting on one tooth.
-    tooth = comb.spacing / 2 if comb and comb.spacing > 1.5 * step else 0.0
     rails = np.isinf(groups.high - groups.low)
-    middles = (groups.low[~rails] + groups.high[~rails]) / 2
-    values, weights = in_order([(groups.points, groups.weights), (middles, groups.counts[~rails])])
+    places = np.where(rails, np.where(np.isinf(groups.low), groups.high, groups.low), 0)
+    places[~rails] = (groups.low[~rails] + groups.high[~rails]) / 2
+    parts = [(groups.points, groups.weights), (places[~rails], groups.counts[~rails])]
+    values, weights = run_lengths(*in_order(parts))
     if values.size == 0:
         raise SampleError("all the samples are clipped", "clipped")
+    # A Gaussian half as wide as the spacing of a comb gains nothing from sitting on one tooth.
+    tooth = comb.spacing / 2 if comb and comb.spacing > 1.5 * step else 0.0
 
-    # Dither smears a rail over a few steps, so the guard against a spike there reaches inward.
-    ends = np.where(np.isinf(groups.low), groups.high, groups.low)[rails]
-    guards = abs(ends - middle) / 50
+    def summary(points: Array, mass: Array, cells: NDArray[np.bool_], least: ArrayLike) -> Summary:
+        at = np.append(points, places[cells])
+        # Rounding blurs what is narrower than this, however many samples there are.
+        resolution = np.maximum(1e-13 * (abs(at) + abs(origin)), max(tooth, 1e-100 * unit))
+        own = resolution[: points.size]
+        own[:] = np.maximum(np.maximum(own, least), sampling_resolution(points, mass, unit))
+        if step:
+            np.maximum(resolution, step_resolution(at, values, weights, step), out=resolution)
+        for rail in places[rails]:
+            # Dither smears a rail over a few steps, so the guard against a spike reaches inward.
+            guard = abs(rail - middle) / 50
+            np.maximum(resolution, guard, out=resolution, where=abs(at - rail) <= guard)
+        ends = (points, groups.low[cells], groups.high[cells])
+        x, low, high = ((end - origin) / unit for end in ends)
+        mass = np.append(mass, groups.counts[cells])
+        return Summary(x, low, high, mass, resolution / unit, origin, unit, zero_mean)
 
-    def standardised(
-        points: Array, weights: Array, cells: NDArray[np.bool_], floor: float, gaps: Array
-    ) -> Summary:
-        resolution = np.append(gaps, np.zeros(cells.sum()))
-        for end, guard in zip(ends, guards, strict=True):
-            away = np.minimum(abs(groups.low[cells] - end), abs(groups.high[cells] - end))
-            near = np.append(abs(points - end), away) <= guard
-            resolution[near] = np.maximum(resolution[near], guard)
-        return Summary(
-            (points - origin) / unit,
-            (groups.low[cells] - origin) / unit,
-            (groups.high[cells] - origin) / unit,
-            np.append(weights, groups.counts[cells]),
-            np.maximum(resolution, max(floor, tooth)) / unit,
-            origin,
-            unit,
-            zero_mean,
-        )
-
-    values, weights = run_lengths(values, weights)
-    gaps = np.interp(groups.points, values, _resolution(values, weights, unit))
-    whole = standardised(
-        groups.points, groups.weights, np.ones_like(rails), step / np.sqrt(12), gaps
-    )
-    values, weights = condense(values, weights, SKETCH)
-    return whole, standardised(values, weights, rails, step / 2, _resolution(values, weights, unit))
+    whole = summary(groups.points, groups.weights, np.ones_like(rails), 0)
+    points, mass = _sketched(values, weights)
+    least = np.maximum(chance_resolution(points, mass, unit), step / 2)
+    return whole, summary(points, mass, rails, least)
 
 
-def _resolution(points: Array, weights: Array, unit: float) -> Array:
-    """The width below which a component would fit these very points rather than their density.
-
-    It is a little over the room that each point takes up, at the density of the tightest run of
-    three that it belongs to.
-    """
-    if points.size < 3:
-        return np.full(points.size, unit / 4)
-    mass = weights[1:-1] + (weights[:-2] + weights[2:]) / 2
-    runs = np.concatenate([[np.inf] * 2, (points[2:] - points[:-2]) / mass, [np.inf] * 2])
-    room = weights * np.minimum(np.minimum(runs[:-2], runs[1:-1]), runs[2:])
-    gaps = np.diff(points, prepend=-np.inf, append=np.inf)
-    nearest = np.minimum(gaps[:-1], gaps[1:])
-    # Two heavy points far from the rest are one whole cluster, a deviation either side of its mean.
-    many = np.where(room > 20 * nearest, nearest / 3, room)
-    resolution: Array = 1.2 * np.where(weights > 1.5, many, np.minimum(room, unit / 2))
-    return resolution
+def _sketched(values: Array, weights: Array) -> tuple[Array, Array]:
+    if values.size <= SKETCH:
+        return values, weights
+    # `condense` cuts at even ranks; listing heavy values several times makes those even in weight.
+    copies = 1 + (4 * values.size / weights.sum() * weights).astype(int)
+    return run_lengths(*condense(values.repeat(copies), (weights / copies).repeat(copies), SKETCH))
