@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage, optimize, special
 
+from .digitiser import find_step
+from .inspection import _clutter_padding
 from .law import Array, Law, Rng
 from .samples import (
     SampleError,
@@ -44,7 +46,7 @@ class Detections:
     hits
         Whether each sample exceeds its threshold; shaped as the input.
     threshold
-        Each sample's threshold, in the input's kind; inf where the reference cells are blank.
+        Each sample's threshold, in the input's kind; inf for a blanked cell, which is not tested.
     multiplier
         The threshold over the reference cells' level, as a ratio of intensities.
     """
@@ -116,9 +118,18 @@ def cfar(
         raise SampleError('some samples are negative; pass kind="db", or a waveform\'s envelope')
 
     factor = multiplier(law, pfa, method=method, reference=reference, rank=rank)
-    level = _levels(z.reshape(-1, z.shape[-1]), reference, guard, rank).reshape(z.shape)
-    level[level == 0] = np.inf
-    level *= factor
+    rows = z.reshape(-1, z.shape[-1])
+    level = _levels(rows, reference, guard, rank)
+    if not z.all():  # blanked cells would drag the level down, so windows pass over them
+        step = 0.0 if kind == "db" else find_step(samples.real.ravel())
+        blank = _clutter_padding(z.ravel(), "intensity" if kind == "db" else kind, step)
+        live = np.logical_not(blank).reshape(rows.shape)  # type: ignore[arg-type]
+        for i in np.flatnonzero(~live.all(axis=1)):
+            level[i] = 0
+            if live[i].sum() > reference + 2 * guard:
+                level[i, live[i]] = _levels(rows[i : i + 1, live[i]], reference, guard, rank)
+        level[level == 0] = np.inf
+    level = np.multiply(level, factor, out=level).reshape(z.shape)
     hits, threshold = z > level, from_intensity(level, kind)
     return Detections(np.moveaxis(hits, -1, axis), np.moveaxis(threshold, -1, axis), factor)
 
@@ -209,7 +220,7 @@ def _require_design(law: Law, pfa: float) -> None:
     require_rate(pfa)
     if pfa < LEAST_PFA:
         raise ValueError(f"pfa must be at least {LEAST_PFA}, not {pfa}")
-    if not hasattr(law, "mean_power") or np.ndim(law.mean_power) or np.isnan(law.mean_power):
+    if not hasattr(law, "mean_power") or np.ndim(law.sf(1.0)) or np.isnan(law.sf(1.0)):
         raise ValueError("law must be one valid law of clutter amplitude, such as a fit's .model")
 
 

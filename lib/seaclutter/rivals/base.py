@@ -23,10 +23,10 @@ def log_twice(x: Array) -> Array:
 def set_positive(law: Law, **fields: ArrayLike) -> None:
     """Store a frozen law's fields as floats, refusing any that is not positive and finite."""
     for name, given in fields.items():
-        value = np.array(given, dtype=float)[()]
+        value = np.array(given, dtype=float)
         if not np.all((value > 0) & np.isfinite(value)):
             raise ValueError(f"{name} must be positive and finite, not {value}")
-        vars(law)[name] = value
+        vars(law)[name] = value if value.ndim else float(value)
 
 
 def draw_shape(size: Size, *fields: Any) -> int | tuple[int, ...]:

@@ -30,7 +30,7 @@ def rayleigh(record: Record) -> Estimate[Rayleigh]:
     power = record.values.mean()
     if record.coarse or record.censored:
         return _climb(_rayleigh, summary(record), [[np.log(power)]], [FREE])
-    chart = Chart(_rayleigh, np.log([power]), np.array([FREE]), summary)
+    chart = Chart(_rayleigh, np.log([power]), np.array([FREE]))
     loglik = np.log(record.values).sum() / 2 + record.n * (np.log(2 / power) - 1)
     return Estimate(chart.law, "ok", loglik, chart)
 
@@ -40,9 +40,8 @@ def weibull(record: Record) -> Estimate[Weibull]:
     groups = summary(record)
     mean, variance = _log_moments(groups)
     shape = 2 * np.sqrt(_SPECKLE_VARIANCE / variance)
-    return _climb(
-        _weibull, groups, [[np.log(shape), mean / 2 + np.euler_gamma / shape]], [FREE] * 2
-    )
+    start = [np.log(shape), mean / 2 + np.euler_gamma / shape]
+    return _climb(_weibull, groups, [start], [FREE] * 2)
 
 
 def lognormal(record: Record) -> Estimate[LogNormal]:
@@ -52,12 +51,8 @@ def lognormal(record: Record) -> Estimate[LogNormal]:
         mean, variance = _log_moments(groups)
         return _climb(_lognormal, groups, [[np.log(variance / 4) / 2, mean / 2]], [FREE] * 2)
     logs = np.log(record.values)
-    chart = Chart(
-        _lognormal,
-        np.array([np.log(logs.std() / 2), logs.mean() / 2]),
-        np.array([FREE] * 2),
-        summary,
-    )
+    theta = np.array([np.log(logs.std() / 2), logs.mean() / 2])
+    chart = Chart(_lognormal, theta, np.array([FREE] * 2))
     loglik = -record.n * (chart.theta.sum() + np.log(2 * np.pi * np.e) / 2)
     return Estimate(chart.law, "ok", loglik, chart)
 
@@ -74,9 +69,8 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
     """Climb in ln(1 + 1/λ) and the texture's harmonic mean, which a heavy tail leaves alone."""
     groups = summary(record)
     tail, log_texture = _texture_moments(groups)
-    return _climb(
-        _inverse_gaussian, groups, [[np.log1p(tail), log_texture - tail / 2]], [(0, 60), FREE]
-    )
+    start = [np.log1p(tail), log_texture - tail / 2]
+    return _climb(_inverse_gaussian, groups, [start], [(0, 60), FREE])
 
 
 def noisy_pareto(record: Record, noise: float | None = None) -> Estimate[NoisyPareto]:
@@ -85,14 +79,14 @@ def noisy_pareto(record: Record, noise: float | None = None) -> Estimate[NoisyPa
     spikiness, median = np.log1p(_texture_moments(groups)[0]), 2 * np.log(groups.quantile(0.5))
     if noise is None:
         # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
-        bounds = np.array([*SPIKINESS_BOUNDS, (0, 12)])
+        bounds = np.array([*SPIKINESS_BOUNDS, (0, 30)])
         plain = _climb(from_spikiness, groups, [[spikiness, median]], SPIKINESS_BOUNDS)
         starts = [[s, median, d] for s, d in _NOISY_STARTS]
         noisy = _climb(_noisy, groups, starts, bounds)
         if _gain(noisy, plain) > 1e-4:
             return noisy
         assert plain.chart is not None
-        chart = Chart(_noisy, np.append(plain.chart.theta, 0.0), bounds, summary)
+        chart = Chart(_noisy, np.append(plain.chart.theta, 0.0), bounds)
         return Estimate(chart.law, plain.status, plain.loglik, chart)
     starts = [[s, median - d] for s, d in [(spikiness, 0.0), *_NOISY_STARTS]]
     return _climb(

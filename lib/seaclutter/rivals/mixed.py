@@ -36,7 +36,7 @@ class RayleighMixture(Law):
 
     def __post_init__(self) -> None:
         set_positive(self, weights=self.weights, powers=self.powers)
-        if self.weights.ndim == 0 or self.weights.shape != self.powers.shape:
+        if np.ndim(self.weights) == 0 or np.shape(self.weights) != np.shape(self.powers):
             raise ValueError("weights and powers must be lists of the same length")
         if not np.allclose(self.weights.sum(axis=-1), 1):
             raise ValueError(f"weights must sum to 1, not {self.weights.sum(axis=-1)}")
@@ -146,11 +146,12 @@ class NoisyPareto(Law):
             return fall * tail + np.sqrt(2 * fall * tail)  # type: ignore[no-any-return]
 
         # A large x is explained by a large texture, so the rule must go that much further.
-        further = 2 * np.log(np.hypot(1, np.nanmax(x, initial=0) * np.sqrt(tail / power)))
+        largest = np.fmax.reduce(x, axis=None, initial=0)
+        further = 2 * np.log(np.hypot(1, largest * np.sqrt(tail / power)))
         low = -np.minimum(reach(24) + further, np.minimum(reach(750), 600))
         high = np.log1p(reach(24))
         spacing = 0.75 / np.sqrt(1 / tail + 4.5)
-        count = int(np.nanmax((high - low) / spacing, initial=0)) + 2
+        count = int(np.fmax.reduce((high - low) / spacing, axis=None, initial=0)) + 2
         s = low + (high - low) * np.linspace(0, 1, count)
         log_weights = (s - np.expm1(s)) / tail
         log_weights -= np.log(np.exp(log_weights).sum(axis=-1, keepdims=True))

@@ -1,0 +1,56 @@
+"""Does `threshold` hold its rate to a factor of 1.5, on simulated laws and on the recordings?"""
+
+import os
+import sys
+from collections import Counter
+
+import numpy as np
+
+from seaclutter import Pareto, simulate_clutter, threshold
+from seaclutter.compendium.recordings import MissingRecordingError, load_record
+from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
+from seaclutter.rivals.inverse_gaussian import InverseGaussian
+from seaclutter.rivals.k import K
+from seaclutter.rivals.mixed import NoisyPareto, RayleighMixture
+
+# Each law with its texture time in pulses.
+CASES = {
+    "Rayleigh": (Rayleigh(), 0),
+    "Pareto, a = 1.5": (Pareto(1.5, 1), 0),
+    "Pareto, a = 3": (Pareto(3, 1), 0),
+    "K, shape 1": (K(1), 0),
+    "K, shape 2": (K(2), 0),
+    "Inverse Gaussian, shape 1": (InverseGaussian(1), 0),
+    "Weibull, shape 1.4": (Weibull(1.4), 0),
+    "Log-normal, sigma 0.8": (LogNormal(0.8), 0),
+    "Pareto in noise, 0 dB": (NoisyPareto(2.5, 1 / 1.5, 1), 0),
+    "Rayleigh mixture": (RayleighMixture([0.7, 0.28, 0.02], [1, 4, 30]), 0),
+    "Pareto, a = 2.5, slow texture": (Pareto(2.5, 1), 100),
+    "K, shape 1, slow texture": (K(1), 100),
+}
+RECORDS, SIZE, PFA = 100, 50_000, 1e-4
+
+rng, ratios = np.random.default_rng(0), []
+print(f"True over design rate at {PFA:g}: median (10th to 90th percentile); interval's coverage")
+for name, (law, lag) in CASES.items():
+    found = [
+        threshold(simulate_clutter(law, SIZE, rng, texture_time=lag) if lag else law.rvs(SIZE, rng))
+        for _ in range(RECORDS)
+    ]
+    low, median, high = np.quantile(law.sf([f.value for f in found]) / PFA, [0.1, 0.5, 0.9])
+    ends = np.array([f.interval for f in found]) - law.isf(PFA)
+    covered, bases = np.mean(ends.prod(axis=1) < 0), dict(Counter(f.basis for f in found))
+    print(f"{name:<30} {median:.2f} ({low:.2f} to {high:.2f}) {covered:.0%}", bases, flush=True)
+    ratios.append(median)
+
+print("Achieved over design rate on each recording itself")
+try:
+    for name in ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "ipix-target", "xband"):
+        x = load_record(name, os.environ.get("SEACLUTTER_DATA", "data"), np.zeros).samples
+        for pfa in (1e-2, 1e-3):
+            one = threshold(x, pfa)
+            ratios.append(np.mean(abs(x) > one.value) / pfa)
+            print(f"{name:<12} {pfa:<6g} {ratios[-1]:.2f} {one.basis}")
+except MissingRecordingError:
+    print("skipped: the recordings are absent")
+sys.exit(not all(1 / 1.5 <= ratio <= 1.5 for ratio in ratios))

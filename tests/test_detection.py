@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from seaclutter import Mixture, Pareto, cfar, detection_curve
+from seaclutter.detection import multiplier
+from seaclutter.rivals.classic import Rayleigh, Weibull
+from seaclutter.rivals.k import K
+
+
+@pytest.mark.parametrize("cells", [2, 6, 32, 200])
+@pytest.mark.parametrize("pfa", [1e-2, 1e-6, 1e-10])
+def test_multipliers_match_the_closed_forms_for_rayleigh_clutter(cells, pfa):
+    mean = multiplier(Rayleigh(7.0), pfa, reference=cells)
+    assert (1 + mean / cells) ** -cells / pfa == pytest.approx(1, rel=0.01)
+    ordered = multiplier(Rayleigh(7.0), pfa, reference=cells, method="os")
+    left = cells - np.arange(3 * cells // 4)
+    assert np.prod(left / (left + ordered)) / pfa == pytest.approx(1, rel=0.01)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(1, 5), st.integers(0, 3), st.integers(1, 20), st.sampled_from(["ca", "os"]))
+def test_each_cell_is_judged_by_its_nearest_cells_beyond_the_guard(side, guard, extra, method):
+    z = np.random.default_rng(extra).exponential(size=(2 * (side + guard) + extra, 2))
+    options = {"method": method, "reference": 2 * side, "guard": guard}
+    found = cfar(z, Rayleigh(), 0.1, kind="intensity", axis=0, **options)
+    for cell in range(len(z)):
+        distance = abs(np.arange(len(z)) - cell)
+        near = np.sort(z[np.where(distance > guard, distance, 999).argsort()[: 2 * side], 1])
+        level = near.mean() if method == "ca" else near[3 * side // 2 - 1]
+        assert found.threshold[cell, 1] == pytest.approx(found.multiplier * level)
+    np.testing.assert_array_equal(found.hits, z > found.threshold)
+
+
+@pytest.mark.parametrize("law", [Pareto(1.5, 1), K(0.3), Weibull(1.2)], ids=lambda law: law.name)
+@pytest.mark.parametrize("method", ["ca", "os"])
+def test_the_rate_is_the_design_at_any_power(law, method):
+    x = law.rvs((2000, 200), rng=0) * np.geomspace(1e-9, 1e9, 2000)[:, None]
+    per_pulse = cfar(x, law, 3e-3, method=method).hits.mean(axis=1)
+    assert per_pulse.mean() == pytest.approx(3e-3, abs=3.5 * stats.sem(per_pulse))
+    assert cfar(x, Rayleigh(), 3e-3, method=method).hits.mean() > 3 * 3e-3
+
+
+def test_a_strong_neighbour_masks_a_target_only_from_the_mean():
+    x = Rayleigh().rvs(200, rng=1)
+    x[[100, 106]] = 8, 1e9
+    assert np.flatnonzero(cfar(x, Rayleigh(), 1e-6).hits).tolist() == [106]
+    assert np.flatnonzero(cfar(x, Rayleigh(), 1e-6, method="os").hits).tolist() == [100, 106]
+
+
+def test_blanked_cells_cause_no_false_alarms():
+    x = Rayleigh().rvs((3000, 120), rng=2)
+    x[:, :20] = x[:, 50:75] = 0
+    x[0] = 0
+    for method in ("ca", "os"):
+        found = cfar(x, Rayleigh(), 1e-3, method=method)
+        assert found.hits[x > 0].mean() == pytest.approx(1e-3, abs=4 * np.sqrt(1e-3 / 225_000))
+        assert not found.hits[x == 0].any()
+
+
+def test_detection_curves_match_the_closed_forms():
+    scr_db = np.array([0.0, 8, 12, 20])
+    scr, close = 10 ** (scr_db / 10), {"atol": 4 * 0.5 / np.sqrt(100_000)}
+    np.testing.assert_allclose(
+        detection_curve(Rayleigh(3.0), scr_db), 1e-4 ** (1 / (1 + scr)), **close
+    )
+    steady = stats.ncx2.sf(2 * np.log(1e4), 2, 2 * scr)
+    np.testing.assert_allclose(
+        detection_curve(Rayleigh(3.0), scr_db, target="steady"), steady, **close
+    )
+    averaged = (1 + (1e-4 ** (-1 / 8) - 1) / (1 + scr)) ** -8
+    found = detection_curve(Rayleigh(3.0), scr_db, method="ca", reference=8)
+    np.testing.assert_allclose(found, averaged, **close)
+
+
+def test_a_detection_curve_matches_the_detector_in_spiky_clutter():
+    law, rng = K(0.7), np.random.default_rng(3)
+    c = law.rvs((5000, 41), rng) * np.exp(2j * np.pi * rng.random((5000, 41)))
+    c[:, 20] += 10 ** (15 / 20)
+    expected = detection_curve(law, 15, 1e-3, target="steady", method="os")
+    assert 0.2 < expected < 0.8
+    assert cfar(c, law, 1e-3, method="os").hits[:, 20].mean() == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: cfar(np.ones((100, 14)), K(1)), "axis -1 has 14"),
+        (lambda: cfar(np.full(100, np.nan), K(1)), "NaN"),
+        (lambda: cfar(-np.ones(100), K(1)), "negative"),
+        (lambda: cfar(np.ones(100), K(1), reference=7), "even"),
+        (lambda: cfar(np.ones(100), K(1), guard=-1), "guard"),
+        (lambda: cfar(np.ones(100), K(1), method="os", rank=33), "rank"),
+        (lambda: cfar(np.ones(100), K([1, 2])), "one valid law"),
+        (lambda: cfar(np.ones(100), Mixture([1], [0], [1])), "law of clutter"),
+        (lambda: cfar(np.ones(100), K(1), 1e-12), "at least"),
+        (lambda: detection_curve(Pareto(0.6, 1), 10), "power="),
+        (lambda: detection_curve(K(1), np.nan), "finite"),
+    ],
+)
+def test_bad_input_names_its_cause(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

@@ -1,0 +1,78 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+from seaclutter import Pareto, fit_clutter, fit_map, simulate_clutter
+from seaclutter.plots.detection import plot_map
+from seaclutter.rivals.mixed import RayleighMixture
+
+R = np.random.default_rng
+
+
+@pytest.mark.parametrize("law", ["pareto", "k", "rayleigh-mixture"])
+def test_a_map_equals_a_loop_over_windows_and_cells(law):
+    c = simulate_clutter(Pareto(2.0, [1.0, 1e-4, 1e4]), (700, 3), 0)
+    found = fit_map(c, 300, law=law, pfa=1e-3)
+    assert found.start.tolist() == [0, 300, 400]
+    table = found.table()
+    for (start, cell), row in table.iterrows():
+        part = c[start : start + 300, cell]
+        assert row["threshold"] == pytest.approx(fit_clutter(part, law).model.isf(1e-3), rel=1e-5)
+        assert row["mean_power"] == pytest.approx(np.mean(abs(part) ** 2))
+    assert len(table) == 9 and ("powers_3" if "mixture" in law else "tail") in table
+
+
+def test_a_bad_window_leaves_a_gap_and_padding_lowers_no_power():
+    x = Pareto(5.0, 0.25).rvs((400, 2), 1)
+    x[3, 0], x[300:, 1] = np.nan, 0
+    found = fit_map(x.T**2, 200, kind="intensity", axis=1)
+    assert found.status[0, 0] == found.basis[0, 0] == "not-finite"
+    for values in (found.power, found.threshold, found.parameters["tail"]):
+        assert np.isnan(values).tolist() == [[True, False], [False, False]]
+    assert found.power[1, 1] == pytest.approx(np.mean(x[200:300, 1] ** 2))
+
+
+def test_long_windows_do_not_trust_a_law_that_their_tail_contradicts():
+    truth = RayleighMixture([0.6, 0.3, 0.1], [1, 10, 100])
+    found = fit_map(truth.rvs(40_000, 2), 20_000, pfa=1e-3)
+    assert "pareto" not in found.basis
+    np.testing.assert_allclose(np.log(truth.sf(found.threshold) / 1e-3), 0, atol=4 / np.sqrt(20))
+
+
+@pytest.mark.parametrize("law", [None, "gaussian", "stable"])
+def test_a_signed_waveform_is_mapped_on_its_magnitude(law):
+    found = fit_map(R(3).normal(size=8000) * np.repeat([1, 10], 4000), 4000, law=law, pfa=0.01)
+    np.testing.assert_allclose(found.threshold[:, 0], [2.576, 25.76], rtol=0.06)
+    np.testing.assert_allclose(found.power[:, 0], [1, 100], rtol=0.08)
+    assert len(found.table()) == 2
+
+
+def test_the_plot_shows_the_maps_numbers_in_decibels_and_seconds():
+    found = fit_map(Pareto(3.0, 1.0).rvs((600, 4), 4), 200)
+    fig = plot_map(found, rate=100)
+    shown = [ax.collections[0].get_array() for ax in fig.axes[:3]]
+    expected = [
+        found.parameters["tail"],
+        10 * np.log10(found.power),
+        20 * np.log10(found.threshold),
+    ]
+    np.testing.assert_allclose(shown, expected)
+    assert fig.axes[0].get_ylim() == (0, 6)
+    plt.close(fig)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"window": 101}, "window"),
+        ({"window": 10.5}, "whole number"),
+        ({"law": "gamma"}, "law must"),
+        ({"law": "stable", "kind": "db"}, "signed"),
+        ({"law": "k", "kind": "signed"}, "law must"),
+        ({"law": "k"}, "negative"),
+        ({"pfa": 2}, "pfa"),
+    ],
+)
+def test_bad_input_names_its_cause(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit_map(R(0).normal(size=100), **options)

@@ -1,0 +1,136 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from seaclutter import Pareto, fit_pareto, simulate_clutter, threshold
+from seaclutter.compendium.recordings import load_record
+from seaclutter.rivals.classic import LogNormal, Rayleigh
+from seaclutter.rivals.k import K
+from seaclutter.rivals.mixed import RayleighMixture
+
+R = np.random.default_rng
+PARETO = Pareto(2.5, 0.3)
+
+
+def within(ratio, factor=1.5):
+    return 1 / factor <= ratio <= factor
+
+
+@pytest.mark.parametrize(
+    "law", [PARETO, K(1), LogNormal(0.8), Rayleigh()], ids=lambda law: law.name
+)
+def test_the_generating_law_is_borne_out_and_holds_its_rate(law):
+    found = [threshold(law.rvs(50_000, seed)) for seed in range(5)]
+    assert within(np.median([law.sf(one.value) for one in found]) / 1e-4)
+    assert sum(one.basis == law.name for one in found) >= 3
+    assert sum(one.interval[0] < law.isf(1e-4) < one.interval[1] for one in found) >= 4
+    assert all(one.extrapolates for one in found)
+
+
+def test_a_law_that_fits_only_the_bulk_is_not_used():
+    truth = RayleighMixture([0.6, 0.3, 0.1], [1, 10, 100])
+    x = truth.rvs(50_000, 0)
+    found = threshold(x, 1e-3)
+    assert truth.sf(fit_pareto(x).model.isf(1e-3)) < 1e-5
+    assert (found.basis, found.extrapolates) == ("tail", False)
+    assert within(truth.sf(found.value) / 1e-3)
+    assert found.exceedances == np.count_nonzero(x > found.value)
+
+
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.sampled_from(["uniform", "cauchy", "halfnorm", "expon"]), st.floats(-2.4, -0.1))
+def test_any_testable_rate_holds_on_the_record_itself(family, exponent):
+    x, pfa = getattr(stats, family).rvs(size=3000, random_state=1), 10**exponent
+    found = threshold(x, pfa)
+    assert within(np.mean(abs(x) > found.value) / pfa)
+    assert found.interval[0] < found.value < found.interval[1]
+
+
+@pytest.mark.parametrize("law", [PARETO, RayleighMixture([0.6, 0.3, 0.1], [1, 10, 100])])
+def test_the_level_comes_in_the_inputs_kind_and_units(law):
+    c = simulate_clutter(law, 20_000, 1)
+    level = threshold(c).value
+    assert threshold(1e-9 * abs(c)).value == pytest.approx(1e-9 * level, rel=1e-4, abs=0)
+    assert threshold(abs(c) ** 2, kind="intensity").value == pytest.approx(level**2, rel=1e-4)
+    decibels = threshold(20 * np.log10(abs(c)), kind="db")
+    assert decibels.value == pytest.approx(20 * np.log10(level), abs=1e-3)
+
+
+def test_a_signed_waveform_is_judged_on_its_magnitude():
+    found = threshold(R(2).normal(size=100_000), 1e-4)
+    assert found.kind == "signed"
+    assert found.interval[0] < stats.norm.isf(0.5e-4) < found.interval[1] < 4.4
+
+
+def test_a_rail_does_not_pull_the_threshold_down():
+    rail = PARETO.isf(0.05)
+    found = threshold(np.minimum(PARETO.rvs(50_000, 3), rail), 1e-3)
+    assert found.extrapolates and found.exceedances == 0
+    assert found.interval[0] < PARETO.isf(1e-3) < found.interval[1]
+    assert within(PARETO.sf(found.value) / 1e-3)
+
+
+def test_padding_is_left_out_and_an_offset_is_left_in():
+    c = simulate_clutter(PARETO, 20_000, 4)
+    padded = threshold(np.pad(c, (0, 10_000)), 1e-2)
+    assert (padded.n, padded.value) == (20_000, pytest.approx(threshold(c, 1e-2).value))
+    assert within(np.mean(abs(c + 2) > threshold(c + 2, 1e-2).value) / 1e-2)
+
+
+@pytest.mark.parametrize("gain", [0.2, 1, 5])
+@pytest.mark.parametrize("pfa", [1e-2, 1e-3, 1e-5])
+def test_coarse_steps_never_raise_the_rate(gain, pfa):
+    found = threshold((gain * PARETO.rvs(50_000, 5)).round().astype(np.uint8), pfa)
+    assert pfa / 20 < PARETO.sf((np.floor(found.value) + 0.5) / gain) < 1.5 * pfa
+
+
+def test_correlation_widens_the_interval():
+    c = simulate_clutter(K(1), 50_000, 6, texture_time=300)
+    in_order, shuffled = (np.ptp(threshold(x, 1e-2).interval) for x in (c, R(0).permutation(c)))
+    assert in_order > 3 * shuffled
+
+
+def test_each_column_has_its_own_threshold():
+    x = PARETO.rvs((2000, 3), 7) * [1, np.nan, 100]
+    found, last = threshold(x, 1e-2), threshold(x[:, 2], 1e-2)
+    assert (found.value[2], found.interval[1][2]) == (last.value, last.interval[1])
+    assert found.basis[1] == "not-finite" and np.isnan(found.value[1])
+
+
+@pytest.mark.parametrize("name", ["ipix-whole", "ipix-calm", "ipix-spiky", "ipix-target", "xband"])
+def test_the_rate_holds_on_each_radar_recording(recordings, name):
+    x = load_record(name, recordings, np.zeros).samples
+    for pfa in (1e-2, 1e-3):
+        assert within(np.mean(abs(x) > threshold(x, pfa).value) / pfa)
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "cause"),
+    [
+        (np.arange(50), {}, "need 100"),
+        (np.pad(np.sqrt(np.arange(50)), 100), {}, "padding"),
+        (np.ones(200), {}, "constant"),
+        (np.ones((200, 2)), {}, "constant"),
+        (np.arange(200), {"pfa": 0}, "pfa"),
+        (np.arange(200), {"pfa": [0.1, 0.01]}, "one number"),
+        (np.arange(200), {"level": 95}, "level"),
+        (np.arange(200) - 9, {"kind": "amplitude"}, "negative"),
+    ],
+)
+def test_bad_input_names_its_cause(x, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        threshold(x, **options)
+
+
+def test_no_slow_library_is_loaded():
+    script = (
+        "import sys, seaclutter as sc; x = sc.Pareto(2, 1).rvs(999, 0); sc.threshold(x);"
+        "sc.fit_map(x); slow = 'pandas matplotlib scipy.stats scipy.signal scipy.optimize';"
+        "print(sorted(set(slow.split()) & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
