@@ -165,3 +165,10 @@ def test_bad_samples_are_named(x, cause, method):
 def test_an_unknown_method_lists_the_known_ones():
     with pytest.raises(ValueError, match="log-moments"):
         fit_stable(SAMPLES, "quantiles")
+
+
+def test_at_the_gaussian_limit_intervals_reach_two_and_leave_beta_open():
+    fit = fit_stable(Stable(2).rvs(3000, rng=0))
+    low, high = fit.interval("alpha")
+    assert 1.9 < low < high == 2
+    assert fit.interval("beta") == (-1, 1)

@@ -90,6 +90,9 @@ def _climb(groups: Groups, guess: Stable) -> tuple[Chart[Stable], float, bool]:
     start = np.array([math.sqrt(2 - alpha), beta, 0, 0]) / _STRETCH
     bounds = np.array([(-reach, reach), (-1, 1), (-50, 50), (-np.inf, np.inf)]) / _STRETCH
     chart, loglik, converged = maximise(build, groups, start, bounds, tolerance=_TOLERANCE)
+    # Intervals need the Gaussian as an edge, so keep only one sign of the root.
+    bounds[0, 0] = 0
+    chart = Chart(build, np.append(abs(chart.theta[0]), chart.theta[1:]), bounds)
     gaussian = replace(chart, theta=chart.theta * [0, 0, 1, 1])
     if (at_limit := float(log_likelihood(gaussian.law, groups))) > loglik - _TOLERANCE:
         return gaussian, at_limit, converged
@@ -101,7 +104,7 @@ def _build(
 ) -> Stable:
     # alpha = 2 - root² makes the Gaussian an interior point, and resolves faint tails near it.
     root, beta, log_scale, shift = _STRETCH * np.array(theta)
-    beta = np.where(root == 0, 0, np.clip(beta, -1, 1))
+    beta = np.clip(beta, -1, 1)  # stretching can round past the bound
     return make(2 - root**2, beta, scale * np.exp(log_scale), origin + peak_width * shift)
 
 

@@ -17,14 +17,13 @@ LEAST_ALPHA = 0.1
 class Stable(Law):
     """The stable law in the S1 form, which is scipy's default.
 
-    With u = scale·t, its characteristic function is
-    exp(i·loc·t − |u|^alpha (1 − i·beta·sign(t)·Φ)), where Φ is tan(π·alpha/2), or −(2/π) ln|t|
-    when alpha is 1.
+    Its characteristic function is ``exp(i loc t - |scale t|^alpha (1 - i beta sign(t) Φ))``, where
+    Φ is ``tan(π alpha / 2)``, or ``-(2/π) ln|t|`` when alpha is 1.
 
     Parameters
     ----------
     alpha : float or array
-        From 0.1 to 2. Tails fall as |x|^−alpha; 2 is the Gaussian of variance 2·scale².
+        From 0.1 to 2. Tails fall as ``|x|^-alpha``; 2 is the Gaussian of variance 2·scale².
     beta : float or array
         Skewness, from −1 to 1.
     scale, loc : float or array

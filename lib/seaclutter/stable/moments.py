@@ -20,7 +20,7 @@ def log_moments(x: Array, step: float = 0.0) -> Stable:
     """Estimate all four parameters from samples (n,) that were rounded to multiples of `step`.
 
     Combinations of independent samples are stable too, and free of the location. The difference
-    Y = X1 − X2 is symmetric, and
+    Y = X1 − X2 is symmetric, and::
 
         var ln|Y| = π²/6 (1/2 + 1/α²),    mean ln|Y| = γ (1/α − 1) + ln(2^(1/α) scale),
 
