@@ -14,7 +14,7 @@ from ..samples import SampleError
 from .law import Mixture
 from .resolution import chance_resolution, sampling_resolution, step_resolution
 
-# About how many points the search for starts works on.
+# About how many points the search for starts works on, for up to 50,000 samples.
 SKETCH = 240
 
 
@@ -97,14 +97,7 @@ def summarise(
         return Summary(x, low, high, mass, resolution / unit, origin, unit, zero_mean)
 
     whole = summary(groups.points, groups.weights, np.ones_like(rails), 0)
-    points, mass = _sketched(values, weights)
+    # The sketch errs by about n / size⁴ in log-likelihood.
+    points, mass = condense(values, weights, round(SKETCH * max(groups.n / 50_000, 1) ** 0.25))
     least = np.maximum(chance_resolution(points, mass, unit), step / 2)
     return whole, summary(points, mass, rails, least)
-
-
-def _sketched(values: Array, weights: Array) -> tuple[Array, Array]:
-    if values.size <= SKETCH:
-        return values, weights
-    # `condense` cuts at even ranks; listing heavy values several times makes those even in weight.
-    copies = 1 + (4 * values.size / weights.sum() * weights).astype(int)
-    return run_lengths(*condense(values.repeat(copies), (weights / copies).repeat(copies), SKETCH))
