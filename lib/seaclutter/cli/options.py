@@ -21,8 +21,8 @@ def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
     add(
         "--model",
         help="pareto (default for I/Q or non-negative samples), mixture (default for signed "
-        "ones), gaussian, stable, rayleigh, k, weibull, lognormal, inverse-gaussian, pareto-noise or "
-        "rayleigh-mixture",
+        "ones), gaussian, stable, rayleigh, k, weibull, lognormal, inverse-gaussian, "
+        "pareto-noise or rayleigh-mixture",
     )
     if methods:
         add("--method", help="for pareto: mle, moments, zlogz, histogram, truncated and others")

@@ -47,6 +47,7 @@ def plot_laws(channel: "Channel") -> Figure:
     bars = histogram(some, int(np.clip(np.sqrt(record.n) / 2, 5, 80)), span)
     bulk.stairs(bars.density, bars.edges, fill=True, color=style.LIGHT_GREY)
     bulk.set(title="Density", xlabel="Value" if signed else "Amplitude", xmargin=0)
+    bulk.locator_params("x", nbins=5)
 
     magnitudes = np.sort(abs(record.values) if signed else np.sqrt(record.values))
     ranks = np.unique(np.geomspace(1, record.n / 2, 150).astype(int))
@@ -61,7 +62,11 @@ def plot_laws(channel: "Channel") -> Figure:
         bulk.plot(bars.centres, bars.averaged(law), **style.line(name))
         beyond = (Magnitude(law) if signed else law).sf(grid)
         tail.plot(from_intensity(grid**2, "db"), beyond, **style.line(name))
+    rail = min(abs(record.floor), abs(record.ceiling)) ** 2 if signed else record.ceiling
+    if 0 < rail < np.inf:
+        ends = from_intensity([rail, grid[-1] ** 2], "db")
+        tail.axvspan(*ends, color=style.LIGHT_GREY, alpha=0.5, linewidth=0, label="Clipping")
     tail.set(title="Tail", xlabel="Level (dB re 1)", ylabel="Share of samples above")
     tail.set(yscale="log", ylim=(0.2 / record.n, 1))
-    figure.legend(*tail.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*tail.get_legend_handles_labels(), loc="outside lower center", ncols=5)
     return figure

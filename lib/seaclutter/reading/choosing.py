@@ -119,6 +119,8 @@ def pair_columns(names: Sequence[str], iq: bool | None) -> dict[str, tuple[int, 
             f"has {len(names)} column(s), which cannot be paired as I and Q; "
             f"choose them with {option('channels')}"
         )
+    if len(names) == 2:
+        return {"iq": (0, 1)}
     return {f"{names[j]}+j{names[j + 1]}": (j, j + 1) for j in range(0, len(names), 2)}
 
 

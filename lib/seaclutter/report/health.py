@@ -86,7 +86,7 @@ def health_rows(x: Samples, record: Record, course: Course) -> dict[str, str]:
         reach = "at least " * (course.memory == len(course.correlation) - 1)
         rows["Correlation"] = (
             f"{course.correlation[1]:z.2f} between neighbours; "
-            f"above {WEAK} for {reach}{course.memory:,} samples"
+            f"last above {WEAK} at a lag of {reach}{course.memory:,}"
         )
     return rows
 

@@ -7,7 +7,16 @@ import numpy as np
 from ..analysis import KIND_NAMES
 from .channel import Channel
 
-_UNSTEADY = 6  # decibels of swing beyond which one law for the whole record says little
+_UNSTEADY = 10  # decibels of swing beyond which one law for the whole record says little
+_LAWS = {
+    "k": "K law",
+    "lognormal": "log-normal law",
+    "inverse-gaussian": "inverse-Gaussian compound law",
+    "pareto-noise": "Pareto law with noise",
+    "rayleigh-mixture": "Rayleigh mixture",
+    "mixture": "Gaussian mixture",
+    "stable": "stable law",
+}
 _STATUSES = {
     "out-of-range": "The estimate lies outside the range where this method works. Do not use it.",
     "not-converged": "The search for the best fit did not converge, so treat the numbers as rough.",
@@ -23,6 +32,10 @@ def plain_reading(channel: Channel) -> list[str]:
     return [text for part in parts if (text := " ".join(part(channel)))]
 
 
+def _law(name: str) -> str:
+    return _LAWS.get(name, f"{name.title()} law")
+
+
 def _shape(channel: Channel) -> Iterator[str]:
     fit, model = channel.fit, channel.fit.model
     yield f"The {fit.n:,} samples were taken as {KIND_NAMES[fit.health.kind]}."
@@ -32,7 +45,7 @@ def _shape(channel: Channel) -> Iterator[str]:
         return
     if model.name == "pareto":
         low, high = channel.analysis.intervals["a"]
-        words = ["very spiky, with no finite mean power", "spiky", "moderately spiky"]
+        words = ["very spiky", "spiky", "moderately spiky"]
         sea = [*words, "close to Rayleigh"][int(np.searchsorted([1, 3, 10], model.a))]
         reach = f"{low:.3g} or more" if np.isinf(high) else f"{low:.3g} to {high:.3g}"
         yield f"The Pareto shape is a = {model.a:.3g} (95 %: {reach}): the clutter is {sea}."
@@ -55,15 +68,15 @@ def _rivals(channel: Channel) -> Iterator[str]:
         yield "The record is too short to compare laws on held-out samples."
         return
     best = ranking.index[0]
-    yield f"On held-out samples the {best} law ranks first."
+    yield f"On held-out samples the {_law(best)} ranks first."
     if own != best and ranking["tied"][own]:
-        yield f"The record cannot tell it from the {own} law."
+        yield f"The record cannot tell it from the {_law(own)}."
     elif own != best:
-        yield f"The {own} law does clearly worse."
+        yield f"The {_law(own)} does clearly worse."
     if len(rates := ranking.filter(like="pfa ").columns):
         design, achieved = float(rates[-1].split()[1]), ranking[rates[-1]][own]
-        outcome = f"{achieved / design:.2g} times that rate" if achieved else "no false alarm"
-        yield f"Set for a rate of {design:g}, the {own} law's own threshold gives {outcome}."
+        outcome = f"a rate of {achieved:.2g}" if achieved else "no false alarm"
+        yield f"Set for a rate of {design:g}, the {_law(own)}'s own threshold gives {outcome}."
 
 
 def _cautions(channel: Channel) -> Iterator[str]:
@@ -100,7 +113,7 @@ def _threshold(channel: Channel) -> Iterator[str]:
     yield (
         f"For a false-alarm rate of {level.pfa:g}, set the threshold on {subject} at "
         f"{level.value:.4g} (95 %: {level.interval[0]:.4g} to {level.interval[1]:.4g}). "
-        f"It rests on {basis.get(level.basis, f'the {level.basis} law')}."
+        f"It rests on {basis.get(level.basis, f'the {_law(level.basis)}')}."
     )
     if level.extrapolates:
         yield "This record is too short or too clipped to test that rate."
