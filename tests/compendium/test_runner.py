@@ -59,3 +59,12 @@ def test_an_edit_made_during_the_run_is_not_overwritten(write_notebook, tmp_path
     ((_, error),) = run_all(plan([path], tmp_path / "out", in_place=True), workers=1)
     assert "edited while it ran" in str(error)
     assert read_notebook(path).cells[0].source.startswith("n = 5")
+
+
+def test_leaving_early_ends_the_notebooks_still_running(write_notebook, tmp_path):
+    slow = write_notebook("radar/slow", PARAMETERS, SAVE, "import time; time.sleep(60)")
+    quick = write_notebook("radar/quick", PARAMETERS)
+    ended = run_all(plan([slow, quick], tmp_path / "out"), workers=2)
+    assert next(ended)[0].notebook == quick
+    ended.close()
+    assert [path.name for path in (tmp_path / "out/radar").iterdir()] == ["quick.ipynb"]

@@ -3,6 +3,7 @@
 import argparse
 import ast
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -64,17 +65,17 @@ def run(args: argparse.Namespace) -> int:
     stale = [job for job in wanted if args.force or not stamps.is_fresh(job)]
 
     ran = failed = 0
-    ended = runner.run_all(stale, args.jobs or joblib.cpu_count())
-    # The bar needs a terminal; the lines serve a log as well.
-    for job, error in tqdm(ended, total=len(stale), unit="notebook", leave=False, disable=None):
-        if error is None:
-            ran += 1
-            tqdm.write(f"done     {job.name}")
-        elif getattr(error, "kind", None) == MissingRecordingError.__name__:
-            tqdm.write(f"skipped  {job.name}: {getattr(error, 'reason', error)}")
-        else:
-            failed += 1
-            tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
+    with closing(runner.run_all(stale, args.jobs or joblib.cpu_count())) as ended:
+        # The bar needs a terminal; the lines serve a log as well.
+        for job, error in tqdm(ended, total=len(stale), unit="notebook", leave=False, disable=None):
+            if error is None:
+                ran += 1
+                tqdm.write(f"done     {job.name}")
+            elif getattr(error, "kind", None) == MissingRecordingError.__name__:
+                tqdm.write(f"skipped  {job.name}: {getattr(error, 'reason', error)}")
+            else:
+                failed += 1
+                tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
     if any(output.glob("*/*.verdicts.json")):
         write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")

@@ -1,18 +1,21 @@
 """Executing one notebook with papermill, so that equal runs give equal files."""
 
 import ast
+import asyncio
 import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from threading import Event
+from typing import Any, cast
 
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.provisioning import LocalProvisioner
 from nbformat import NotebookNode
 
 CELL_TIMEOUT = 900
@@ -63,6 +66,7 @@ def execute(
     *,
     recorded: Mapping[str, Any] | None = None,
     timeout: int = CELL_TIMEOUT,
+    stop: Event | None = None,
 ) -> NotebookNode:
     """Execute a notebook in a fresh kernel of this Python, in an empty folder, and return it.
 
@@ -76,6 +80,8 @@ def execute(
         The parameters as the returned notebook states them, if some are of no use to a reader.
     timeout : int
         Seconds that a cell may take.
+    stop : threading.Event, optional
+        Another thread sets it to end the run.
 
     Raises
     ------
@@ -106,7 +112,7 @@ def execute(
                 kernel_name="python3",
                 progress_bar=False,
                 execution_timeout=timeout,
-                kernel_manager_class=_kernel_manager(folder),
+                kernel_manager_class=_kernel_manager(folder, stop or Event()),
                 shutdown_kernel="immediate",
                 record_timing=False,
                 coalesce_streams=True,
@@ -126,7 +132,7 @@ def execute(
     return _tidy(notebook, parameters if recorded is None else recorded)
 
 
-def _kernel_manager(folder: str) -> type[AsyncKernelManager]:
+def _kernel_manager(folder: str, stop: Event) -> type[AsyncKernelManager]:
     class ThisPython(AsyncKernelManager):
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # Without this, a user's own "python3" kernel would win over this environment's.
@@ -138,8 +144,17 @@ def _kernel_manager(folder: str) -> type[AsyncKernelManager]:
             environment = os.environ | one_thread | {"IPYTHONDIR": folder}
             environment.pop("MPLBACKEND", None)
             await super().start_kernel(**options | {"cwd": folder, "env": environment})
+            _end_on(stop, cast(LocalProvisioner, self.provisioner).process)
 
     return ThisPython
+
+
+def _end_on(stop: Event, kernel: Any) -> None:
+    """Watch for ``stop``, since a kernel does not hear the terminal's Ctrl-C."""
+    if stop.is_set():
+        kernel.kill()
+    elif kernel.poll() is None:
+        asyncio.get_running_loop().call_later(0.2, _end_on, stop, kernel)
 
 
 def _tidy(notebook: NotebookNode, recorded: Mapping[str, Any]) -> NotebookNode:

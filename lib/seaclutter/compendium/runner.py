@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 
 # Builds the font cache once, here; kernels would race for it and print so in their notebooks.
 import matplotlib.font_manager  # noqa: F401
@@ -19,11 +20,12 @@ from .jobs import Job
 from .places import ROOT
 
 
-def run_all(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Exception | None]]:
+def run_all(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, Exception | None]]:
     """Run the jobs, ``workers`` at a time, and yield each as it ends with its error, if any."""
     pool = ThreadPoolExecutor(workers)  # the work is done in the kernels' own processes
+    stop = Event()
     try:
-        running = {pool.submit(run, job): job for job in jobs}
+        running = {pool.submit(run, job, stop): job for job in jobs}
         for future in as_completed(running):
             try:
                 future.result()
@@ -32,10 +34,11 @@ def run_all(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Exception 
             else:
                 yield running[future], None
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
 
 
-def run(job: Job) -> None:
+def run(job: Job, stop: Event | None = None) -> None:
     """Execute one job and, only once it has succeeded, save its results and the notebook."""
     ran_on = stamps.inputs(job)
     recorded = dict(job.parameters)
@@ -44,7 +47,7 @@ def run(job: Job) -> None:
         recorded["data"] = "../../data"  # where `seaclutter data` puts them, on any machine
     with TemporaryDirectory() as draft:
         output = {"output": draft} if "output" in defaults(job.notebook) else {}
-        notebook = execute(job.notebook, {**job.parameters, **output}, recorded=recorded)
+        notebook = execute(job.notebook, {**job.parameters, **output}, recorded=recorded, stop=stop)
         if stamps.inputs(job) != ran_on:
             raise ValueError(f"{job.notebook.name} was edited while it ran; run it again")
         files = sorted(Path(draft).iterdir())
