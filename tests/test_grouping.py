@@ -34,3 +34,11 @@ def test_the_grouped_likelihood_is_the_exact_one(n, a):
     x = law.rvs(n, rng=0)
     grouped = log_likelihood(law, clutter_record(x).groups())
     assert grouped == pytest.approx(law.logpdf(x).sum(), abs=0.01)
+
+
+def test_weighted_values_are_cut_by_weight():
+    levels = np.arange(-30_000.0, 30_000)
+    counts = 1e-3 + 100 * np.exp(-((levels / 300) ** 2))
+    points, weights = condense(levels, counts, 1024)
+    summed = stats.cauchy.logpdf(points, scale=20) @ weights
+    assert summed == pytest.approx(stats.cauchy.logpdf(levels, scale=20) @ counts, abs=0.01)

@@ -154,3 +154,8 @@ def test_zeros_in_a_waveform_are_padding_unless_it_was_rectified():
     assert signed_record(np.append(x + 50, np.zeros(500))).health.padding == 500
     rectified = signed_record(np.maximum(x, 0))
     assert (rectified.health.padding, rectified.floor) == (0, 0)
+
+
+def test_rounding_towards_zero_makes_no_peak():
+    x = 100 * sc.Mixture([0.5, 0.5], [0, 0], [1, 5]).rvs(65_000, rng=0)
+    assert sc.fit_mixture(x.astype("i2")).model.sigmas == pytest.approx([100, 500], rel=0.03)

@@ -1,9 +1,15 @@
 """Marks that recording leaves on real values: ADC steps, clipped rails and zero padding."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .grouping import run_lengths
+from .law import Array
 from .samples import Samples, chunks, thinned
+
+SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 
 
 def sorted_probe(x: Samples) -> Samples:
@@ -33,7 +39,24 @@ def count_between(x: Samples, low: float, high: float) -> int:
 
 def find_step(x: Samples) -> float:
     """The spacing of the lattice that the values lie on, or 0 if there is none."""
-    levels, counts = np.unique(thinned(x).astype(float), return_counts=True)
+    levels, counts = run_lengths(sorted_probe(x).astype(float, copy=False))
+    if not 1 < len(levels) < counts.sum():
+        return 0.0
+    return _voted_step(levels, counts) or float(exact_step(levels))
+
+
+def exact_step(ordered: Array) -> Array:
+    """The least gap in sorted values (..., n), if all lie a whole number of them apart; else 0."""
+    with np.errstate(all="ignore"):
+        gaps = ordered[..., 1:] - ordered[..., :-1]
+        step = np.where(gaps > 0, gaps, np.inf).min(axis=-1)
+        depths = (ordered - ordered[..., :1]) / step[..., None]
+        whole = abs(depths - np.rint(depths)).max(axis=-1) < 0.01
+    return np.where(whole & (depths[..., -1] > 2) & (depths[..., -1] < 1e9), step, 0.0)
+
+
+def _voted_step(levels: Array, counts: Array) -> float:
+    """The usual gap, which also finds a lattice that was rescaled and then rounded again."""
     # Neighbouring levels that both repeat are one step apart; rarer ones may have missed some.
     votes = np.minimum(counts[1:], counts[:-1]) - 1
     if votes.sum() < 3:
@@ -64,21 +87,44 @@ def find_rail(x: Samples, end: float, inward: float) -> tuple[float, int]:
         usual = len(others) / max(len(np.unique(others)), 1)  # above 1 if samples are held
         return end, count if count > 2 * usual else 0
 
-    counts, inner = np.zeros(80, int), end
+    if count_between(x, *sorted([end - inward / 2, end + 7.5 * inward])) < 8:
+        return end, 0
+    counts, inner, edge = np.zeros(80, int), end, np.float64(end + 79.4 * inward)
     for part in chunks(len(x)):
-        edge = np.float64(end + 79.4 * inward)
-        near = x[part][x[part] < edge if inward > 0 else x[part] > edge].astype(float)
+        piece = x[part]
+        near = piece[piece < edge if inward > 0 else piece > edge].astype(float)
+        near = near[(near - end) / inward > -0.5]  # zero padding may lie beyond the end
         depths = np.rint((near - end) / inward).astype(int)
         counts += np.bincount(depths, minlength=80)
         inner = (np.max if inward > 0 else np.min)(near[depths < 8], initial=inner)
-    outer = int(counts[:8].sum())
-    if outer >= 8 and 4 * counts[8:].sum() < outer < len(x) / 2:  # a rail smeared by dither
-        return float(inner), outer
-    count, first, second = counts[:3].tolist()
+    smeared, sharp = rail_signs(counts, len(x))
+    return (float(inner), int(counts[:8].sum())) if smeared else (end, int(counts[0] * sharp))
+
+
+def rail_signs(counts: Samples, n: int) -> tuple[Any, Any]:
+    """Whether counts (..., 80) on the outermost ADC levels show a dithered rail, or a sharp one."""
+    outer = counts[..., :8].sum(axis=-1)
+    smeared = (outer >= 8) & (4 * counts[..., 8:].sum(axis=-1) < outer) & (outer < n / 2)
+    count, first, second = counts[..., :3].T.astype(float)
     piled = count > 1.5 * first + 3 * np.sqrt(first)
     # On coarse steps a rail need not stand out, but the levels beyond it are missing.
-    cut_short = first < 0.75 * second and count**3 > 20 * first**2
-    return end, count if count >= 8 and (piled or cut_short) else 0
+    cut_short = (first < 0.75 * second) & (count**3 > 20 * first**2)
+    return smeared, (count >= 8) & (piled | cut_short)
+
+
+def level_counts(depths: Samples, size: int) -> Samples:
+    """How many of each row's `depths` (rows, n), in steps, round to 0, 1, ... `size` - 1."""
+    cells = (
+        np.rint(np.minimum(depths, size)).astype(int) + (size + 1) * np.arange(len(depths))[:, None]
+    )
+    return np.bincount(cells.ravel(), minlength=(size + 1) * len(depths)).reshape(-1, size + 1)[
+        :, :-1
+    ]
+
+
+def within_chance(count: Any, expected: Any) -> Any:
+    """Whether a count is no more than five Poisson deviations above `expected`."""
+    return count <= expected + 5 * np.sqrt(expected)
 
 
 def find_padding(zero: NDArray[np.bool_], most: float, likely: float) -> NDArray[np.bool_]:
@@ -87,16 +133,15 @@ def find_padding(zero: NDArray[np.bool_], most: float, likely: float) -> NDArray
     The neighbouring ADC levels allow `most` true zeros and suggest `likely`. Where steps are
     too coarse for that to tell, padding still shows as runs far longer than the others.
     """
-    edges = np.flatnonzero(np.diff(zero, prepend=False, append=False))
-    starts, stops = edges[::2], edges[1::2]
-    lengths = stops - starts
-    usual = np.median(lengths) if len(lengths) > 4 else 1
-    long = lengths > 12 + 20 * usual
-    padding = np.zeros_like(zero)
-    for start, stop in zip(starts[long], stops[long], strict=True):
-        padding[start:stop] = True
-    left = int(lengths[~long].sum())
-    if left <= most + 5 * np.sqrt(most):
+    places, padding = np.flatnonzero(zero), np.zeros_like(zero)
+    left = len(places)
+    if (places[SHORTEST_RUN:] - places[:-SHORTEST_RUN] == SHORTEST_RUN).any():
+        lengths = run_lengths(places - np.arange(left))[1]  # constant along a run
+        usual = np.median(lengths) if len(lengths) > 4 else 1
+        long = np.repeat(lengths > SHORTEST_RUN + 20 * (usual - 1), lengths.astype(int))
+        padding[places[long]] = True
+        left -= int(long.sum())
+    if within_chance(left, most):
         return padding
     spared = np.flatnonzero(zero & ~padding)[np.linspace(0, left - 1, round(likely), dtype=int)]
     padding = zero.copy()

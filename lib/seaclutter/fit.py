@@ -139,7 +139,7 @@ class Fit(Generic[LawT]):
         """The fit in plain types for strict JSON; whatever is infinite or missing becomes None."""
         summary = {"model": self.model.name, "parameters": self.model.parameters}
         summary |= {name: getattr(self, name) for name in ("method", "status", "loglik", "n")}
-        return _plain(summary | {"health": vars(self.health)})  # type: ignore[no-any-return]
+        return plain(summary | {"health": vars(self.health)})  # type: ignore[no-any-return]
 
     def rows(self) -> list[tuple[str, str]]:
         """The lines of the printed table, as (label, text)."""
@@ -177,15 +177,16 @@ def _text(value: Any, form: str = "z.4g") -> str:
     return ", ".join([*texts[:8], "…"] if len(texts) > 8 else texts)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Nested values in the types of strict JSON."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, complex):
         return [value.real, value.imag]
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 

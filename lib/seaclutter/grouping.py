@@ -64,9 +64,12 @@ def in_order(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 def run_lengths(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """The distinct members of sorted `values`, with the total weight of each."""
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1])[: len(values)])
+    changes = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:-1])
+    bounds = changes.nonzero()[0]
+    starts = bounds[:-1]
     if weights is None:
-        return values[starts], np.diff(starts, append=len(values)).astype(float)
+        return values[starts], np.subtract(bounds[1:], starts, dtype=float)
     return values[starts], np.add.reduceat(weights, starts)
 
 
@@ -79,16 +82,20 @@ def condense(values: Array, weights: Array | None, size: int) -> tuple[Array, Ar
     n = len(values)
     if n <= size:
         return values, np.ones(n) if weights is None else weights
-    ranks = np.arange(size // 5) * n // (size // 5)
-    centre = values[n // 2]
-    spread = values[3 * n // 4] - values[n // 4] or values[-1] - values[0] or 1.0
+    shares = np.append(np.arange(size // 5) / (size // 5), [0.25, 0.5, 0.75])
+    if weights is None:
+        ranks = (shares * n).astype(int)
+    else:
+        ranks = weights.cumsum().searchsorted(shares * weights.sum(), "right")
+    lower, centre, upper = values[ranks[-3:]]
+    spread = upper - lower or values[-1] - values[0] or 1.0
     ends = np.arcsinh((values[[0, -1]] - centre) / spread)
     cuts = centre + spread * np.sinh(np.linspace(ends[0], ends[1], size // 3, endpoint=False))
-    starts = np.unique(values.searchsorted(np.append(values[ranks], cuts[1:])))
-    return gauss_pairs(values, weights, starts)
+    starts = np.unique(values.searchsorted(np.append(values[ranks[:-3]], cuts[1:])))
+    return _gauss_pairs(values, weights, starts)
 
 
-def gauss_pairs(
+def _gauss_pairs(
     values: Array, weights: Array | None, starts: NDArray[np.intp]
 ) -> tuple[Array, Array]:
     """Two points for each run of sorted `values`, with its count, mean, variance and skewness."""

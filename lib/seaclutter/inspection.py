@@ -1,12 +1,26 @@
 """From a user's samples to a `Record`: refuse what is invalid, find what recording did."""
 
 from math import inf, sqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import receiver
-from .digitiser import count_between, find_padding, find_rail, find_step, has_ties, sorted_probe
+from .digitiser import (
+    SHORTEST_RUN,
+    count_between,
+    exact_step,
+    find_padding,
+    find_rail,
+    find_step,
+    has_ties,
+    level_counts,
+    rail_signs,
+    sorted_probe,
+    within_chance,
+)
+from .law import Array
 from .record import Health, Record
 from .samples import (
     FEWEST,
@@ -31,10 +45,11 @@ _LIMITS = {
 def is_ordinary(x: Samples, kind: str) -> NDArray[np.bool_]:
     """Which clutter records (..., n) are valid, with no steps, rails, zeros or I/Q fault."""
     if kind == "iq":
+        sound = ~(has_ties(sorted_probe(x.real)) | has_ties(sorted_probe(x.imag)))
+        if not sound.any():
+            return sound
         with np.errstate(invalid="ignore"):
-            faulty = has_ties(sorted_probe(x.real)) | has_ties(sorted_probe(x.imag))
-            faulty |= receiver.is_lopsided(x)
-        return ~faulty & is_ordinary(abs(x), "amplitude")
+            return sound & ~receiver.is_lopsided(x) & is_ordinary(abs(x), "amplitude")
     least, most = _LIMITS[kind]
     valid = (x.min(axis=-1) > least) & (x.max(axis=-1) < most)
     return valid & ~has_ties(sorted_probe(x))  # type: ignore[no-any-return]
@@ -60,8 +75,7 @@ def clutter_record(x: Samples, kind: str | None = None) -> Record:
     z, padding = _without_padding(to_intensity(x, kind), kind, step)
     if padding:
         low = float(from_intensity(z.min(), kind))
-    # Small amplitudes crowd near zero by nature, so only a floor well above it is a rail.
-    low, on_floor = find_rail(x, low, step) if low > 8 * step or kind == "db" else (low, 0)
+    low, on_floor = find_rail(x, low, step) if _may_be_floor(low, step, kind) else (low, 0)
     high, on_ceiling = find_rail(x, high, -step)
     floor, ceiling = to_intensity([low, high], kind)
     return _finished(
@@ -93,8 +107,12 @@ def signed_record(x: Samples) -> Record:
             sum(count_between(values, at - step / 2, at + step / 2) for at in (-k * step, k * step))
             for k in (1, 2)
         )
-        most = 2 * first * (first / max(second, 1)) if step else 0.0
-        values, padding = _drop(values, find_padding(values == 0, most, min(most, first / 2)))
+        zero = values == 0
+        if step and _is_truncated(int(zero.sum()), first, second):
+            _centre_cells(values, step)
+        else:
+            most = 2 * first * (first / max(second, 1)) if step else 0.0
+            values, padding = _drop(values, find_padding(zero, most, min(most, first / 2)))
     _require_variety(values)
     low, high = finite_range(values)
     (low, on_floor), (high, on_ceiling) = (
@@ -105,14 +123,33 @@ def signed_record(x: Samples) -> Record:
     return Record(values, health, low if on_floor else -inf, high if on_ceiling else inf, step > 0)
 
 
+def _is_truncated(zeros: int, first: int, second: int) -> bool:
+    """Whether the zero level holds a double share of a flat peak, as after `astype(int)`."""
+    noise = 4 * sqrt(first)
+    flat = abs(first - second) < min(1.5 * noise, 0.2 * first)
+    return flat and zeros - first / 2 > noise and abs(zeros - first) < 1.5 * noise
+
+
+def _centre_cells(values: Array, step: float) -> None:
+    """Move values that were rounded towards zero to the middles of their cells, in place."""
+    for part in chunks(len(values)):
+        sides = np.sign(values[part])
+        sides[sides == 0] = np.resize([1, -1], np.count_nonzero(sides == 0))
+        values[part] += sides * step / 2
+
+
 def _iq_record(c: Samples) -> Record:
-    _require_range(max(abs(end) for part in (c.real, c.imag) for end in finite_range(part)), "iq")
+    ranges = [finite_range(c.real), finite_range(c.imag)]
+    _require_range(np.abs(ranges).max(), "iq")
     step = max(find_step(c.real), find_step(c.imag))
     z = to_intensity(c, "iq")
     blank = _clutter_padding(z, "amplitude", step)
     if blank is not None:
         c, z = c[~blank], z[~blank]
-    _require_variety(z)
+        _require_variety(z)
+        ranges = [finite_range(c.real), finite_range(c.imag)]
+    if all(low == high for low, high in ranges):
+        raise SampleError("the samples are constant", "constant")
     offset, imbalance = receiver.find_faults(c)
     if offset or imbalance:
         for part in chunks(len(c)):
@@ -123,8 +160,8 @@ def _iq_record(c: Samples) -> Record:
     on_rails = count_between(z, ceiling, inf)  # a limiter, which acts on the magnitude
     if on_rails < 5:
         on_rails, ceiling = 0, inf
-    for channel, direction in ((c.real, 1 + 0j), (c.imag, 1j)):
-        for end, inward in zip(finite_range(channel), (step, -step), strict=True):
+    for channel, direction, ends in zip((c.real, c.imag), (1, 1j), ranges, strict=True):
+        for end, inward in zip(ends, (step, -step), strict=True):
             rail, count = find_rail(channel, end, inward)
             if count:
                 on_rails += count
@@ -136,22 +173,61 @@ def _iq_record(c: Samples) -> Record:
 
 
 def _finished(z: Samples, health: Health, floor: float, ceiling: float) -> Record:
-    """Judge the ADC step, and lift true zeros to the middle of their cell so that ln z exists."""
     _require_variety(z)
     kind, step = health.kind, health.step
-    lowest = max(float(to_intensity(step / 4, kind)) if kind != "db" else 0.0, SMALLEST**2)
-    np.maximum(z, lowest, out=z)
+    lift_zeros(z, kind, step)
     if count_between(z, np.nextafter(floor, inf), np.nextafter(ceiling, 0)) < FEWEST:
         raise SampleError("nearly all the samples are clipped", "clipped")
-    coarse = False
-    if step:
-        # Rounding adds step²/12 to the power. As with rails, that is ignored while, even among
-        # the weaker samples, it is under a quarter of an estimate's standard error.
-        probe = thinned(z)
-        weak = np.partition(probe, len(probe) // 4)[len(probe) // 4]
-        ratio = sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
-        coarse = ratio**2 / 12 > min(0.25 / sqrt(len(z)), 0.002)
-    return Record(z, health, floor, ceiling, coarse)
+    return Record(z, health, floor, ceiling, bool(step and is_coarse(z, kind, step)))
+
+
+def lift_zeros(z: Array, kind: str, step: Any) -> None:
+    """Move true zeros to the middle of their ADC cell, in place, so that ln z exists."""
+    np.maximum(z, to_intensity(step / 4, kind) * (kind != "db") + SMALLEST**2, out=z)
+
+
+def is_coarse(z: Array, kind: str, step: Any) -> Any:
+    """Whether the ADC step matters to records (..., n) of intensities.
+
+    Rounding adds step²/12 to the power. As with rails, that is ignored while, even among the
+    weaker samples, it is under a quarter of an estimate's standard error.
+    """
+    probe = thinned(z)
+    weak = np.partition(probe, probe.shape[-1] // 4)[..., probe.shape[-1] // 4]
+    ratio = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
+    return ratio**2 / 12 > min(0.25 / sqrt(z.shape[-1]), 0.002)
+
+
+def plain_steps(x: Samples, kind: str) -> Array:
+    """The ADC step of each real record (rows, n) that has no other fault; 0 for the others."""
+    ordered = np.sort(x).astype(float)
+    low, high, step = ordered[:, 0], ordered[:, -1], exact_step(ordered)
+    least, most = _LIMITS[kind]
+    plain = (step > 0) & (least < high) & (high < most) & ((low > least) | (low == 0))
+    depths = np.zeros(x.shape)
+    depths[plain] = (ordered[plain] - low[plain, None]) / step[plain, None]
+    from_below = level_counts(depths, 80)
+    plain &= ~np.any(rail_signs(level_counts(depths[:, -1:] - depths, 80), x.shape[1]), axis=0)
+    plain &= ~(_may_be_floor(low, step, kind) & np.any(rail_signs(from_below, x.shape[1]), axis=0))
+    if kind != "db":
+        zeros = from_below[:, 0] * (low == 0)
+        plain &= (zeros <= SHORTEST_RUN) & within_chance(
+            zeros, _true_zeros(*from_below.T[1:3], kind)[0]
+        )
+    return np.where(plain, step, 0.0)
+
+
+def _may_be_floor(low: Any, step: Any, kind: str) -> Any:
+    """Small amplitudes crowd near zero by nature, so only a floor well above it is a rail."""
+    return (low > 8 * step) | (kind == "db")
+
+
+def _true_zeros(first: Any, second: Any, kind: str) -> tuple[Any, Any]:
+    """The most zeros, and the likely number, that go with these counts on the next two levels."""
+    widths = np.diff(to_intensity([0, 0.5, 1.5, 2.5], kind))
+    near, far = (first + 1) / widths[1], (second + 1) / widths[2]
+    likely = near * widths[0]
+    return 3 * likely * np.maximum(near / far, 1) ** 1.5, likely
 
 
 def _matters(on_rail: int, n: int) -> bool:
@@ -164,11 +240,9 @@ def _clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | 
         return None
     if not step:
         return z == 0  # type: ignore[no-any-return]
-    edges = to_intensity(step * np.array([0, 0.5, 1.5, 2.5]), kind)
-    widths = np.diff(edges)
-    first, second = ((count_between(z, *edges[i : i + 2]) + 1) / widths[i] for i in (1, 2))
-    likely = first * widths[0]
-    return find_padding(z == 0, 2 * likely * max(first / second, 1) ** 1.5, likely)
+    edges = to_intensity(step * np.array([0.5, 1.5, 2.5]), kind)
+    first, second = count_between(z, *edges[:2]), count_between(z, *edges[1:])
+    return find_padding(z == 0, *_true_zeros(first, second, kind))
 
 
 def _without_padding(z: Samples, kind: str, step: float) -> tuple[Samples, int]:
@@ -180,6 +254,8 @@ def _without_padding(z: Samples, kind: str, step: float) -> tuple[Samples, int]:
 
 def _drop(values: Samples, blank: NDArray[np.bool_]) -> tuple[Samples, int]:
     """Close up our own array in place, since a long record has no room for a second copy."""
+    if not blank.any():
+        return values, 0
     kept = 0
     for part in chunks(len(values)):
         piece = values[part][~blank[part]]

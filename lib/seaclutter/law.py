@@ -47,14 +47,15 @@ class Law(ABC):
     def isf(self, q: ArrayLike) -> Array:
         """The level exceeded with probability `q`."""
         log_q = log_probability(q)
-        # Bisecting the bits of a float needs no bracket, and so no idea of the units.
+        # Searching the bits of a float needs no bracket, and so no idea of the units.
         with np.errstate(all="ignore"):
             sign = np.where(self.logsf(0.0) >= log_q, 1.0, -1.0)
             bits = np.zeros(sign.shape, np.int64)
-            for place in range(62, -1, -1):
-                trial = bits | (1 << place)
-                inside = sign * (self.logsf(sign * trial.view(np.float64)) - log_q) > 0
-                bits = np.where(inside, trial, bits)
+            width = 3 if sign.size < 40 else 1  # few values cost calls; many cost arithmetic
+            digits = np.arange(1, 2**width).reshape(-1, *[1] * sign.ndim)
+            for place in range(63 - width, -1, -width):
+                trials = (bits + (digits << place)).view(np.float64)
+                bits += (sign * (self.logsf(sign * trials) - log_q) > 0).sum(axis=0) << place
         return np.where(log_q == -np.inf, np.inf, sign * bits.view(np.float64))[()]
 
     @property

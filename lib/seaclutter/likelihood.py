@@ -35,12 +35,18 @@ def log_likelihood(law: Law, groups: Groups) -> Array:
         if count := len(groups.counts):
             edges = np.concatenate([groups.low, groups.high])
             is_open = np.isinf(edges)
-            # Laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf.
-            inner = law.logsf(np.where(is_open, edges[~is_open][0], edges))
-            log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
-            start, end = log_sf[..., :count], log_sf[..., count:]
-            total = total + (start + np.log(-np.expm1(end - start))) @ groups.counts
+            if not is_open.any():
+                log_sf = law.logsf(edges)
+            else:  # laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf
+                inner = law.logsf(np.where(is_open, edges[~is_open][0], edges))
+                log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
+            total = total + log_mass(log_sf[..., :count], log_sf[..., count:]) @ groups.counts
     return np.fmax(total, -np.inf)
+
+
+def log_mass(log_sf_low: Array, log_sf_high: Array) -> Array:
+    """ln of an interval's probability, from ln sf at its ends, so the far tail keeps its digits."""
+    return log_sf_low + np.log(-np.expm1(log_sf_high - log_sf_low))  # type: ignore[no-any-return]
 
 
 def _log_cell_density(law: Law, amplitudes: Array, step: float) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,17 +36,29 @@ def _stencil(dims: int) -> tuple[Array, Array, Array]:
     hessian = np.zeros((dims, dims, len(offsets)))
     hessian[range(dims), range(dims)] = bend[:dims]
     hessian[rows, columns] = hessian[columns, rows] = (bend[dims:] - bend[rows] - bend[columns]) / 2
-    return SPACING * offsets, (ahead - behind)[:dims] / (2 * SPACING), hessian / SPACING**2
+    to_gradient = (ahead - behind)[:dims].T / (2 * SPACING)
+    return SPACING * offsets, to_gradient, hessian.reshape(dims**2, -1).T / SPACING**2
 
 
-def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[float, Array, Array]:
-    """The value, gradient and Hessian at `x`, without stepping outside `bounds` (dims, 2)."""
-    offsets, to_gradient, to_hessian = _stencil(len(x))
+def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Any, Array, Array]:
+    """The value, gradient and Hessian at `x` (..., dims), without stepping outside `bounds`."""
+    offsets, to_gradient, to_hessian = _stencil(x.shape[-1])
     centre = np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
-    costs = cost(np.concatenate([x[None], centre + offsets]))
-    rises = costs[1:] - costs[1]
-    hessian = to_hessian @ rises
-    return float(costs[0]), to_gradient @ rises + hessian @ (x - centre), hessian
+    costs = cost(np.concatenate([x[..., None, :], centre[..., None, :] + offsets], axis=-2))
+    rises = costs[..., 1:] - costs[..., 1:2]
+    hessian = (rises @ to_hessian).reshape(*x.shape, -1)
+    gradient = rises @ to_gradient + np.vecdot(hessian, (x - centre)[..., None, :])
+    return costs[..., 0][()], gradient, hessian
+
+
+def newton_step(x: Array, gradient: Array, hessian: Array, bounds: Array) -> tuple[Array, Any]:
+    """The move from `x` (..., dims) towards a minimum, and the fall in cost that it promises."""
+    free = np.where(gradient > 0, x > bounds[:, 0], x < bounds[:, 1])
+    curvatures, axes = np.linalg.eigh(hessian * (free[..., None] & free[..., None, :]))
+    along = np.vecdot(axes, (gradient * free)[..., None], axis=-2)
+    # Absolute curvatures turn a saddle into a way down; the floor caps each move at 2.
+    moves = along / np.maximum(abs(curvatures), abs(along) / 2 + 1e-300)
+    return -np.vecdot(axes, moves[..., None, :]) * free, np.vecdot(along, moves) / 2
 
 
 def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float = 1e-7) -> Minimum:
@@ -69,19 +81,13 @@ def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float =
     """
     box = np.asarray(bounds, dtype=float)
     low, high = box.T
-    x = np.clip(np.asarray(start, dtype=float), low, high)
+    x = np.minimum(np.maximum(start, low), high)
     with np.errstate(all="ignore"):
         value, gradient, hessian = derivatives(cost, x, box)
         for _ in range(200):
             if not np.isfinite(value + hessian.sum()):
                 break
-            free = ~(((x <= low) & (gradient > 0)) | ((x >= high) & (gradient < 0)))
-            slope = gradient * free
-            curvatures, axes = np.linalg.eigh(hessian * np.outer(free, free))
-            # Absolute curvatures turn a saddle into a way down; the floor caps each move at 2.
-            along = slope @ axes
-            step = -axes @ (along / np.maximum(abs(curvatures), abs(along) / 2 + 1e-300)) * free
-            gain = -slope @ step / 2
+            step, gain = newton_step(x, gradient, hessian, box)
             trial = np.minimum(np.maximum(x + step, low), high)
             if gain < max(tolerance, 1e-14 * abs(value)):
                 return Minimum(trial if abs(step).max() < 1e-3 else x, value, True)

@@ -32,15 +32,17 @@ def is_lopsided(c: Samples) -> NDArray[np.bool_]:
 
 def find_faults(c: Samples) -> tuple[complex, complex]:
     """The offset d and imbalance k in c = d + s + k·conj(s); 0 where the record shows none."""
-    whole, probe = thinned(c, 1 << 17).astype(complex), thinned(c).astype(complex)
+    whole, u = thinned(c, 1 << 17), phasors(thinned(c))
     offset = imbalance = 0j
-    if is_biased(phasors(probe)):
+    if is_biased(u):
+        whole = whole.astype(complex)
         offset = complex(np.median(whole.real), np.median(whole.imag))
         for _ in range(8):  # a reweighted mean, since spiky clutter may have no plain one
             z = abs(whole - offset) ** 2
             weights = 1 / (z + max(np.median(z), 1e-6 * z.mean()))
             offset = complex(whole @ weights / weights.sum())
-    if is_biased(phasors(probe - offset) ** 2):
+        u = phasors(thinned(c) - offset)
+    if is_biased(u * u):
         imbalance = complex(np.mean(phasors(whole - offset) ** 2))  # its expectation is exactly k
     if abs(imbalance) > 0.9:
         raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")

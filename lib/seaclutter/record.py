@@ -148,10 +148,8 @@ class Record:
         if self.signed:
             return levels - step / 2, levels + step / 2
         own = from_intensity(levels, kind)
-        if kind == "db":
-            ends = own + [[-step / 2], [step / 2]]  # noqa: RUF005
-        else:
-            own = np.where(own < 0.4 * step, 0.0, own)  # undo `inspection`'s lifting of zeros
-            ends = np.maximum(own + [[-step / 2], [step / 2]], 0.0)  # noqa: RUF005
-        low, high = np.sqrt(to_intensity(ends, kind))
+        least = -inf
+        if kind != "db":
+            own, least = np.where(own < 0.4 * step, 0.0, own), 0.0  # zeros were lifted to step / 4
+        low, high = np.sqrt(to_intensity([np.maximum(own - step / 2, least), own + step / 2], kind))
         return low, high

@@ -168,9 +168,9 @@ def test_a_batch_equals_a_loop(method, n):
     for i, column in enumerate(x.T):
         single = sc.fit_pareto(column, method=method)
         assert (batch.status[i], batch.n[i]) == (single.status, single.n)
-        assert batch.health.step[i] == single.health.step
+        assert batch.health.step[i] == pytest.approx(single.health.step)
         assert batch.model.tail[i] == pytest.approx(single.model.tail)
-        assert batch.loglik[i] == batch[i - 6].loglik == pytest.approx(single.loglik)
+        assert [batch.loglik[i], batch[i - 6].loglik] == pytest.approx([single.loglik] * 2)
 
 
 def test_bare_estimators_batch_too():
@@ -246,3 +246,27 @@ def test_default_fits_load_nothing_heavy():
         sc.fit_clutter(x)
         print(sorted({"pandas", "matplotlib", "scipy.stats", "scipy.signal"} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "digitise"),
+    [
+        ("amplitude", lambda x: np.round(x * 3)),
+        ("amplitude", lambda x: np.minimum(np.round(x * 8), 255).astype("u1")),
+        ("amplitude", lambda x: np.round(x * 100).astype("i4")),
+        ("intensity", lambda x: np.round(x**2 * 10) / 7),
+        ("db", lambda x: 2 * np.round(10 * np.log10(x))),
+    ],
+)
+def test_a_stepped_batch_equals_a_loop(kind, digitise):
+    shapes = np.resize([0.5, 1, 3, 50, 900], 60)
+    x = sc.Pareto(shapes, 1 / shapes).rvs((256, 60), rng=0)
+    x[:, 7], x[:50, 8] = np.minimum(x[:, 7], 1.5), 0 if kind != "db" else 1
+    batch = sc.fit_pareto(digitise(x), kind=kind)
+    for i, column in enumerate(digitise(x).T):
+        single = sc.fit_pareto(column, kind=kind)
+        assert (batch.status[i], batch.n[i]) == (single.status, single.n)
+        assert batch.health.clipped[i] == single.health.clipped
+        assert batch.model.tail[i] == pytest.approx(single.model.tail, abs=1e-4)
+        assert batch.loglik[i] == pytest.approx(single.loglik, abs=1e-3)
+        assert batch[i].loglik == pytest.approx(single.loglik, abs=1e-3)

@@ -1,27 +1,20 @@
 """`fit_pareto`: from a user's samples to a `Fit`."""
 
-from dataclasses import fields
 from functools import partial
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ..fit import Fit, attempt, fit_columns, fit_record, stack
-from ..inspection import clutter_record, is_ordinary
-from ..law import Array, Rng
-from ..record import Health, Record
+from ..fit import Fit, fit_columns
+from ..inspection import clutter_record
+from ..law import Rng
 from ..samples import (
-    SampleError,
-    Samples,
-    chunks,
     clutter_kind,
     require_choice,
     time_last,
-    to_intensity,
 )
+from .batch import fit_together
 from .estimators import CLOSED_FORMS, METHODS, estimate
 from .law import Pareto
-from .profile import TILE, by_likelihood
 
 
 def fit_pareto(
@@ -84,56 +77,7 @@ def fit_pareto(
     x = time_last(x, axis)
     kind = clutter_kind(x, kind)
     if x.ndim == 2 and method == "mle" and solver == "exact":
-        return _fit_together(x, kind)
+        return fit_together(x, kind)
     estimator = partial(estimate, method=method, solver=solver, keep=keep, rng=rng)
     label = method if solver == "exact" else f"{method} ({solver})"
     return fit_columns(x, partial(clutter_record, kind=kind), estimator, label)
-
-
-def _fit_together(x: Samples, kind: str) -> Fit[Pareto]:
-    """The default fit of many columns: the ordinary ones at once, the rest one by one."""
-    columns, n = x.shape
-    ordinary, z, count = np.empty(columns, bool), np.empty(x.shape), 0
-    for part in chunks(columns, max(TILE // n, 1)):
-        tile = np.ascontiguousarray(x[part])
-        ordinary[part] = good = is_ordinary(tile, kind)
-        tile = tile if good.all() else tile[good]
-        to_intensity(tile, kind, out=z[count : count + len(tile)])
-        count += len(tile)
-    inspect = partial(clutter_record, kind=kind)
-    others = {int(i): attempt(x[i], inspect, estimate, "mle") for i in np.flatnonzero(~ordinary)}
-    if not count:
-        return stack(list(others.values()))
-
-    law, loglik, converged = by_likelihood(z[:count])
-    rows = np.maximum(ordinary.cumsum() - 1, 0)
-    status = np.array(["rayleigh-limit", "ok", "not-converged"], "U16")
-    clean = Health(kind)
-    batch = Fit(
-        Pareto.unchecked(tail=law.tail[rows], power=law.power[rows]),
-        "mle",
-        status[np.where(converged, law.tail > 0, 2)[rows]],
-        loglik[rows],
-        np.full(columns, n),
-        Health(kind, *(np.full(columns, getattr(clean, f.name)) for f in fields(Health)[1:])),
-        column=partial(_column, z, rows, others, clean),
-    )
-    if others:
-        rest = stack([*others.values(), batch[int(ordinary.argmax())]])  # one fit sets the types
-        for whole, some in ((batch, rest), (batch.model, rest.model), (batch.health, rest.health)):
-            for name, value in vars(whole).items():
-                if isinstance(value, np.ndarray):
-                    value[~ordinary] = getattr(some, name)[:-1]
-    return batch
-
-
-def _column(
-    z: Array,
-    rows: Samples,
-    others: dict[int, Fit[Pareto] | SampleError],
-    health: Health,
-    index: int,
-) -> Fit[Pareto] | SampleError:
-    """One column's own `Fit`, made on demand: making thousands would cost more than fitting."""
-    index = range(len(rows))[index]
-    return others.get(index) or fit_record(Record(z[rows[index]], health), estimate, "mle")
