@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage, optimize, special
 
 from .digitiser import find_step
-from .inspection import _clutter_padding
+from .inspection import clutter_padding
 from .law import Array, Law, Rng
 from .samples import (
     SampleError,
@@ -37,6 +38,14 @@ class Atoms(NamedTuple):
     weights: Array
 
 
+class Window(NamedTuple):
+    """Reference cells on each side, the level's rank (None for the mean), and its multiplier."""
+
+    side: int
+    rank: int | None
+    factor: float
+
+
 @dataclass(frozen=True, eq=False)
 class Detections:
     """What a CFAR detector found.
@@ -46,9 +55,9 @@ class Detections:
     hits
         Whether each sample exceeds its threshold; shaped as the input.
     threshold
-        Each sample's threshold, in the input's kind; inf for a blanked cell, which is not tested.
+        Each sample's threshold, in the input's kind; inf where a cell is not tested.
     multiplier
-        The threshold over the reference cells' level, as a ratio of intensities.
+        The threshold over a full window's level, as a ratio of intensities.
     """
 
     hits: NDArray[np.bool_]
@@ -77,7 +86,8 @@ def cfar(
     ----------
     x : array_like, shape (..., cells)
         Complex I/Q or amplitudes, one to a resolution cell: the calibration takes the cells as
-        independent. Near an end the window slides inwards, so every cell is tested.
+        independent. Towards an end the window shrinks on both sides, and is calibrated anew.
+        The outermost `guard` + 1 cells are not tested, and nor are cells blanked with zeros.
     law
         The clutter's law of amplitude, such as `fit_pareto(x, method="truncated").model`.
     pfa
@@ -105,6 +115,7 @@ def cfar(
     samples = np.asarray(x)
     if samples.dtype.kind not in "iufc" or samples.ndim == 0 or samples.size == 0:
         raise ValueError("the samples must be an array of numbers")
+    _require_design(law, pfa)
     kind, rank = clutter_kind(samples, kind), _checked_rank(method, reference, rank)
     if not isinstance(guard, int | np.integer) or guard < 0:
         raise ValueError(f"guard must be a whole number of cells, not {guard}")
@@ -117,21 +128,20 @@ def cfar(
     if kind in ("amplitude", "intensity") and samples.min() < 0:
         raise SampleError('some samples are negative; pass kind="db", or a waveform\'s envelope')
 
-    factor = multiplier(law, pfa, method=method, reference=reference, rank=rank)
+    windows = _windows(law, pfa, reference, rank)
     rows = z.reshape(-1, z.shape[-1])
-    level = _levels(rows, reference, guard, rank)
+    bars = _bars(rows, windows, guard)
     if not z.all():  # blanked cells would drag the level down, so windows pass over them
         step = 0.0 if kind == "db" else find_step(samples.real.ravel())
-        blank = _clutter_padding(z.ravel(), "intensity" if kind == "db" else kind, step)
+        blank = clutter_padding(z.ravel(), "intensity" if kind == "db" else kind, step)
         live = np.logical_not(blank).reshape(rows.shape)  # type: ignore[arg-type]
         for i in np.flatnonzero(~live.all(axis=1)):
-            level[i] = 0
-            if live[i].sum() > reference + 2 * guard:
-                level[i, live[i]] = _levels(rows[i : i + 1, live[i]], reference, guard, rank)
-        level[level == 0] = np.inf
-    level = np.multiply(level, factor, out=level).reshape(z.shape)
-    hits, threshold = z > level, from_intensity(level, kind)
-    return Detections(np.moveaxis(hits, -1, axis), np.moveaxis(threshold, -1, axis), factor)
+            bars[i] = np.inf
+            bars[i, live[i]] = _bars(rows[i : i + 1, live[i]], windows, guard)
+        bars[bars == 0] = np.inf
+    bars = bars.reshape(z.shape)
+    hits, threshold = (np.moveaxis(v, -1, axis) for v in (z > bars, from_intensity(bars, kind)))
+    return Detections(hits, threshold, windows[-1].factor)
 
 
 def multiplier(
@@ -236,27 +246,44 @@ def _checked_rank(method: str, reference: int, rank: int | None) -> int | None:
     return int(rank)
 
 
-def _levels(z: Array, reference: int, guard: int, rank: int | None) -> Array:
-    """The mean or order statistic of each cell's reference cells, for z (rows, cells)."""
-    length, side = z.shape[1], reference // 2
-    level, cells = np.empty(z.shape), np.arange(length)
-    if rank is None:  # a filter is faster, and leaves only the ends to do
-        taps = np.pad(np.zeros(2 * guard + 1), side, constant_values=1 / reference)
-        ndimage.correlate1d(z, taps, output=level)
-        cells = np.union1d(cells[: side + guard], cells[-side - guard :])
-    order, batch = np.arange(reference), max((1 << 17) // reference, 1)
-    for part in chunks(len(cells), batch):
-        cell = cells[part, None]
-        # What one side lacks, the other makes up.
-        room_after = np.maximum(length - 1 - cell - guard, 0)
-        before = np.minimum(np.maximum(side, reference - room_after), np.maximum(cell - guard, 0))
-        index = cell - guard - before + order + (order >= before) * (2 * guard + 1)
-        for rows in chunks(len(z), max(batch // len(cell), 1)):
-            window = z[rows].take(index, axis=1)
-            if rank is not None:
-                window.sort()
-            level[rows, cells[part]] = window.mean(-1) if rank is None else window[..., rank - 1]
-    return level
+def _windows(law: Law, pfa: float, reference: int, rank: int | None) -> list[Window]:
+    """Windows of 1, 2, 4, … cells a side for the ends of a record, and last the full one."""
+    full = reference // 2
+    windows = []
+    for side in sorted({full, *(2**power for power in range(int(full).bit_length()))}):
+        own = None if rank is None else -(-rank * side // full)
+        windows.append(Window(side, own, _solve(law, pfa, _level_law(law, 2 * side, own))))
+    return windows
+
+
+def _bars(z: Array, windows: list[Window], guard: int) -> Array:
+    """Thresholds for z (rows, cells), each from the widest window that has room on both sides.
+
+    A lopsided window would sit too low at the loud end of clutter that falls with range.
+    """
+    bars, length = np.full(z.shape, np.inf), z.shape[1]
+    reaches = [window.side + guard for window in windows]
+    for window, reach, next_reach in zip(windows, reaches, [*reaches[1:], length], strict=True):
+        span = min(reach + next_reach, length)  # the next window takes over from there
+        for start in {0, length - span} if span > 2 * reach else ():
+            levels = _levels(z[:, start : start + span], window, guard)
+            np.multiply(levels, window.factor, out=bars[:, start + reach : start + span - reach])
+    return bars
+
+
+def _levels(z: Array, window: Window, guard: int) -> Array:
+    """The level of the reference cells, wherever the whole window fits into z (rows, cells)."""
+    taps = np.pad(np.zeros(2 * guard + 1), window.side, constant_values=1 / (2 * window.side))
+    reach = window.side + guard
+    if window.rank is None:
+        return ndimage.correlate1d(z, taps)[:, reach:-reach]  # type: ignore[no-any-return]
+    # Rows are laid end to end, which is faster; the windows that straddle two are dropped.
+    spans, levels = sliding_window_view(z.ravel(), len(taps)), np.empty(z.shape)
+    for part in chunks(len(spans), max((1 << 16) // len(taps), 1)):
+        cells = spans[part].compress(taps > 0, axis=1)
+        cells.sort()
+        levels.ravel()[: len(spans)][part] = cells[:, window.rank - 1]
+    return levels[:, : -2 * reach]
 
 
 def _level_law(law: Law, reference: int, rank: int | None) -> Atoms:

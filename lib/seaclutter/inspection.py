@@ -143,7 +143,7 @@ def _iq_record(c: Samples) -> Record:
     _require_range(np.abs(ranges).max(), "iq")
     step = max(find_step(c.real), find_step(c.imag))
     z = to_intensity(c, "iq")
-    blank = _clutter_padding(z, "amplitude", step)
+    blank = clutter_padding(z, "amplitude", step)
     if blank is not None:
         c, z = c[~blank], z[~blank]
         _require_variety(z)
@@ -235,7 +235,8 @@ def _matters(on_rail: int, n: int) -> bool:
     return on_rail > sqrt(n) / 4
 
 
-def _clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | None:
+def clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | None:
+    """Which of the intensities are padding; None if none is zero."""
     if kind == "db" or z.min() > 0:
         return None
     if not step:
@@ -246,7 +247,7 @@ def _clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | 
 
 
 def _without_padding(z: Samples, kind: str, step: float) -> tuple[Samples, int]:
-    blank = _clutter_padding(z, kind, step)
+    blank = clutter_padding(z, kind, step)
     z, padding = (z, 0) if blank is None else _drop(z, blank)
     _require_variety(z)
     return z, padding

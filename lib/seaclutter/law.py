@@ -49,7 +49,8 @@ class Law(ABC):
         log_q = log_probability(q)
         # Searching the bits of a float needs no bracket, and so no idea of the units.
         with np.errstate(all="ignore"):
-            sign = np.where(self.logsf(0.0) >= log_q, 1.0, -1.0)
+            # NaN for the missing columns of a batch, whose level must not pass for 0.
+            sign = np.where(self.logsf(0.0) >= log_q, 1.0, -1.0) + 0 * self.sf(1.0)
             bits = np.zeros(sign.shape, np.int64)
             width = 3 if sign.size < 40 else 1  # few values cost calls; many cost arithmetic
             digits = np.arange(1, 2**width).reshape(-1, *[1] * sign.ndim)

@@ -39,7 +39,7 @@ def fit_together(x: Samples, kind: str) -> Fit[Pareto]:
         coarse[part] = is_coarse(z[part], kind, step[part])
 
     law, loglik, converged = by_likelihood(z)
-    for part in chunks(np.count_nonzero(coarse), max(TILE // n, 1)):
+    for part in chunks(int(coarse.sum()), max(TILE // n, 1)):
         rows = np.flatnonzero(coarse)[part]
         cells = Record(np.sort(z[rows]), Health(kind, step[rows, None]), coarse=True)
         start = to_spikiness(Pareto.unchecked(tail=law.tail[rows], power=law.power[rows])).T
