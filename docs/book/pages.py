@@ -94,6 +94,8 @@ def point_to_measured(source: Path) -> None:
     for measured in source.glob("figures/measured/*.ipynb"):
         for path in source.glob(f"notebooks/*/{measured.name}"):
             notebook = read_notebook(path)
+            if f"measured/{path.name}" in notebook.cells[0].source:
+                continue
             title, _, rest = notebook.cells[0].source.partition("\n")
             notebook.cells[0].source = (
                 f"{title}\n\n:::{{note}}\nThis page runs on a simulated stand-in. See [the same "

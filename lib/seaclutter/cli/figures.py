@@ -45,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from ..compendium import jobs, runner, stamps
+    from ..compendium.execution import defaults
     from ..compendium.recordings import MissingRecordingError
     from ..compendium.verdict_page import verdict_page
     from ..files import write_whole
@@ -79,8 +80,8 @@ def run(args: argparse.Namespace) -> int:
     if any(output.glob("*/*.verdicts.json")):
         write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
-    if data is None:
-        print("No recordings found, so nothing was run on measured data: see `seaclutter data`.")
+    if data is None and any("data" in defaults(job.notebook) for job in wanted):
+        print("No recordings were found, so stand-ins took their place: see `seaclutter data`.")
     return int(failed > 0)
 
 

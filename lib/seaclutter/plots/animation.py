@@ -44,11 +44,13 @@ def animate(
         draw(frame)
         canvas.draw()
         figure.set_layout_engine("none")  # or the axes would jump between frames
-        pictures.append(Pillow.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
-    # An animated PNG has one palette for all its frames.
-    sample = np.vstack([np.asarray(p) for p in pictures[:: max(1, len(pictures) // 4)]])
-    palette = Pillow.fromarray(sample).quantize(255, Pillow.Quantize.MAXCOVERAGE)
-    first, *rest = (p.quantize(palette=palette, dither=Pillow.Dither.NONE) for p in pictures)
+        pictures.append(np.array(canvas.buffer_rgba())[..., :3])
+    # An animated PNG has one palette, so the frames are reduced to it as one tall picture.
+    strip = Pillow.fromarray(np.vstack(pictures)).quantize(256, Pillow.Quantize.MEDIANCUT)
+    height = len(pictures[0])
+    first, *rest = (
+        strip.crop((0, top, strip.width, top + height)) for top in range(0, strip.height, height)
+    )
     movie = BytesIO()
     durations = [1000 / fps] * len(rest) + [2000]
     first.save(movie, "png", save_all=True, append_images=rest, duration=durations)
