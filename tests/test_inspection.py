@@ -159,3 +159,9 @@ def test_zeros_in_a_waveform_are_padding_unless_it_was_rectified():
 def test_rounding_towards_zero_makes_no_peak():
     x = 100 * sc.Mixture([0.5, 0.5], [0, 0], [1, 5]).rvs(65_000, rng=0)
     assert sc.fit_mixture(x.astype("i2")).model.sigmas == pytest.approx([100, 500], rel=0.03)
+
+
+@pytest.mark.parametrize("law", ["pareto", "lognormal", "pareto-noise"])
+def test_steps_stay_workable_under_an_enormous_tail(law):
+    fit = sc.fit_clutter(np.round(sc.Pareto(0.1, 10).rvs(3000, rng=0)), law)
+    assert np.isfinite([fit.loglik, *fit.interval(pfa=0.01)]).all()

@@ -112,9 +112,12 @@ class Record:
         values, weights = parts[0] if len(parts) == 1 else run_lengths(*in_order(parts))
 
         levels, counts = values[:0], weights[:0]
-        if by_cell:
+        if by_cell and len(values):
             # Among many levels a rare one is as good as exact; a crowded one never is.
             is_cell = (weights > 2 * self.n / size) | (len(values) <= size // 2)
+            # Nor could a cell far out in a tail be told from a point in float64.
+            low, high = self.cells(values, True)
+            is_cell &= high - low > 1e-5 * abs(high - high[weights.argmax()])
             levels, counts = values[is_cell], weights[is_cell]
             values, weights = values[~is_cell], weights[~is_cell]
         if by_cell or len(parts) > 1:
