@@ -40,7 +40,8 @@ def campaign(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def serial(campaign, tmp_path_factory):
-    assert survey(campaign, table := tmp_path_factory.mktemp("serial") / "t.csv", "-j", "1") == 0
+    table = tmp_path_factory.mktemp("serial") / "t.csv"
+    assert survey(campaign, table, "-j", "1") == 0
     return table
 
 

@@ -34,7 +34,7 @@ def as_page(notebook: NotebookNode, title: str) -> str:
     """One HTML page of a notebook's prose and outputs, with no code, script or outside link."""
     from nbconvert import HTMLExporter
 
-    exporter = HTMLExporter(
+    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         exclude_input=True,
         exclude_output_prompt=True,
