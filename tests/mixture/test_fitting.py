@@ -12,6 +12,7 @@ from scipy import optimize, stats
 
 from seaclutter import Mixture, fit_mixture
 from seaclutter.compendium.recordings import load_record
+from seaclutter.samples import SampleError
 
 R = np.random.default_rng
 TABLE_1 = Mixture([0.4, 0.6], [0, 0], [1, 2])
@@ -194,6 +195,35 @@ def test_a_long_record_takes_less_than_twice_its_size():
 def test_bad_input_is_named(x, options, cause):
     with pytest.raises(ValueError, match=cause):
         fit_mixture(x, **options)
+
+
+@st.composite
+def awkward_records(draw):
+    """Runs of noise, steps, constants and spikes, on scales far apart."""
+    rng, runs = R(draw(st.integers(0, 99))), []
+    for _ in range(draw(st.integers(1, 4))):
+        z = rng.normal(size=draw(st.sampled_from([1, 2, 5, 40, 700, 3000])))
+        shape = draw(st.sampled_from([z, 0 * z, np.round(2 * z), np.clip(z, -1, 1), z**5]))
+        scale = draw(st.sampled_from([1, 1, 1e-9, 1e-3, 1e6]))
+        runs.append(scale * shape + draw(st.sampled_from([0, 0, 0.37, -5, 1e7])))
+    return np.concatenate(runs)
+
+
+@settings(max_examples=60)
+@given(
+    awkward_records(),
+    st.sampled_from(["best", "best", "histogram", "random", TABLE_1]),
+    st.booleans(),
+)
+def test_any_record_gets_a_valid_law_or_a_named_refusal(x, start, zero_mean):
+    try:
+        fit = fit_mixture(x, max_k=4, start=start, zero_mean=zero_mean, rng=0)
+    except SampleError as error:
+        assert error.status in ("too-short", "constant", "clipped")
+        return
+    for row in fit.orders:
+        assert Mixture(**row.model.parameters).k == row.k
+        assert np.isfinite([row.loglik, row.mse]).all()
 
 
 def test_random_mixtures_reach_em_from_the_truth(study):

@@ -39,10 +39,29 @@ def test_isf_inverts_sf(exponent):
     assert LAW.sf(LAW.isf(10**exponent)) == pytest.approx(10**exponent, rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize(
+    "law", [LAW, Mixture([0.5, 0.5], 0, [1e-9, 1e9]), Mixture([0.3, 0.7], [-1e3, 1e3], 1)]
+)
+def test_isf_is_exact_in_both_tails_and_across_gaps(law):
+    q = np.r_[10.0 ** -np.arange(1, 300, 7), np.linspace(0.01, 0.99, 99)]
+    np.testing.assert_allclose(law.sf(law.isf(q)), q, rtol=1e-9)
+    assert law.cdf(law.isf(1 - 2.0**-50)) == pytest.approx(2.0**-50, rel=1e-9, abs=0)
+    assert list(law.isf([0, 1])) == [np.inf, -np.inf]
+    with pytest.raises(ValueError, match="probability"):
+        law.isf(1.5)
+
+
 def test_draws_follow_the_law():
     x = LAW.rvs(50_000, rng=1)
     assert stats.kstest(x, PEER.cdf).pvalue > 0.001
     assert stats.kstest(x, Mixture([0.22, 0.48, 0.3], *PARTS[1:]).cdf).pvalue < 0.001
+
+
+def test_each_of_several_mixtures_draws_its_own():
+    several = Mixture([[0.5, 0.5], [0.1, 0.9]], [[0, 10], [20, 30]], 1)
+    np.testing.assert_allclose(several.rvs((40_000, 2), rng=2).mean(axis=0), [5, 29], atol=0.1)
+    assert several.rvs(rng=2).shape == (2,)
+    assert np.isscalar(LAW.rvs(rng=2))
 
 
 def test_responsibilities_are_bayes_rule():
@@ -58,6 +77,7 @@ def test_a_stack_of_unequal_orders_equals_a_loop():
         found = getattr(both, method)(x[:, None])
         np.testing.assert_allclose(found.T[:2], [getattr(law, method)(x) for law in laws])
         assert np.isnan(found[:, 2]).all()
+    np.testing.assert_allclose(both.isf(0.1), [*(law.isf(0.1) for law in laws), np.nan])
 
 
 @pytest.mark.parametrize(

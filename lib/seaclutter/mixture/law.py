@@ -6,14 +6,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_ndtr, ndtr
+from scipy.special import log_ndtr, ndtr, ndtri
 
-from ..law import Array, Law, Rng, Size
+from ..law import Array, Law, Rng, Size, log_probability
 from ..samples import chunks
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 # Values taken at a time, so that the terms of every component stay in the cache.
 BLOCK = 8192
+MOST_HALVINGS = 2100  # from the largest float to the smallest
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -79,9 +80,20 @@ class Mixture(Law):
 
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability of exceeding `x`."""
-        below = self.cdf(x)
-        above = self._each(x, lambda w, z, _: _log_sum(np.log(w) + log_ndtr(-z)))
-        return np.where(below < 0.5, np.log1p(-np.minimum(below, 0.5)), above)[()]
+        return self._each(x, lambda w, z, _: _log_above(w, z))
+
+    def isf(self, q: ArrayLike) -> Array:
+        """The level exceeded with probability `q`."""
+        q = np.asarray(q, dtype=float)
+        log_probability(q)
+        # Mirroring the law for q above a half keeps the digits of the smaller tail.
+        side = np.where(q > 0.5, -1.0, 1.0)[..., None]
+        z = -ndtri(np.minimum(q, 1 - q))[..., None]
+        parts = np.broadcast_arrays(self.weights, side * self.means, self.sigmas, z)
+        w, mu, sigma, z = (part.reshape(-1, self.k).T for part in parts)
+        with np.errstate(all="ignore"):
+            level = _level(w, mu, sigma, z[0])
+        return np.asarray(side[..., 0] * level.reshape(parts[0].shape[:-1]))[()]
 
     def responsibilities(self, x: ArrayLike) -> Array:
         """The probability that each component made `x` (Eq. 7), shape (..., K)."""
@@ -96,10 +108,10 @@ class Mixture(Law):
         size = self.weights.shape[:-1] if size is None else size
         pick, z = generator.random(size), generator.standard_normal(size)
         ends = self.weights.cumsum(axis=-1)
-        x = self.means[..., 0] + self.sigmas[..., 0] * z
-        for j in range(1, self.k):
-            x = np.where(pick >= ends[..., j - 1], self.means[..., j] + self.sigmas[..., j] * z, x)
-        return np.asarray(x)[()]
+        index = np.arange(0, ends.size, self.k).reshape(ends.shape[:-1])
+        for j in range(self.k - 1):
+            index = index + (pick >= ends[..., j])
+        return np.asarray(self.means.take(index) + self.sigmas.take(index) * z)[()]
 
     @classmethod
     def stack(cls, laws: Sequence[Self | None]) -> Self:
@@ -126,6 +138,43 @@ class Mixture(Law):
         w, mu, sigma = (p.transpose(axes)[:, *spare] for p in self.parameters.values())
         with np.errstate(divide="ignore", over="ignore"):
             return combine(w, (x - mu) / sigma, sigma)
+
+
+def _level(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
+    """Where mixtures (K, N) have as much above as a standard normal has above `z` (N,).
+
+    Newton's method runs on the normal score, which is a straight line for one component. It
+    halves the bracket of the components' own quantiles whenever it would leave it.
+    """
+    own = mu + sigma * z
+    low, high = own.min(axis=0), own.max(axis=0)
+    level, last = (low + high) / 2, high - low
+    todo = np.flatnonzero(low < high)
+    for _ in range(MOST_HALVINGS):
+        if not todo.size:
+            break
+        x, weights, widths = level[todo], w[:, todo], sigma[:, todo]
+        scores = (x - mu[:, todo]) / widths
+        score = -ndtri((weights * ndtr(-scores)).sum(axis=0))
+        slope = (weights / widths * np.exp(0.5 * (score**2 - scores**2))).sum(axis=0)
+        miss = z[todo] - score
+        low[todo] = a = np.where(miss > 0, x, low[todo])
+        high[todo] = b = np.where(miss > 0, high[todo], x)
+        step, done = miss / slope, abs(miss) < 1e-13
+        sound = (a <= x + step) & (x + step <= b) & (2 * abs(step) < last[todo])
+        level[todo] = after = np.where(sound, x + step, np.where(done, x, (a + b) / 2))
+        last[todo] = abs(after - x)
+        todo = todo[~done & (after != x)]
+    return np.asarray(level)
+
+
+def _log_above(w: Array, z: Array) -> Array:
+    """ln Σ w P(Z > z), with all its digits whether that is near 1 or far below any float."""
+    tail = w * ndtr(-abs(z))
+    above = np.where(z > 0, tail, w - tail).sum(axis=0)
+    logs = _log_sum(np.log(w) + log_ndtr(-z)) if (above < 1e-300).any() else np.log(above)
+    below = np.where(z > 0, w - tail, tail).sum(axis=0)
+    return np.where(below < 0.5, np.log1p(-np.minimum(below, 0.5)), logs)[()]
 
 
 def _log_bell(z: Array) -> Array:

@@ -64,11 +64,11 @@ def redundancy(x: Array) -> float:
     """How many consecutive samples of `x` say as much about its shape as one independent sample.
 
     A mixture feeds on skewness and kurtosis. In Gaussian noise with autocorrelation ρ, their
-    variances grow by the sums of ρ³ and ρ⁴ over all lags; the sum of |ρ|³ covers both. It is taken
-    within 16 blocks, and the median is kept, so that a decay or a change of regime, which is what
-    the mixture is there to describe, does not pass for correlation. A steady tone is the
-    exception: its ρ never dies, yet every cycle shows its whole shape. It is told from noise by
-    its power, which does not wander.
+    variances grow by the sums of ρ³ and ρ⁴ over all lags; the sum of abs(ρ)³ covers both. It is
+    taken within 16 blocks, and the median is kept, so that a decay or a change of regime, which is
+    what the mixture is there to describe, does not pass for correlation. A steady tone is the
+    exception: its ρ never dies, yet every cycle shows its whole shape. It is told from noise by its
+    power, which does not wander.
 
     Examples
     --------
@@ -79,11 +79,12 @@ def redundancy(x: Array) -> float:
     length = min(max(x.size // BLOCKS, SHORTEST_BLOCK), LONGEST_BLOCK, x.size)
     starts = np.linspace(0, x.size - length, min(BLOCKS, x.size // length)).astype(int)
     blocks = np.array([x[start : start + length] for start in starts], dtype=float)
-    blocks -= blocks.mean(axis=1, keepdims=True)
-    peaks = np.abs(blocks).max(axis=1)
-    if not peaks.any():
+    blocks = blocks[np.ptp(blocks, axis=1) > 0]
+    if not blocks.size:
         return 1.0
-    blocks = blocks[peaks > 0] / peaks[peaks > 0, None]
+    blocks -= blocks[:, :1]  # exact, even for values that differ only in their last bit
+    blocks /= np.abs(blocks).max(axis=1, keepdims=True)
+    blocks -= blocks.mean(axis=1, keepdims=True)
     spectra = np.fft.rfft(blocks.astype(np.float32), 2 ** length.bit_length())
     covariance = np.fft.irfft(spectra.real**2 + spectra.imag**2)[:, : length // 2 + 1]
     rho = np.abs(covariance[:, 1:] / covariance[:, :1])

@@ -13,7 +13,7 @@ from .summary import Summary
 BUMPS = 3
 HEATS = 5  # plain steps that every start takes
 RUNNERS = 16  # starts that go on to be accelerated
-FEW_LEVELS = 16
+FEW_LEVELS = 16  # entries in a summary that needs no sketch
 PARENTS = 2  # fits of one order that the next grows from
 # In log-likelihood: maxima closer than the first are one; the sketch can misrank by the second.
 ALIKE, CLOSE = 0.03, 4.0

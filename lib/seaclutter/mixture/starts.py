@@ -73,7 +73,7 @@ class Bumps:
         gain = np.log(1 + share[:, None] * excess) @ self.weights
 
         means, sigmas = self.means[useful], self.sigmas[useful]
-        grown = np.empty((count, 3, theta.shape[1] + 1))
+        grown = np.zeros((count, 3, theta.shape[1] + 1))
         grown[..., :-1] = theta
         for found in range(count):
             if not gain.any():
