@@ -34,7 +34,8 @@ def read(tmp_path):
         'I,Q\n1.5,2\n−0.25,"-1,000.5"\n3,0.125\n',
         "sep=;\nRun 3;\nRate;1000\n;\nI;Q\nV;V\n1,5;2\n;\n-0,25;-1.000,5\n3;0,125\n",
         "site|I|Q|gain\nA|1.5|2|7\nB|-0.25|-1000.5|1\nC|3|0.125|2\n",
-        "1.5+2i\n-0.25-1000.5i\n3 + 0.125i\n",
+        "Unnamed: 0,re,im\n0,0.15D+01,2\n1,-0.25,-1000.5\n2,3,0.125\n\x1a",
+        "2024 trial\n1.5+2i\n-0.25-1000.5i\n3 + 0.125i\n",
         "1.5 + 2i\n-0.25 - 1000.5i\n3 + 0.125i\n",
         " (1.5+2j)\n (-0.25-1000.5j)\n (3+0.125j)\n",
         "1,5+2i\n-0,25-1000,5i\n3+0,125i\n",
@@ -74,6 +75,12 @@ def test_an_unnamed_time_column_is_not_a_channel(read):
     recording = read("".join(f"{i / 4} {value}\n" for i, value in enumerate(x)))
     assert_array_equal(recording.samples, x)
     assert recording.rate == 4
+
+
+@pytest.mark.parametrize(("name", "rate"), [("TimeMs", 4000), ("Range (m)", None)])
+def test_an_evenly_rising_first_column_is_an_axis(read, name, rate):
+    recording = read(f"{name},echo\n" + "".join(f"{i / 4},{i % 3}\n" for i in range(20)))
+    assert (recording.channels, recording.rate) == (("echo",), rate)
 
 
 def test_a_gap_in_time_gives_no_rate(read):

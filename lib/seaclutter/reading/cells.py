@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .table import ReadError, option
 
 _MISSING = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|none|#[\w/]+[!?]?|[-–—?*.]+", re.I)
-_NUMBER_WITH_UNIT = re.compile(r"\(?[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\)?\s*[^\d\s]{0,6}")
+_NUMBER_WITH_UNIT = re.compile(r"\(?[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\)?\s*[^\d\s]{0,3}")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark} ']\d{{3}})+({point}\d*)?")
     for mark, point in ((",", r"\."), (".", ","))
@@ -28,7 +28,7 @@ def number(cell: str, decimal: str) -> complex | None:
         cell = re.sub(f"[{grouping} ']", "", cell)
     if grouping in cell or "_" in cell:
         return None
-    cell = cell.replace(",", ".")
+    cell = cell.replace(",", ".").replace("D", "E")  # Fortran writes 1.5D+02
     try:
         return float(cell)
     except ValueError:

@@ -12,7 +12,9 @@ _PARTS = [("real", "imaginary"), ("real", "imag"), ("re", "im"), ("inphase", "qu
 _PARTS += [("i", "q")]
 _TIME = re.compile(r"(t|time|times|timestamp|datetime|seconds?|secs?|elapsed(time)?|zeit|temps)")
 _RATE = re.compile(r"(fs|sr|prf|rate|sampl(e|ing)(rate|freq|frequency))(hz)?")
-_UNIT = re.compile(r"\s*(?:[(\[](.*)[)\]]|[_/, ]\s*([mμunp\ufffd]?s|sec|seconds|hz))\s*$", re.I)
+_UNIT = re.compile(
+    r"\s*(?:[(\[](.*)[)\]]|(?:[_/, ]|(?<=time))\s*([mμunp\ufffd]?s|sec|seconds|hz))\s*$", re.I
+)
 # An undecodable byte before an s is the micro sign of a Windows code page.
 _SECONDS = {"": 1.0, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9, "p": 1e-12}
 _SECONDS |= dict.fromkeys(["u", "μ", "micro", "\ufffd"], 1e-6)

@@ -14,15 +14,20 @@ from .layout import Layout, find_layout, split
 from .names import even_step, is_time, rate_of, split_unit
 from .table import Contents, Options, ReadError, Samples, Table, held_table, option
 
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
-_COUNTERS = re.compile(r"|x|xaxis|n|no|nr|id|idx|index|row|(sample|pulse)(no|number|index)?")
+_LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
+_BREAK = re.compile(r"\r{0,2}\n|\r")
+_COUNTERS = re.compile(
+    r"unnamed0|x|xaxis|n|no|nr|id|idx|index|row|(sample|pulse)(no|number|index)?"
+)
 _TOTAL = re.compile(r"[\r\n]\W*(total|sum|mean|average)\b[^\r\n]*$", re.IGNORECASE)
 _MOST_PREAMBLE = 2**16
 
 
 def parse_text(data: bytes, options: Options) -> Contents:
     """Return the columns of samples in a text file, and the rate if it has a time column."""
-    text: str = webencodings.decode(data, options.encoding)[0].rstrip()
+    if not webencodings.lookup(options.encoding):
+        raise ReadError(f"{options.encoding!r} is not an encoding such as cp1252, gbk or utf-16le")
+    text: str = webencodings.decode(data, options.encoding)[0].rstrip(" \t\r\n\x1a")
     if not text:
         raise ReadError("is empty")
     if "\0" in text:
@@ -47,9 +52,9 @@ def parse_text(data: bytes, options: Options) -> Contents:
     names = [layout.names[j] for j in layout.numeric]
     if len(values) == 1 and not any(names) and np.isfinite(values).all():
         return Contents({"": held_table(values, options)}, notes=notes)
-    kept, rate = _without_axes(values, names, notes)
+    kept, rate = _without_axes(values, layout, notes)
     notes += [
-        f"column {name or j + 1!r} holds no numbers and was left out"
+        f"column {name or j + 1!r} holds few or no numbers and was left out"
         for j, name in enumerate(layout.names)
         if j not in layout.numeric
     ]
@@ -74,7 +79,7 @@ def parse_text(data: bytes, options: Options) -> Contents:
 def _some_lines(text: str) -> tuple[list[str], list[str]]:
     """Return the lines that may hold a preamble, and some forty from all through the samples."""
     end = _LINE.match(text, min(_MOST_PREAMBLE, len(text) - 1))
-    head = [line.rstrip("\r\n") for line in _LINE.findall(text, 0, end.end() if end else 0)]
+    head = _BREAK.split(text[: end.end() if end else 0])
     if len(head) <= 80:
         return head, head
     # Each probe lands inside a line, and takes the one after it.
@@ -101,13 +106,14 @@ def _parse_regular(text: str, layout: Layout) -> Samples | None:
             header=None,
             dtype=dict.fromkeys(layout.numeric, float),
             skip_blank_lines=False,
-            low_memory=False,
+            na_filter=False,
+            low_memory=len(layout.numeric) == len(layout.names),  # labels would draw a warning
         )
-        values = frame.iloc[:, layout.numeric].to_numpy(copy=True)
-    except (ValueError, IndexError):
+        values = np.array([frame[j].to_numpy() for j in layout.numeric], float).T
+    except (ValueError, KeyError):
         return None
-    spare = frame.shape[1] > len(layout.names) and frame.iloc[:, len(layout.names) :].count().any()
-    return None if spare or np.isnan(values).any() else values
+    spare = [j for j in frame.columns[len(layout.names) :] if (frame[j] != "").any()]
+    return None if spare else values
 
 
 def _parse_by_cell(text: str, layout: Layout, notes: list[str]) -> Samples:
@@ -141,27 +147,29 @@ def _fault(text: str, layout: Layout, row: int, column: int) -> ReadError:
 
 
 def _without_axes(
-    values: Samples, names: list[str], notes: list[str]
+    values: Samples, layout: Layout, notes: list[str]
 ) -> tuple[list[int], float | None]:
     """Return the columns that are samples rather than times or counters, and the rate."""
     columns = [column.real for column in values.T]
+    names = [layout.names[j] for j in layout.numeric]
+    titles = [layout.names[j] or f"column {j + 1}" for j in layout.numeric]
 
     def is_counter(j: int) -> bool:
-        step = even_step(columns[j]) if _COUNTERS.fullmatch(split_unit(names[j])[0]) else None
-        return step is not None and (bool(names[j]) or (j == 0 and len(values) >= 8))
+        named = _COUNTERS.fullmatch(split_unit(names[j])[0])
+        return bool((named or (j == 0 and len(values) >= 8)) and even_step(columns[j]))
 
     times = [j for j, name in enumerate(names) if is_time(name)]
     counters = [j for j in range(len(names)) if j not in times and is_counter(j)]
     kept = [j for j in range(len(names)) if j not in times + counters]
     if len(times) == len(names):
         raise ReadError("holds times and no samples")
-    if not kept or (not any(names) and all(even_step(column) for column in columns)):
+    if not kept or (counters and not times and all(map(even_step, columns))):
         return list(range(len(names))), None
-    notes += [f"column {j + 1} rises evenly, so it is an axis and not samples" for j in counters]
+    notes += [f"{titles[j]!r} rises evenly, so it is an axis and not samples" for j in counters]
     # An unnamed axis of whole numbers counts samples, and one of fractions is time.
     times += [j for j in counters if not names[j] and (columns[j] % 1).any()]
     if not times:
         return kept, None
-    rate, note = rate_of(columns[times[0]], names[times[0]] or "column 1")
+    rate, note = rate_of(columns[times[0]], titles[times[0]])
     notes.append(note)
     return kept, rate
