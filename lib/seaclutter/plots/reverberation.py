@@ -61,5 +61,7 @@ def fit_panels(
     for ax in (error, tails):
         ax.set(yscale="log", **shared)
         ax.minorticks_off()
+    for ax in (bulk, error, tails):
+        ax.locator_params(axis="x", nbins=6)
     figure.legend(*bulk.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
