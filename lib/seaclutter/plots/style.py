@@ -41,6 +41,7 @@ LOOKS = {
     "score": Look("Likelihood, 1-D", WINE, "P", _SHORT_DASH),
     "mle": Look("Likelihood, 2-D", BLUE, "o", "-"),
     "histogram": Look("Histogram fit", VERMILION, "X", _LONG_DASH),
+    "histogram-exact": Look("Histogram fit, exact", GREY, "x", "-"),
     "bipercentile": Look("Two percentiles", INDIGO, "<", "--"),
     "truncated": Look("Truncated", GREY, ">", "-."),
     # Solvers
