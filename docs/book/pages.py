@@ -58,9 +58,10 @@ def toctree(pages: Iterable[str], caption: str = "") -> str:
 
 def galleries(source: Path) -> dict[str, str]:
     """A gallery for each folder of notebooks, and one of them all, by the page's path."""
+    order = [path.name for path in sorted(source.glob("notebooks/*/*.ipynb"))]  # paper by paper
     pages = {"notebooks/index.md": "# Gallery\n"}
     for folder, title in sections(source).items():
-        notebooks = sorted(source.glob(f"{folder}/*.ipynb"))
+        notebooks = sorted(source.glob(f"{folder}/*.ipynb"), key=lambda n: order.index(n.name))
         own = cards(notebooks, source / folder)
         pages[f"{folder}/index.md"] = f"# {title}\n{own}{toctree(n.name for n in notebooks)}"
         pages["notebooks/index.md"] += f"\n## {title}\n{cards(notebooks, source / 'notebooks')}"

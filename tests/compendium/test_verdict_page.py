@@ -18,5 +18,5 @@ def test_the_page_counts_and_links_and_prefers_measured_runs(tmp_path):
         r"| \|a\| is small. ([fig01](../notebooks/radar/fig01_law.ipynb)) "
         "| **partly** | 1 | 2 ± 1 | Simulated |",
         "| It fits. ([fig10](measured/fig10_fit.ipynb)) "
-        "| **not reproduced** | 3 | measured | IPIX |",
+        "| **not reproduced** | 3 | measured | Measured: IPIX |",
     ]

@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from .jobs import MEASURED
@@ -43,7 +44,10 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
         copy = best.with_name(f"{stem}.ipynb")
         notebook = copy if copy.is_file() else notebooks / folder / copy.name
         link = f"[{stem.partition('_')[0]}]({Path(os.path.relpath(notebook, figures)).as_posix()})"
-        rows[folder.capitalize()] += [(verdict, link) for verdict in read_verdicts(best)]
+        origin = "Measured: " if best == measured else ""
+        rows[folder.capitalize()] += [
+            (replace(verdict, data=origin + verdict.data), link) for verdict in read_verdicts(best)
+        ]
 
     counts = {title: Counter(verdict.outcome for verdict, _ in rows[title]) for title in rows}
     parts = [
