@@ -165,3 +165,7 @@ def test_rounding_towards_zero_makes_no_peak():
 def test_steps_stay_workable_under_an_enormous_tail(law):
     fit = sc.fit_clutter(np.round(sc.Pareto(0.1, 10).rvs(3000, rng=0)), law)
     assert np.isfinite([fit.loglik, *fit.interval(pfa=0.01)]).all()
+
+
+def test_the_rounding_of_float64_itself_is_no_step():
+    assert signed_record(1e7 + 1e-8 * R(0).normal(size=5000)).health.step == 0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .grouping import run_lengths
 from .law import Array
-from .samples import Samples, chunks, thinned
+from .samples import Samples, pieces, thinned
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 
@@ -31,10 +31,7 @@ def has_ties(probe: Samples) -> NDArray[np.bool_]:
 def count_between(x: Samples, low: float, high: float) -> int:
     """How many samples lie in [low, high]."""
     bounds = np.array([low, high])  # float64, or they would be rounded to the samples' type
-    return sum(
-        int(np.count_nonzero((x[part] >= bounds[0]) & (x[part] <= bounds[1])))
-        for part in chunks(len(x))
-    )
+    return sum(int(np.count_nonzero((p >= bounds[0]) & (p <= bounds[1]))) for p in pieces(x))
 
 
 def find_step(x: Samples) -> float:
@@ -90,8 +87,7 @@ def find_rail(x: Samples, end: float, inward: float) -> tuple[float, int]:
     if count_between(x, *sorted([end - inward / 2, end + 7.5 * inward])) < 8:
         return end, 0
     counts, inner, edge = np.zeros(80, int), end, np.float64(end + 79.4 * inward)
-    for part in chunks(len(x)):
-        piece = x[part]
+    for piece in pieces(x):
         near = piece[piece < edge if inward > 0 else piece > edge].astype(float)
         near = near[(near - end) / inward > -0.5]  # zero padding may lie beyond the end
         depths = np.rint((near - end) / inward).astype(int)

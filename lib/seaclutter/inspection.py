@@ -93,12 +93,14 @@ def signed_record(x: Samples) -> Record:
     low, high = finite_range(x)
     if low < high and not SMALLEST**0.5 < high - low < LARGEST**0.5:
         raise SampleError(f"the samples span {high - low:g}; rescale them to within 1e±70")
-    values = x.astype(float)
+    values = to_intensity(x, "intensity")  # a plain float64 copy
     probe = sorted_probe(values)
     if low < high and not has_ties(probe) and probe.all():
         return Record(values, Health("signed"))
 
     step, padding = find_step(values), 0
+    if step < 1e-11 * max(-low, high):  # float64's own rounding, too fine to form cells
+        step = 0.0
     # Zeros at an end of the range are a rail if the other samples come right up to them.
     others = abs(probe[probe != 0])
     rectified = low * high == 0 and len(others) > 0 and others.min() < 0.05 * np.median(others)

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from .law import Array, Law
 from .likelihood import Chart, negative_log_likelihood, summary
-from .newton import derivatives
+from .newton import Cost, derivatives, slopes
 from .record import Record
 
 BLOCKS = 16
@@ -42,17 +42,17 @@ def jackknife(statistic: Callable[[Record], Any], record: Record) -> Array:
 
 def sandwich(chart: Chart[Law], record: Record) -> Array:
     """The same for a likelihood maximum, by one Newton step a block, which a bound cannot stop."""
-    gradients, hessian = [], np.zeros((len(chart.theta),) * 2)
-    for block in time_blocks(record):
-        groups = (chart.summarise or summary)(record.take(block))
-        cost = partial(negative_log_likelihood, chart.build, groups)
-        _, gradient, curvature = derivatives(cost, chart.theta, chart.bounds)
-        gradients.append(gradient)
-        hessian += curvature
+
+    def cost(part: Record) -> Cost:
+        return partial(negative_log_likelihood, chart.build, (chart.summarise or summary)(part))
+
+    parts = [record.take(block) for block in time_blocks(record)]
+    gradients = np.array([slopes(cost(part), chart.theta, chart.bounds) for part in parts])
+    hessian = derivatives(cost(record), chart.theta, chart.bounds)[2]
     curvatures, axes = np.linalg.eigh(hessian)
     # The floor gives a direction that the samples leave open a wide range, not an infinite one.
     curvatures = np.maximum(abs(curvatures), 1e-2)
-    steps = (np.mean(gradients, axis=0) - gradients) @ axes / curvatures
+    steps = (gradients.mean(axis=0) - gradients) @ axes / curvatures
     # Where a chart folds, every block's slope is zero and only the curvature can tell.
     folded = (steps**2).sum(axis=0) * curvatures < 1e-4
     waves = np.cos(np.pi * np.outer(np.arange(0.5, len(steps)) / len(steps), folded.cumsum()))

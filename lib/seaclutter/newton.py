@@ -40,10 +40,21 @@ def _stencil(dims: int) -> tuple[Array, Array, Array]:
     return SPACING * offsets, to_gradient, hessian.reshape(dims**2, -1).T / SPACING**2
 
 
+def _inside(x: Array, bounds: Array) -> Array:
+    return np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
+
+
+def slopes(cost: Cost, x: Array, bounds: Array) -> Array:
+    """The gradient alone, at `x` (dims,) or just inside `bounds`."""
+    moves = SPACING * np.eye(len(x))
+    ahead, behind = cost(_inside(x, bounds) + np.concatenate([moves, -moves])).reshape(2, -1)
+    return (ahead - behind) / (2 * SPACING)  # type: ignore[no-any-return]
+
+
 def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Any, Array, Array]:
     """The value, gradient and Hessian at `x` (..., dims), without stepping outside `bounds`."""
     offsets, to_gradient, to_hessian = _stencil(x.shape[-1])
-    centre = np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
+    centre = _inside(x, bounds)
     costs = cost(np.concatenate([x[..., None, :], centre[..., None, :] + offsets], axis=-2))
     rises = costs[..., 1:] - costs[..., 1:2]
     hessian = (rises @ to_hessian).reshape(*x.shape, -1)

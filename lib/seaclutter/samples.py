@@ -1,5 +1,6 @@
 """Input checks, and the kinds of value that a sample can be."""
 
+import mmap
 from collections.abc import Collection, Iterator
 from math import isqrt
 from typing import Any
@@ -65,6 +66,10 @@ def to_intensity(x: ArrayLike, kind: str, out: Array | None = None) -> Array:
     """Intensities in a float64 array of their own, so that integers never wrap round."""
     x = np.asarray(x)
     z = np.empty(x.shape) if out is None else out
+    if x.ndim == 1 and len(x) > CHUNK:
+        for part, piece in zip(chunks(len(x)), pieces(x), strict=True):
+            to_intensity(piece, kind, z[part])
+        return z
     if kind == "amplitude":
         return np.square(x, out=z, dtype=float)
     if kind == "iq":
@@ -86,6 +91,18 @@ def from_intensity(z: ArrayLike, kind: str) -> Array:
 def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:
     """Consecutive slices that cover `n` items."""
     return (slice(start, start + size) for start in range(0, n, size))
+
+
+def pieces(x: Samples) -> Iterator[Samples]:
+    """A record in chunks. A mapped file hands its pages back, to leave room for our copy."""
+    source: Any = x
+    while isinstance(source, np.ndarray):
+        source = source.base
+    mapped = isinstance(source, mmap.mmap) and memoryview(source).readonly
+    for part in chunks(len(x)):
+        if mapped and len(x) > CHUNK and hasattr(mmap, "MADV_DONTNEED"):
+            source.madvise(mmap.MADV_DONTNEED)
+        yield x[part]
 
 
 def thinned(x: Samples, size: int | None = None) -> Samples:
