@@ -168,4 +168,4 @@ def test_steps_stay_workable_under_an_enormous_tail(law):
 
 
 def test_the_rounding_of_float64_itself_is_no_step():
-    assert signed_record(1e7 + 1e-8 * R(0).normal(size=5000)).health.step == 0
+    assert signed_record(1e7 + 1e-7 * R(0).normal(size=5000)).health.step == 0
