@@ -9,6 +9,7 @@ import numpy as np
 from ..law import Array
 
 RUN, HUDDLE = 5, 10
+HEAVY = 2000
 
 
 def sampling_resolution(points: Array, weights: Array, unit: float) -> Array:
@@ -31,7 +32,8 @@ def sampling_resolution(points: Array, weights: Array, unit: float) -> Array:
     remote = np.maximum(abs(points - np.interp(rank[-1] / 2, rank, points)), unit)
     islands = (gaps[:-1] > remote / 7).cumsum()
     alone = (np.bincount(islands)[islands] < RUN) & (room > 20 * nearest)
-    heavy = np.where(alone, nearest / 3, room)
+    # Fitting the points' own pattern gains about weight * (room / sigma)⁸, which must stay small.
+    heavy = np.where(alone, nearest / 3, room * np.maximum(weights / HEAVY, 1) ** 0.125)
     resolution: Array = 1.2 * np.where(weights > 1.5, heavy, np.minimum(room, unit / 2))
     return resolution
 
