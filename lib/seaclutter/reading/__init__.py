@@ -150,7 +150,7 @@ def read(
                 f"has {len(columns)} channels; if time is last, {option('transpose', True)}"
             )
         size = (rows.stop - rows.start) * len(columns) * table.dtype.itemsize
-        options.admit(size, "its samples")
+        options.admit(size, "the chosen span and channels")
         names = [table.names[j] if table.names else str(j) for j in columns]
         if table.columns == 1 and name and not table.names:
             names = [name]

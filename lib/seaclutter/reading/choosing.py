@@ -30,7 +30,7 @@ def choose_table(
     """Return the table asked for, or the only one that can be the recording, and its name."""
     stored = {name: table for name, table in contents.tables.items() if table.rows * table.columns}
     if not stored:
-        raise ReadError("; ".join(["holds no samples", *contents.notes]))
+        raise ReadError("; ".join(["holds no numeric samples", *contents.notes]))
     names = list(stored)
     tables, parts = dict(stored), set()
     for label, places in iq_pairs(names).items():

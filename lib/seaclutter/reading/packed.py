@@ -43,9 +43,11 @@ def open_zip(path: Path, options: Options) -> Contents:
         }
         if "[Content_Types].xml" in members or "content.xml" in members:
             raise ReadError("is a workbook: save the sheet as CSV")
+        if not members:
+            raise ReadError("is empty")
         names = [name for name in members if options.member in (None, name)]
         if len(names) != 1:
-            held = listing([repr(name) for name in members]) or "no files"
+            held = listing([repr(name) for name in members])
             raise ReadError(f"holds {held}; choose one file with {option('variable')}")
         member = members[names[0]]
         options.admit(_COPIES * member.file_size, f"unpacking {member.filename!r} as text")

@@ -36,8 +36,7 @@ class Options:
         if size > self.max_bytes:
             raise ReadError(
                 f"{what} would take {size / 2**20:,.0f} MiB, over the limit of "
-                f"{self.max_bytes / 2**20:,.0f} MiB; read less of it, or raise "
-                f"{option('max_bytes')}"
+                f"{self.max_bytes / 2**20:,.0f} MiB, which {option('max_bytes')} raises"
             )
 
 
