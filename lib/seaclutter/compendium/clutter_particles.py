@@ -55,7 +55,11 @@ def hunt_root(method: str, z: Array, upper: float, runs: int, rng: Rng) -> RootH
     unknown = "b" if method == "score" else "a"
     root = float(getattr(exact, unknown))
     tolerance = root * float(cramer_rao(exact.a, len(z))["ab".index(unknown)])
-    settings: dict[str, Any] = {"steps": STEPS[-1], "swarms": runs, "rng": np.random.default_rng(rng)}
+    settings: dict[str, Any] = {
+        "steps": STEPS[-1],
+        "swarms": runs,
+        "rng": np.random.default_rng(rng),
+    }
 
     found, snapshots = {}, {}
     for limit, size in product((upper / 3, upper, 3 * upper), SIZES):
