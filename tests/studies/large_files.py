@@ -61,17 +61,17 @@ def main():
             for n in SIZES:
                 with TemporaryDirectory() as folder:
                     write(path := Path(folder, form), law, n)
-                    fit, time, peak = measure(path)
+                    (fit, _), times, peaks = zip(measure(path), measure(path), strict=True)
                 assert (fit["model"], fit["status"], fit["n"]) == (model, "ok", n), fit
-                seconds.append(time)
+                seconds.append(min(times))  # other work on the machine only ever adds time
             # Differences leave out the start-up, which would flatter the growth.
             early, late = np.diff(seconds) / np.diff(SIZES)
-            share = peak / (8 * SIZES[-1])
+            share = max(peaks) / (8 * SIZES[-1])
             met = share <= 2 and late <= LINEAR * early
             missed += not met
-            times = "".join(f"{time:10.2f}" for time in seconds)
+            shown = "".join(f"{time:10.2f}" for time in seconds)
             print(
-                f"{model:8} {form:12} {times}  {share:.2f}{'' if met else '  MISSED'}", flush=True
+                f"{model:8} {form:12} {shown}  {share:.2f}{'' if met else '  MISSED'}", flush=True
             )
     return int(missed > 0)
 

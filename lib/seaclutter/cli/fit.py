@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the fits. A channel that cannot be fitted gets a status, unless none can."""
     from ..analysis import Analysis, analyse_all, channels_of, read_settled
-    from ..fit import plain as plain
+    from ..fit import plain
 
     choices = given(args, FITTING)
     recording = read_settled(args.file, given(args, READING), **choices)
