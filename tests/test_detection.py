@@ -27,10 +27,17 @@ def test_each_cell_is_judged_by_its_nearest_cells_beyond_the_guard(side, guard, 
     options = {"method": method, "reference": 2 * side, "guard": guard}
     found = cfar(z, Rayleigh(), 0.1, kind="intensity", axis=0, **options)
     for cell in range(len(z)):
-        distance = abs(np.arange(len(z)) - cell)
-        near = np.sort(z[np.where(distance > guard, distance, 999).argsort()[: 2 * side], 1])
-        level = near.mean() if method == "ca" else near[3 * side // 2 - 1]
-        assert found.threshold[cell, 1] == pytest.approx(found.multiplier * level)
+        room = min(cell, len(z) - 1 - cell) - guard
+        if room < 1:
+            assert found.threshold[cell, 1] == np.inf
+            continue
+        own = side if room >= side else 2 ** int(np.log2(room))
+        distance = abs(np.arange(len(z)) - cell) - guard
+        near = np.sort(z[(distance > 0) & (distance <= own), 1])
+        rank = None if method == "ca" else int(np.ceil(3 * side // 2 * own / side))
+        factor = multiplier(Rayleigh(), 0.1, method=method, reference=2 * own, rank=rank)
+        level = near.mean() if method == "ca" else near[rank - 1]
+        assert found.threshold[cell, 1] == pytest.approx(factor * level)
     np.testing.assert_array_equal(found.hits, z > found.threshold)
 
 
@@ -38,9 +45,15 @@ def test_each_cell_is_judged_by_its_nearest_cells_beyond_the_guard(side, guard, 
 @pytest.mark.parametrize("method", ["ca", "os"])
 def test_the_rate_is_the_design_at_any_power(law, method):
     x = law.rvs((2000, 200), rng=0) * np.geomspace(1e-9, 1e9, 2000)[:, None]
-    per_pulse = cfar(x, law, 3e-3, method=method).hits.mean(axis=1)
+    per_pulse = cfar(x, law, 3e-3, method=method).hits[:, 3:-3].mean(axis=1)
     assert per_pulse.mean() == pytest.approx(3e-3, abs=3.5 * stats.sem(per_pulse))
     assert cfar(x, Rayleigh(), 3e-3, method=method).hits.mean() > 3 * 3e-3
+
+
+def test_a_steep_fall_with_range_raises_no_extra_alarms_at_the_ends():
+    x = K(1).rvs((20_000, 40), rng=4) * (1 + np.arange(40) / 8) ** -1.5
+    rates = cfar(x, K(1), 1e-2, reference=16).hits.mean(axis=0)
+    assert 0 < rates[3:-3].min() < rates.max() < 1e-2 + 4 * np.sqrt(1e-2 / 20_000)
 
 
 def test_a_strong_neighbour_masks_a_target_only_from_the_mean():
@@ -56,7 +69,9 @@ def test_blanked_cells_cause_no_false_alarms():
     x[0] = 0
     for method in ("ca", "os"):
         found = cfar(x, Rayleigh(), 1e-3, method=method)
-        assert found.hits[x > 0].mean() == pytest.approx(1e-3, abs=4 * np.sqrt(1e-3 / 225_000))
+        assert found.hits[found.threshold < np.inf].mean() == pytest.approx(
+            1e-3, abs=4 * np.sqrt(1e-3 / 225_000)
+        )
         assert not found.hits[x == 0].any()
 
 

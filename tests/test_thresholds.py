@@ -102,7 +102,9 @@ def test_each_column_has_its_own_threshold():
     assert found.basis[1] == "not-finite" and np.isnan(found.value[1])
 
 
-@pytest.mark.parametrize("name", ["ipix-whole", "ipix-calm", "ipix-spiky", "ipix-target", "xband"])
+@pytest.mark.parametrize(
+    "name", ["ipix-whole", "ipix-calm", "ipix-spiky", "ipix-target", "ipix-grimsby", "xband"]
+)
 def test_the_rate_holds_on_each_radar_recording(recordings, name):
     x = load_record(name, recordings, np.zeros).samples
     for pfa in (1e-2, 1e-3):

@@ -100,7 +100,8 @@ def compare(
     for column, values in _false_alarms(z, record, fold_of, list(models.values())).items():
         table[column] = values
     simplest_first = table["parameters"].where(table["tied"], np.inf)
-    return table.iloc[np.lexsort([-table["loglik"], simplest_first])]
+    # Laws that meet at the Rayleigh limit differ only by rounding, which must not order them.
+    return table.iloc[np.lexsort([table["behind"].round(2), simplest_first])]
 
 
 def _fitted(name: str, record: Record) -> Law:

@@ -140,8 +140,8 @@ def cfar(
             bars[i, live[i]] = _bars(rows[i : i + 1, live[i]], windows, guard)
         bars[bars == 0] = np.inf
     bars = bars.reshape(z.shape)
-    hits, threshold = (np.moveaxis(v, -1, axis) for v in (z > bars, from_intensity(bars, kind)))
-    return Detections(hits, threshold, windows[-1].factor)
+    threshold = np.moveaxis(from_intensity(bars, kind), -1, axis)
+    return Detections(np.moveaxis(z > bars, -1, axis), threshold, windows[-1].factor)
 
 
 def multiplier(
@@ -156,7 +156,7 @@ def multiplier(
     10.7 10.7
     """
     _require_design(law, pfa)
-    return _solve(law, pfa, _level_law(law, reference, _checked_rank(method, reference, rank)))
+    return _solve(law, pfa, _level_law(law, reference, _checked_rank(method, reference, rank), {}))
 
 
 def detection_curve(
@@ -214,7 +214,7 @@ def detection_curve(
     if method == "fixed":
         bar = law.isf(pfa) ** 2
     else:
-        level = _level_law(law, reference, _checked_rank(method, reference, rank))
+        level = _level_law(law, reference, _checked_rank(method, reference, rank), {})
         bar = _solve(law, pfa, level) * rng.choice(level.values, trials, p=level.weights)
     clutter, echo = law.rvs(trials, rng), white_speckle((trials,), rng)
     if target == "steady":
@@ -249,10 +249,11 @@ def _checked_rank(method: str, reference: int, rank: int | None) -> int | None:
 def _windows(law: Law, pfa: float, reference: int, rank: int | None) -> list[Window]:
     """Windows of 1, 2, 4, … cells a side for the ends of a record, and last the full one."""
     full = reference // 2
-    windows = []
+    windows: list[Window] = []
+    sums: dict[int, Atoms] = {}
     for side in sorted({full, *(2**power for power in range(int(full).bit_length()))}):
         own = None if rank is None else -(-rank * side // full)
-        windows.append(Window(side, own, _solve(law, pfa, _level_law(law, 2 * side, own))))
+        windows.append(Window(side, own, _solve(law, pfa, _level_law(law, 2 * side, own, sums))))
     return windows
 
 
@@ -277,6 +278,7 @@ def _levels(z: Array, window: Window, guard: int) -> Array:
     reach = window.side + guard
     if window.rank is None:
         return ndimage.correlate1d(z, taps)[:, reach:-reach]  # type: ignore[no-any-return]
+    # ndimage.rank_filter is slower, or in one dimension blind to the guard cells' gap.
     # Rows are laid end to end, which is faster; the windows that straddle two are dropped.
     spans, levels = sliding_window_view(z.ravel(), len(taps)), np.empty(z.shape)
     for part in chunks(len(spans), max((1 << 16) // len(taps), 1)):
@@ -286,20 +288,24 @@ def _levels(z: Array, window: Window, guard: int) -> Array:
     return levels[:, : -2 * reach]
 
 
-def _level_law(law: Law, reference: int, rank: int | None) -> Atoms:
-    """The law of the reference cells' level."""
+def _level_law(law: Law, reference: int, rank: int | None, sums: dict[int, Atoms]) -> Atoms:
+    """The law of the reference cells' level. `sums` keeps partial sums for the next window."""
     tails = special.ndtr(-_SCORES)
     if rank is not None:  # the survival probability of an order statistic is a beta variable
-        tails = special.betaincinv(reference - rank + 1, rank, tails)
+        return _atoms(law, special.betaincinv(reference - rank + 1, rank, tails))
+
+    def total(count: int) -> Atoms:
+        if count not in sums:
+            half = count // 2
+            sums[count] = _add(total(half), total(count - half)) if half else _atoms(law, tails)
+        return sums[count]
+
+    return Atoms(total(reference).values / reference, total(reference).weights)
+
+
+def _atoms(law: Law, tails: Array) -> Atoms:
     with np.errstate(over="ignore"):
-        one = Atoms(np.clip(law.isf(tails) ** 2, 1e-290, 1e290), _WEIGHTS)
-    if rank is not None:
-        return one
-    total = one
-    for digit in f"{reference:b}"[1:]:
-        total = _add(total, total)
-        total = _add(total, one) if digit == "1" else total
-    return Atoms(total.values / reference, total.weights)
+        return Atoms(np.clip(law.isf(tails) ** 2, 1e-290, 1e290), _WEIGHTS)
 
 
 def _add(one: Atoms, other: Atoms) -> Atoms:

@@ -51,12 +51,17 @@ def envelope(x: ArrayLike) -> NDArray[np.float64]:
     array([2., 2., 2., 2.])
     """
     x = _waveform(x, "the record")
-    if not np.iscomplexobj(x):
-        # A record often starts 60 dB louder than it ends. The taper keeps that start out of the
-        # mean, and the padding keeps it from wrapping round on to the end.
-        offset = np.average(x, axis=0, weights=np.bartlett(len(x) + 2)[1:-1])
-        x = signal.hilbert(x - offset, fft.next_fast_len(len(x) * 5 // 4), axis=0)[: len(x)]
-    return np.asarray(np.abs(x), dtype=np.float64)
+    if np.iscomplexobj(x):
+        return np.asarray(np.abs(x), dtype=np.float64)
+    # A record often starts 60 dB louder than it ends. The taper keeps that start out of the mean,
+    # and the padding keeps it from wrapping round on to the end.
+    rising, length = np.arange(1.0, len(x) + 1), fft.next_fast_len(len(x) * 9 // 8, real=True)
+    taper = rising * rising[::-1]
+    direct = x.T - (x.T @ taper / taper.sum())[..., None]
+    spectrum = fft.rfft(direct, length)
+    spectrum *= -1j  # the Hilbert transform, by real transforms, which take half the time
+    quadrature = fft.irfft(spectrum, length, overwrite_x=True)[..., : len(x)]
+    return np.asarray(np.sqrt(direct**2 + quadrature**2).T)
 
 
 def remove_decay(x: ArrayLike, window: int) -> NDArray[np.inexact]:

@@ -147,8 +147,10 @@ def _threshold(x: Samples, pfa: float, kind: str, level: float) -> Threshold:
     z = recorded_intensities(x, record)
     tail = Tail.of(z, pfa, record)
     names = [] if record.signed else CANDIDATES
-    fits = [fit_record(record, LAWS[name].estimator, "mle") for name in names]
-    fits = [fit for fit in fits if fit.status != "not-converged"]
+    tried = {name: fit_record(record, LAWS[name].estimator, "mle") for name in names}
+    if tried and _cost(tried["pareto-noise"]) > _cost(tried["pareto"]):
+        del tried["pareto-noise"]  # with no noise to speak of, it is the Pareto law over again
+    fits = [fit for fit in tried.values() if fit.status != "not-converged"]
     intensity, basis, fits = choose_level(record, tail, sorted(fits, key=_cost), pfa)
 
     if fits:  # the record cannot tell these laws apart, so the interval spans them all

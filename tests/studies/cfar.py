@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from seaclutter import Pareto, cfar, detection_curve, fit_pareto
+from seaclutter import Pareto, cfar, detection_curve, fit_pareto, simulate_clutter
 from seaclutter.detection import multiplier
 from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
 from seaclutter.rivals.k import K
@@ -18,8 +18,8 @@ for law in (Rayleigh(), Pareto(1.5, 1), Pareto(4, 1), K(0.5), Weibull(1.4), LogN
     x = gains * law.rvs((PULSES, CELLS), rng)
     for method in ("ca", "os"):
         # Neighbouring windows overlap, so the error comes from the scatter between pulses.
-        per_pulse = cfar(x, law, PFA, method=method).hits.mean(axis=1) / PFA
-        print(f"{law!r:<36} {method}", end="")
+        per_pulse = cfar(x, law, PFA, method=method).hits[:, 3:-3].mean(axis=1) / PFA
+        print(f"{law!r:<34} {method}", end="")
         for part in np.array_split(per_pulse, 3):
             error = part.std() / np.sqrt(len(part))
             print(f"  {part.mean():.2f} ± {error:.2f}", end="")
@@ -40,6 +40,16 @@ for method in ("ca", "os"):
         low, high = np.quantile(plain, [0.1, 0.9])
         rise = np.interp(-1, -mean, rises[:, 0])
         print(f"{method} n = {n:<6} {plain.mean():.2f} ({low:.2f} to {high:.2f}) {rise:.2f} dB")
+
+print("Cells that are not independent (K, shape 1): achieved over design rate at 0.001")
+for label, axis, correlation in [
+    ("texture shared over 3 cells", 1, {"texture_cells": 3}),
+    ("texture shared over 30 cells", 1, {"texture_cells": 30}),
+    ("speckle sampled 10 times a cell", 0, {"doppler_width": 0.1 / np.sqrt(2 * np.pi)}),
+]:
+    c = simulate_clutter(K(1), (2000, 2000), rng, **correlation)
+    ratios = [cfar(c, K(1), 1e-3, method=m, axis=axis).hits.mean() / 1e-3 for m in ("ca", "os")]
+    print(f"{label:<32} ca {ratios[0]:.2f}  os {ratios[1]:.2f}")
 
 print("Signal-to-clutter ratio in dB at which half of all Rayleigh targets are detected")
 scr = np.arange(0, 40, 0.1)

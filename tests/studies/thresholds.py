@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from seaclutter import Pareto, simulate_clutter, threshold
-from seaclutter.compendium.recordings import MissingRecordingError, load_record
+from seaclutter.compendium.recordings import SOURCES, MissingRecordingError, load_record
 from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
 from seaclutter.rivals.inverse_gaussian import InverseGaussian
 from seaclutter.rivals.k import K
@@ -45,12 +45,12 @@ for name, (law, lag) in CASES.items():
 
 print("Achieved over design rate on each recording itself")
 try:
-    for name in ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "ipix-target", "xband"):
+    for name in (name for name, source in SOURCES.items() if source.file.startswith("radar")):
         x = load_record(name, os.environ.get("SEACLUTTER_DATA", "data"), np.zeros).samples
         for pfa in (1e-2, 1e-3):
             one = threshold(x, pfa)
             ratios.append(np.mean(abs(x) > one.value) / pfa)
-            print(f"{name:<12} {pfa:<6g} {ratios[-1]:.2f} {one.basis}")
+            print(f"{name:<13} {pfa:<6g} {ratios[-1]:.2f} {one.basis}")
 except MissingRecordingError:
     print("skipped: the recordings are absent")
 sys.exit(not all(1 / 1.5 <= ratio <= 1.5 for ratio in ratios))

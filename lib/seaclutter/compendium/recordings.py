@@ -83,6 +83,14 @@ SOURCES = {
     "ipix-calm": Source("IPIX, low sea", "radar/lo.zip", 0, 131_072, 1000, _ipix_text),
     "ipix-spiky": Source("IPIX, spiky", _FILE_30("clutter_only"), 0, 131_072, 1000, _ipix_wrapped),
     "ipix-target": Source("IPIX, target", _FILE_30("with_target"), 0, 131_072, 1000, _ipix_wrapped),
+    "ipix-grimsby": Source(
+        "IPIX, Grimsby",
+        "radar/19980223_191919_antstep.mat",
+        0,
+        60_000,
+        np.nan,  # this extract does not keep its pulse rate
+        lambda path: _read(path, variable="hh"),
+    ),
     "xband": Source(
         "X-band", "radar/20210106155330_01_staring_T2_range800.mat", 0, 6940, 1697, _xband
     ),

@@ -123,6 +123,14 @@ class LogNormal(Law):
         """Log of the probability of exceeding `x`."""
         return special.log_ndtr(-self._score(x))  # type: ignore[no-any-return]
 
+    def sf(self, x: ArrayLike) -> Array:
+        """Probability of exceeding `x`."""
+        return special.ndtr(-self._score(x))  # type: ignore[no-any-return]
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """Probability of not exceeding `x`."""
+        return special.ndtr(self._score(x))  # type: ignore[no-any-return]
+
     def logpdf(self, x: ArrayLike) -> Array:
         """Log of the probability density."""
         score = self._score(x)

@@ -61,8 +61,14 @@ def k_law(record: Record) -> Estimate[K]:
     """Climb in ln(1 + 1/ν), whose ordinary value 0 is the Rayleigh limit, and ln power."""
     groups = summary(record)
     tail, log_texture = _texture_moments(groups)
-    start = [np.log1p(tail), log_texture - special.digamma(1 / tail) - np.log(tail)]
-    return _climb(_k, groups, [start], SPIKINESS_BOUNDS)
+    by_logs = [np.log1p(tail), log_texture - special.digamma(1 / tail) - np.log(tail)]
+    # E[z ln z] / E[z] - E[ln z] = 1 + 1/ν: the better start, unless spikes rule the mean.
+    x, weights = groups.as_points()
+    z, shares = x**2, weights / groups.n
+    spread = shares @ ((z / (shares @ z) - 1) * np.log(z))
+    by_zlogz = [np.log(np.maximum(spread, 1.0)), np.log(shares @ z)]
+    between = np.linspace(by_logs, by_zlogz, 4)
+    return _climb(_k, groups, between, SPIKINESS_BOUNDS)
 
 
 def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
@@ -81,12 +87,12 @@ def noisy_pareto(record: Record, noise: float | None = None) -> Estimate[NoisyPa
         # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
         bounds = np.array([*SPIKINESS_BOUNDS, (0, 30)])
         plain = _climb(from_spikiness, groups, [[spikiness, median]], SPIKINESS_BOUNDS)
-        starts = [[s, median, d] for s, d in _NOISY_STARTS]
+        assert plain.chart is not None
+        chart = Chart(_noisy, np.append(plain.chart.theta, 0.0), bounds)
+        starts = [chart.theta, *([s, median, d] for s, d in _NOISY_STARTS)]
         noisy = _climb(_noisy, groups, starts, bounds)
         if _gain(noisy, plain) > 1e-4:
             return noisy
-        assert plain.chart is not None
-        chart = Chart(_noisy, np.append(plain.chart.theta, 0.0), bounds)
         return Estimate(chart.law, plain.status, plain.loglik, chart)
     starts = [[s, median - d] for s, d in [(spikiness, 0.0), *_NOISY_STARTS]]
     return _climb(
