@@ -1,6 +1,7 @@
 """Sphinx settings for the book. build.py lays out the sources that they apply to."""
 
 from jupyter_server_mathjax.app import STATIC_ASSETS_PATH as MATHJAX
+from sphinx.application import Sphinx
 
 project = html_title = "seaclutter"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -33,3 +34,8 @@ mathjax2_config = {
     "messageStyle": "none",
 }
 myst_update_mathjax = False
+
+
+def setup(app: Sphinx) -> None:
+    # Titles in the sidebar hold symbols, so pages without equations need MathJax too.
+    app.set_html_assets_policy("always")
