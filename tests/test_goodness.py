@@ -7,7 +7,8 @@ from scipy import stats
 from seaclutter import Pareto, simulate_clutter
 from seaclutter.goodness import goodness_of_fit, ks_distance, segmented_msd
 from seaclutter.histogram import Histogram, histogram
-from seaclutter.inspection import clutter_record, signed_record
+from seaclutter.records.clutter import clutter_record
+from seaclutter.records.signed import signed_record
 
 LAW = Pareto(2.5, 0.3)
 N = 50_000

@@ -1,9 +1,10 @@
 from .comparison import compare as compare
-from .detection import cfar as cfar
-from .detection import detection_curve as detection_curve
-from .fit import Fit as Fit
+from .detection.cfar import cfar as cfar
+from .detection.curves import detection_curve as detection_curve
+from .detection.maps import fit_map as fit_map
+from .detection.thresholds import threshold as threshold
 from .goodness import ks_distance as ks_distance
-from .maps import fit_map as fit_map
+from .inference.fit import Fit as Fit
 from .mixture.fitting import fit_mixture as fit_mixture
 from .mixture.law import Mixture as Mixture
 from .pareto.fitting import fit_pareto as fit_pareto
@@ -30,4 +31,3 @@ from .stable.fitting import fit_stable as fit_stable
 from .stable.law import Stable as Stable
 from .swarm import hpso as hpso
 from .swarm import pso as pso
-from .thresholds import threshold as threshold

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .fit import Fit
 from .goodness import ks_distance
+from .inference.fit import Fit
 from .reading import ReadError, Recording, read
 from .reading.table import option
-from .samples import SampleError, Samples, require_choice
+from .records.samples import SampleError, Samples, require_choice
 from .waveforms import SIGNED_LAWS, any_kind
 
 KIND_NAMES = {

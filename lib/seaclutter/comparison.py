@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from .detection.tails import Tail, recorded_intensities
 from .goodness import ks_distance
+from .inference.likelihood import log_likelihood
 from .law import Array, Law
-from .likelihood import log_likelihood
-from .record import Record
+from .records.record import Record
+from .records.samples import SampleError, Samples, require_choice, time_last
 from .rivals.fitting import LAWS
-from .samples import SampleError, Samples, require_choice, time_last
-from .tails import Tail, recorded_intensities
 from .waveforms import SIGNED_LAWS, Magnitude, any_kind, any_record, fit_signed
 
 BLOCKS, FOLDS = 16, 4

@@ -12,8 +12,8 @@ import numpy as np
 
 from .histogram import HasCdf, Histogram
 from .law import Array
-from .record import Record
-from .samples import CHUNK, chunks, thinned
+from .records.record import Record
+from .records.samples import CHUNK, chunks, thinned
 
 
 class Goodness(NamedTuple):

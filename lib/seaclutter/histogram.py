@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .comb import Comb, find_comb
-from .samples import finite_range
+from .records.comb import Comb, find_comb
+from .records.samples import finite_range
 
 
 class HasCdf(Protocol):

@@ -15,8 +15,8 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from .analysis import named_kind, read_settled
+from .detection.maps import fit_map
 from .files import write_whole
-from .maps import fit_map
 from .waveforms import SIGNED_LAWS
 
 Row = dict[str, Any]

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .fit import Fit
-from .inspection import clutter_record, signed_record
+from .inference.fit import Fit
 from .law import Array, Law, Rng, Size
-from .record import Record
-from .samples import KINDS, Samples, clutter_kind, require_choice
+from .records.clutter import clutter_record
+from .records.record import Record
+from .records.samples import KINDS, Samples, clutter_kind, require_choice
+from .records.signed import signed_record
 
 SIGNED_LAWS = ("gaussian", "stable", "mixture")
 

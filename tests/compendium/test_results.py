@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from seaclutter.compendium import results as module
-from seaclutter.compendium.recordings import Record
+from seaclutter.compendium.recordings import NamedRecord
 from seaclutter.compendium.results import Results, rounded
 
-MEASURED = Record("ipix", "IPIX", np.ones(3), 1000, "The owner")
-STAND_IN = Record("xband", "X-band", np.ones(3), 1000, None)
+MEASURED = NamedRecord("ipix", "IPIX", np.ones(3), 1000, "The owner")
+STAND_IN = NamedRecord("xband", "X-band", np.ones(3), 1000, None)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-from seaclutter.compendium.recordings import Record
+from seaclutter.compendium.recordings import NamedRecord
 from seaclutter.compendium.results import Results
 from seaclutter.compendium.verdict_page import verdict_page
 
@@ -8,7 +8,7 @@ def test_the_page_counts_and_links_and_prefers_measured_runs(tmp_path):
     simulated = Results("fig01_law", figures / "radar")
     simulated.verdict("|a| is small.", [True, False], paper="1", ours="2 ± 1", data="Simulated")
     for folder, credit in [("radar", None), ("measured", "The owner")]:
-        results = Results("fig10_fit", figures / folder, Record("ipix", "IPIX", [], 1, credit))
+        results = Results("fig10_fit", figures / folder, NamedRecord("ipix", "IPIX", [], 1, credit))
         results.verdict("It fits.", False, paper="3", ours=folder)
     (figures / "measured/fig10_fit.ipynb").touch()
 

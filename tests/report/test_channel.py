@@ -4,9 +4,9 @@ import pytest
 
 import seaclutter as sc
 from seaclutter.analysis import analyse
-from seaclutter.plots.report import plot_course, plot_laws
 from seaclutter.report.channel import Channel
 from seaclutter.report.health import Course, health_rows
+from seaclutter.report.panels import plot_course, plot_laws
 from seaclutter.report.prose import plain_reading
 
 SEA = sc.simulate_clutter(sc.Pareto(2.5, 0.3), 50_000, rng=0)

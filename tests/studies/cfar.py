@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from seaclutter import Pareto, cfar, detection_curve, fit_pareto, simulate_clutter
-from seaclutter.detection import multiplier
+from seaclutter.detection.calibration import multiplier
 from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
 from seaclutter.rivals.k import K
 

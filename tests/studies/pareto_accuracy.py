@@ -15,9 +15,7 @@ LIMITS = {"mle": 1.1, "histogram": 2.0}
 rng = np.random.default_rng(0)
 missed = False
 landed = {}
-print(
-    f"RRMSE over the bound for (a, b) in {RUNS} simulated records, n = {N}, b from 1e-12 to 1e12"
-)
+print(f"RRMSE over the bound for (a, b) in {RUNS} simulated records, n = {N}, b from 1e-12 to 1e12")
 for a in SHAPES:
     errors = {method: [] for method in LIMITS}
     for run in range(RUNS):

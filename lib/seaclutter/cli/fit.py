@@ -9,7 +9,7 @@ from .options import FITTING, READING, add_options, given, naming, printable
 
 if TYPE_CHECKING:
     from ..analysis import Analysis
-    from ..thresholds import Threshold
+    from ..detection.thresholds import Threshold
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the fits. A channel that cannot be fitted gets a status, unless none can."""
     from ..analysis import Analysis, analyse_all, channels_of, read_settled
-    from ..fit import plain
+    from ..inference.fit import plain
 
     choices = given(args, FITTING)
     recording = read_settled(args.file, given(args, READING), **choices)
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
 def _threshold(x: Any, analysis: "Analysis", pfa: float | None) -> "Threshold | None":
     if pfa is None:
         return None
-    from ..thresholds import threshold
+    from ..detection.thresholds import threshold
 
     return threshold(x, pfa, kind=analysis.fit.health.kind)
 

@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
     """Write the table. A bad file gets a row that says why; the status is 1 if all are bad."""
     from concurrent.futures import BrokenExecutor
 
+    from ..records.samples import FEWEST, require_choice
     from ..rivals.fitting import LAWS
-    from ..samples import FEWEST, require_choice
     from ..survey import Plan, is_survey_table, survey
     from ..waveforms import SIGNED_LAWS
 

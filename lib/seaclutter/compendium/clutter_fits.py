@@ -8,13 +8,13 @@ import pandas as pd
 
 from ..goodness import goodness_of_fit
 from ..histogram import Histogram, histogram
-from ..inspection import clutter_record
 from ..law import Array
 from ..pareto.fitting import fit_pareto
 from ..pareto.law import Pareto
+from ..records.clutter import clutter_record
 from .clutter_searches import SIX, as_in_paper
 from .published import published
-from .recordings import Record, load_record
+from .recordings import NamedRecord, load_record
 from .results import Results
 
 SEVEN = (*SIX, "histogram")
@@ -37,7 +37,7 @@ class Fits:
         Each estimator solved without a swarm.
     """
 
-    record: Record
+    record: NamedRecord
     amplitudes: Array
     bars: Histogram
     runs: dict[str, list[Pareto]]

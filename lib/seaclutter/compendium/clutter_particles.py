@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from ..law import Array, Rng
 from ..pareto.equations import Equation
 from ..pareto.fitting import fit_pareto
 from ..pareto.law import cramer_rao
+from ..plots import style
+from ..plots.clutter import plain_log_x
 from .clutter_searches import LOWER, equation_of, search_line
 from .results import Results
 
@@ -95,3 +100,39 @@ def judge_small_swarm(results: Results, hunt: RootHunt, name: str, data: str) ->
         + ", ".join(f"{share:.0%} of runs up to {limit}" for limit, share in shares.items()),
         data=f"{data}; {hunt.runs} swarms for each upper limit of {hunt.unknown}",
     )
+
+
+def particles_figure(hunt: RootHunt, name: str) -> Figure:
+    """Particles on their curve, whose symbol is `name`: a row per swarm size, a column per step."""
+    residual, particles, unknown, root = (
+        hunt.equation.residual,
+        hunt.particles,
+        hunt.unknown,
+        hunt.root,
+    )
+    sizes, steps = (particles.index.unique(level) for level in (0, 1))
+    near_root = root * (1 + np.outer([-1, 1], np.geomspace(1e-6, 0.1, 20)))
+    grid = np.sort(np.append(np.geomspace(1.02 * hunt.lower, hunt.upper, 200), near_root))
+    curve = abs(residual(grid))
+    floor = 10 ** np.floor(np.log10(abs(residual(np.array([1.0001 * root])))[0]))
+
+    figure, panels = plt.subplots(
+        len(sizes), len(steps), figsize=(style.PAGE, 3.3), sharex=True, sharey=True, squeeze=False
+    )
+    panels[0, 0].set(yscale="log", ylim=(floor / 2, 2 * curve.max()))
+    panels[0, 0].yaxis.set_minor_locator(NullLocator())
+    plain_log_x(
+        panels[0, 0], [tick for tick in (0.3, 1, 3, 10, 30) if hunt.lower < tick < hunt.upper]
+    )
+    swarms = particles[unknown].groupby(level=[0, 1])
+    for ax, (_, positions) in zip(panels.flat, swarms, strict=True):
+        x = positions.to_numpy()
+        ax.plot(grid, curve, color=style.GREY, linewidth=0.9)
+        height = abs(residual(x)).clip(floor, curve.max())
+        ax.plot(x, height, "o", color=style.INDIGO, markeredgecolor="white", mew=0.5, markersize=5)
+    for ax, step in zip(panels[0], steps, strict=True):
+        ax.set_title(f"Step {step}")
+    for ax, size in zip(panels[:, 0], sizes, strict=True):
+        ax.set_ylabel(f"$|{name}({unknown})|$, {size} particles")
+    figure.supxlabel(f"Trial value of ${unknown}$")
+    return figure

@@ -19,7 +19,7 @@ class MissingRecordingError(FileNotFoundError):
 
 
 @dataclass(frozen=True)
-class Record:
+class NamedRecord:
     """Samples (time first) at ``rate`` hertz. ``credit`` is None for a simulated stand-in."""
 
     name: str
@@ -116,7 +116,9 @@ SOURCES = {
 }
 
 
-def load_record(name: str, data: str | Path | None, stand_in: Callable[[int], Samples]) -> Record:
+def load_record(
+    name: str, data: str | Path | None, stand_in: Callable[[int], Samples]
+) -> NamedRecord:
     """Load a named record from the data folder, or simulate its stand-in.
 
     Parameters
@@ -138,11 +140,13 @@ def load_record(name: str, data: str | Path | None, stand_in: Callable[[int], Sa
         raise ValueError(f"no record is named {name!r}; there are {', '.join(SOURCES)}")
     source = SOURCES[name]
     if data is None:
-        return Record(name, source.title, stand_in(source.stop - source.start), source.rate, None)
+        return NamedRecord(
+            name, source.title, stand_in(source.stop - source.start), source.rate, None
+        )
     download, path = downloads()[source.file], Path(data, source.file)
     if not path.is_file():
         raise MissingRecordingError(f"{path} is missing; `seaclutter data` fetches it")
     if not download.is_intact(Path(data)):
         raise ValueError(f"{path} is not the published file; `seaclutter data` fetches it again")
     samples = source.load(path)[source.start : source.stop]
-    return Record(name, source.title, samples, source.rate, download.credit)
+    return NamedRecord(name, source.title, samples, source.rate, download.credit)

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from ..files import write_whole
 from ..plots.style import VERMILION
-from .recordings import Record
+from .recordings import NamedRecord
 from .verdicts import Verdict, outcome_of
 
 Numbers = pd.DataFrame | Mapping[str, ArrayLike]
@@ -36,12 +36,12 @@ class Results:
         The notebook's file name without ``.ipynb``. Every saved file starts with it.
     output : str, Path or None
         Where to save. With None, the notebooks' default, nothing is written.
-    *records : Record
+    *records : NamedRecord
         The records that the notebook analyses. Every figure, table and verdict then credits
         their owners, or says that they are stand-ins.
     """
 
-    def __init__(self, stem: str, output: str | Path | None = None, *records: Record) -> None:
+    def __init__(self, stem: str, output: str | Path | None = None, *records: NamedRecord) -> None:
         self.stem, self.output, self.records = stem, output, records
         self._on_stand_in = not all(record.measured for record in records)
         self._verdicts: dict[str, Verdict] = {}

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..fit import Fit
 from ..histogram import Histogram, histogram
+from ..inference.fit import Fit
 from ..law import Array, Law
 from ..mixture.fitting import fit_mixture
 from ..mixture.law import Mixture
@@ -19,7 +19,7 @@ from ..plots.style import LOOKS
 from ..simulate.reverberation import Pulse, simulate_reverberation
 from ..stable.fitting import fit_stable
 from .published import published
-from .recordings import Record, load_record
+from .recordings import NamedRecord, load_record
 from .results import Results
 
 TWO_GAUSSIANS = Mixture([0.4, 0.6], [0, 0], [1, 2])
@@ -151,13 +151,13 @@ def published_mixture(figure: int) -> Mixture:
     return Mixture(rows["weight"], rows["mean"], rows["sigma"])
 
 
-def sonar_record(figure: int, data: str | Path | None, seed: int) -> Record:
+def sonar_record(figure: int, data: str | Path | None, seed: int) -> NamedRecord:
     """The record of Figure 7, 8, 9 or 10, or draws from its published mixture."""
     law, rng = published_mixture(figure), np.random.default_rng([seed, figure])
     return load_record(RECORDS[figure], data, partial(law.rvs, rng=rng))
 
 
-def measured(record: Record) -> Trial:
+def measured(record: NamedRecord) -> Trial:
     """Figures 7 to 10, and Tables 5 and 6."""
     return fit_laws(to_peak_one(record.samples))
 

@@ -6,15 +6,15 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..comb import find_comb
-from ..fit import Estimate, Fit, fit_columns
-from ..grouping import Groups
 from ..histogram import Histogram, aligned_edges, binned
-from ..inspection import signed_record
+from ..inference.fit import Estimate, Fit, fit_columns
+from ..inference.likelihood import Chart, log_likelihood
 from ..law import Array, Rng
-from ..likelihood import Chart, log_likelihood
-from ..record import Record
-from ..samples import SampleError, finite_range, require_choice, time_last
+from ..records.comb import find_comb
+from ..records.grouping import Groups
+from ..records.record import Record
+from ..records.samples import SampleError, finite_range, require_choice, time_last
+from ..records.signed import signed_record
 from .law import Mixture
 from .orders import RULES, Order, choose, redundancy
 from .peaks import find_peaks, histogram_start

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from ..law import Array, Law, Rng, Size, log_probability
-from ..samples import chunks
+from ..records.samples import chunks
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 # Values taken at a time, so that the terms of every component stay in the cache.

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..comb import Comb
-from ..grouping import Groups, condense, in_order, run_lengths
 from ..law import Array
-from ..record import Record
-from ..samples import SampleError
+from ..records.comb import Comb
+from ..records.grouping import Groups, condense, in_order, run_lengths
+from ..records.record import Record
+from ..records.samples import SampleError
 from .law import Mixture
 from .resolution import chance_resolution, sampling_resolution, step_resolution
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..comb import find_comb
-from ..inspection import signed_record
+from ..inference.likelihood import log_likelihood
 from ..law import Array
-from ..likelihood import log_likelihood
-from ..samples import time_last
+from ..records.comb import find_comb
+from ..records.samples import time_last
+from ..records.signed import signed_record
 from .acceleration import climb
 from .em import iterate
 from .law import Mixture

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from ..fit import Fit, attempt, fit_record, stack
-from ..inspection import clutter_record, is_coarse, is_ordinary, lift_zeros, plain_steps
+from ..inference.fit import Fit, attempt, fit_record, stack
+from ..inference.likelihood import log_mass
+from ..inference.newton import derivatives, newton_step
 from ..law import Array
-from ..likelihood import log_mass
-from ..newton import derivatives, newton_step
-from ..record import Health, Record
-from ..samples import SampleError, Samples, chunks, to_intensity
+from ..records.clutter import clutter_record, is_coarse, is_ordinary, lift_zeros, plain_steps
+from ..records.record import Health, Record
+from ..records.samples import SampleError, Samples, chunks, to_intensity
 from .estimators import estimate
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from .profile import TILE, Maximum, by_likelihood

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..grouping import condense
 from ..law import Array
+from ..records.grouping import condense
 from .equations import Equation
 from .law import Pareto
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from ..fit import Estimate
-from ..grouping import Groups
+from ..inference.fit import Estimate
+from ..inference.likelihood import Chart, negative_log_likelihood, summary
+from ..inference.newton import Cost, Minimum, minimise
 from ..law import Array, Rng
-from ..likelihood import Chart, negative_log_likelihood, summary
-from ..newton import Cost, Minimum, minimise
-from ..record import Record
-from ..samples import thinned
+from ..records.grouping import Groups
+from ..records.record import Record
+from ..records.samples import thinned
 from ..swarm import hpso, pso
 from . import costs, equations
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness

@@ -4,14 +4,10 @@ from functools import partial
 
 from numpy.typing import ArrayLike
 
-from ..fit import Fit, fit_columns
-from ..inspection import clutter_record
+from ..inference.fit import Fit, fit_columns
 from ..law import Rng
-from ..samples import (
-    clutter_kind,
-    require_choice,
-    time_last,
-)
+from ..records.clutter import clutter_record
+from ..records.samples import clutter_kind, require_choice, time_last
 from .batch import fit_together
 from .estimators import CLOSED_FORMS, METHODS, estimate
 from .law import Pareto

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import digamma, zeta
 
 from ..law import Array
-from ..samples import chunks, thinned
+from ..records.samples import chunks, thinned
 from .law import Pareto
 
 TILE = 1 << 15  # samples worked on at a time, so that the temporaries stay in cache

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..maps import Map
-from ..samples import from_intensity, to_intensity
+from ..detection.maps import Map
+from ..records.samples import from_intensity, to_intensity
 from . import style
 
 

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .. import comparison, thresholds
+from .. import comparison
 from ..analysis import Analysis
-from ..fit import Fit
+from ..detection import thresholds
+from ..inference.fit import Fit
 from ..law import Law
-from ..record import Record
+from ..records.record import Record
+from ..records.samples import Samples, from_intensity
 from ..rivals.fitting import fit_clutter
-from ..samples import Samples, from_intensity
 from ..waveforms import Magnitude, fit_signed
 from .health import Course
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from ..law import Array
-from ..record import Record
-from ..samples import CHUNK, Samples, chunks, thinned
+from ..records.record import Record
+from ..records.samples import CHUNK, Samples, chunks, thinned
 
 WEAK = 0.1  # a correlation below this is taken as gone
 

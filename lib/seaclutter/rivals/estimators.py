@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fit import Estimate
-from ..grouping import Groups
+from ..inference.fit import Estimate
+from ..inference.likelihood import Chart, LawT, log_likelihood, maximise, summary
 from ..law import Array
-from ..likelihood import Chart, LawT, log_likelihood, maximise, summary
 from ..pareto.law import SPIKINESS_BOUNDS, from_spikiness
-from ..record import Record
+from ..records.grouping import Groups
+from ..records.record import Record
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..fit import Estimator, Fit, fit_columns
-from ..inspection import clutter_record
+from ..inference.fit import Estimator, Fit, fit_columns
 from ..pareto.estimators import estimate as estimate_pareto
 from ..pareto.fitting import fit_pareto
-from ..samples import clutter_kind, require_choice, time_last
+from ..records.clutter import clutter_record
+from ..records.samples import clutter_kind, require_choice, time_last
 from . import estimators
 
 

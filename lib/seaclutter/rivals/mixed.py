@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..law import Array, Law, Rng, Size
 from ..pareto.law import Pareto
-from ..samples import chunks
+from ..records.samples import chunks
 from .base import amplitudes, draw_shape, log_twice, set_positive
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..fit import Estimate, Fit, fit_columns
-from ..grouping import Groups
-from ..inspection import signed_record
-from ..likelihood import Chart, log_likelihood, maximise
-from ..record import Record
-from ..samples import require_choice, thinned, time_last
+from ..inference.fit import Estimate, Fit, fit_columns
+from ..inference.likelihood import Chart, log_likelihood, maximise
+from ..records.grouping import Groups
+from ..records.record import Record
+from ..records.samples import require_choice, thinned, time_last
+from ..records.signed import signed_record
 from .law import LEAST_ALPHA, Stable
 from .moments import log_moments
 from .standard import SHARP

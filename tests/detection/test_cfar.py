@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from seaclutter import Mixture, Pareto, cfar, detection_curve
-from seaclutter.detection import multiplier
+from seaclutter.detection.calibration import multiplier
 from seaclutter.rivals.classic import Rayleigh, Weibull
 from seaclutter.rivals.k import K
 

@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .grouping import Groups
-from .law import Array, Law
+from ..law import Array, Law
+from ..records.grouping import Groups
+from ..records.record import Record
 from .newton import minimise
-from .record import Record
 
 LawT = TypeVar("LawT", bound=Law, covariant=True)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from .law import Array
+from ..law import Array
 
 
 def _none() -> Array:

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..law import Array
 from .grouping import Groups, condense, in_order, run_lengths
-from .law import Array
 from .samples import chunks, from_intensity, to_intensity
 
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import seaclutter as sc
-from seaclutter.inspection import clutter_record, signed_record
-from seaclutter.record import Health
+from seaclutter.records.clutter import clutter_record
+from seaclutter.records.record import Health
+from seaclutter.records.signed import signed_record
 
 R = np.random.default_rng
 X = np.sqrt(R(1).pareto(2.5, 5000) / 0.3)

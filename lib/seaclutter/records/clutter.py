@@ -1,4 +1,4 @@
-"""From a user's samples to a `Record`: refuse what is invalid, find what recording did."""
+"""From a user's clutter to a `Record`: refuse what is invalid, find what recording did."""
 
 from math import inf, sqrt
 from typing import Any
@@ -6,36 +6,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..law import Array
 from . import receiver
 from .digitiser import (
-    SHORTEST_RUN,
     count_between,
     exact_step,
-    find_padding,
     find_rail,
     find_step,
     has_ties,
     level_counts,
     rail_signs,
     sorted_probe,
-    within_chance,
 )
-from .law import Array
+from .padding import SHORTEST_RUN, clutter_padding, drop, true_zeros, within_chance
 from .record import Health, Record
 from .samples import (
     FEWEST,
+    LARGEST,
+    SMALLEST,
     SampleError,
     Samples,
     chunks,
     clutter_kind,
     finite_range,
     from_intensity,
+    require_variety,
     thinned,
     to_intensity,
 )
 
-# Beyond these, squares of intensities leave the range of float64.
-SMALLEST, LARGEST = 1e-140, 1e140
 _LIMITS = {
     kind: tuple(from_intensity([SMALLEST, LARGEST], kind))
     for kind in ("iq", "amplitude", "intensity", "db")
@@ -86,60 +85,6 @@ def clutter_record(x: Samples, kind: str | None = None) -> Record:
     )
 
 
-def signed_record(x: Samples) -> Record:
-    """Inspect one real waveform."""
-    if x.dtype.kind == "c":
-        raise ValueError("this law needs real samples; pass x.real, or fit I/Q data as clutter")
-    low, high = finite_range(x)
-    if low < high and not SMALLEST**0.5 < high - low < LARGEST**0.5:
-        raise SampleError(f"the samples span {high - low:g}; rescale them to within 1e±70")
-    values = to_intensity(x, "intensity")  # a plain float64 copy
-    probe = sorted_probe(values)
-    if low < high and not has_ties(probe) and probe.all():
-        return Record(values, Health("signed"))
-
-    step, padding = find_step(values), 0
-    if step < 1e-11 * max(-low, high):  # float64's own rounding, too fine to form cells
-        step = 0.0
-    # Zeros at an end of the range are a rail if the other samples come right up to them.
-    others = abs(probe[probe != 0])
-    rectified = low * high == 0 and len(others) > 0 and others.min() < 0.05 * np.median(others)
-    if not rectified and count_between(values, 0, 0) >= 3:
-        first, second = (
-            sum(count_between(values, at - step / 2, at + step / 2) for at in (-k * step, k * step))
-            for k in (1, 2)
-        )
-        zero = values == 0
-        if step and _is_truncated(int(zero.sum()), first, second):
-            _centre_cells(values, step)
-        else:
-            most = 2 * first * (first / max(second, 1)) if step else 0.0
-            values, padding = _drop(values, find_padding(zero, most, min(most, first / 2)))
-    _require_variety(values)
-    low, high = finite_range(values)
-    (low, on_floor), (high, on_ceiling) = (
-        find_rail(values, low, step),
-        find_rail(values, high, -step),
-    )
-    health = Health("signed", step, (on_floor + on_ceiling) / len(values), padding)
-    return Record(values, health, low if on_floor else -inf, high if on_ceiling else inf, step > 0)
-
-
-def _is_truncated(zeros: int, first: int, second: int) -> bool:
-    """Whether the zero level holds a double share of a flat peak, as after `astype(int)`."""
-    noise = 4 * sqrt(first)
-    flat = abs(first - second) < min(1.5 * noise, 0.2 * first)
-    return flat and zeros - first / 2 > noise and abs(zeros - first) < 1.5 * noise
-
-
-def _centre_cells(values: Array, step: float) -> None:
-    """Move values that were rounded towards zero to the middles of their cells, in place."""
-    for part in chunks(len(values)):
-        sides = np.sign(values[part])
-        sides[sides == 0] = np.resize([1, -1], np.count_nonzero(sides == 0))
-        values[part] += sides * step / 2
-
-
 def _iq_record(c: Samples) -> Record:
     ranges = [finite_range(c.real), finite_range(c.imag)]
     _require_range(np.abs(ranges).max(), "iq")
@@ -148,7 +93,7 @@ def _iq_record(c: Samples) -> Record:
     blank = clutter_padding(z, "amplitude", step)
     if blank is not None:
         c, z = c[~blank], z[~blank]
-        _require_variety(z)
+        require_variety(z)
         ranges = [finite_range(c.real), finite_range(c.imag)]
     if all(low == high for low, high in ranges):
         raise SampleError("the samples are constant", "constant")
@@ -175,7 +120,7 @@ def _iq_record(c: Samples) -> Record:
 
 
 def _finished(z: Samples, health: Health, floor: float, ceiling: float) -> Record:
-    _require_variety(z)
+    require_variety(z)
     kind, step = health.kind, health.step
     lift_zeros(z, kind, step)
     if count_between(z, np.nextafter(floor, inf), np.nextafter(ceiling, 0)) < FEWEST:
@@ -214,7 +159,7 @@ def plain_steps(x: Samples, kind: str) -> Array:
     if kind != "db":
         zeros = from_below[:, 0] * (low == 0)
         plain &= (zeros <= SHORTEST_RUN) & within_chance(
-            zeros, _true_zeros(*from_below.T[1:3], kind)[0]
+            zeros, true_zeros(*from_below.T[1:3], kind)[0]
         )
     return np.where(plain, step, 0.0)
 
@@ -224,47 +169,16 @@ def _may_be_floor(low: Any, step: Any, kind: str) -> Any:
     return (low > 8 * step) | (kind == "db")
 
 
-def _true_zeros(first: Any, second: Any, kind: str) -> tuple[Any, Any]:
-    """The most zeros, and the likely number, that go with these counts on the next two levels."""
-    widths = np.diff(to_intensity([0, 0.5, 1.5, 2.5], kind))
-    near, far = (first + 1) / widths[1], (second + 1) / widths[2]
-    likely = near * widths[0]
-    return 3 * likely * np.maximum(near / far, 1) ** 1.5, likely
-
-
 def _matters(on_rail: int, n: int) -> bool:
     """Whether a rail could move a clutter estimate by a quarter of its standard error."""
     return on_rail > sqrt(n) / 4
 
 
-def clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | None:
-    """Which of the intensities are padding; None if none is zero."""
-    if kind == "db" or z.min() > 0:
-        return None
-    if not step:
-        return z == 0  # type: ignore[no-any-return]
-    edges = to_intensity(step * np.array([0.5, 1.5, 2.5]), kind)
-    first, second = count_between(z, *edges[:2]), count_between(z, *edges[1:])
-    return find_padding(z == 0, *_true_zeros(first, second, kind))
-
-
 def _without_padding(z: Samples, kind: str, step: float) -> tuple[Samples, int]:
     blank = clutter_padding(z, kind, step)
-    z, padding = (z, 0) if blank is None else _drop(z, blank)
-    _require_variety(z)
+    z, padding = (z, 0) if blank is None else drop(z, blank)
+    require_variety(z)
     return z, padding
-
-
-def _drop(values: Samples, blank: NDArray[np.bool_]) -> tuple[Samples, int]:
-    """Close up our own array in place, since a long record has no room for a second copy."""
-    if not blank.any():
-        return values, 0
-    kept = 0
-    for part in chunks(len(values)):
-        piece = values[part][~blank[part]]
-        values[kept : kept + len(piece)] = piece
-        kept += len(piece)
-    return values[:kept], len(values) - kept
 
 
 def _require_range(peak: float, kind: str) -> None:
@@ -273,13 +187,3 @@ def _require_range(peak: float, kind: str) -> None:
         raise SampleError(
             f"the largest sample is {peak:g}; rescale the samples to between {least:g} and {most:g}"
         )
-
-
-def _require_variety(values: Samples) -> None:
-    if len(values) == 0:
-        raise SampleError("the samples are constant: all are zero", "constant")
-    low, high = float(values.min()), float(values.max())
-    if high - low <= 1e-14 * abs(high):
-        raise SampleError("the samples are constant, apart from any zero padding", "constant")
-    if len(values) < FEWEST:
-        raise SampleError(f"too few samples besides zero padding: {len(values)}", "too-short")

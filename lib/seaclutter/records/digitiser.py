@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..law import Array
 from .grouping import run_lengths
-from .law import Array
 from .samples import Samples, pieces, thinned
-
-SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 
 
 def sorted_probe(x: Samples) -> Samples:
@@ -116,30 +114,3 @@ def level_counts(depths: Samples, size: int) -> Samples:
     return np.bincount(cells.ravel(), minlength=(size + 1) * len(depths)).reshape(-1, size + 1)[
         :, :-1
     ]
-
-
-def within_chance(count: Any, expected: Any) -> Any:
-    """Whether a count is no more than five Poisson deviations above `expected`."""
-    return count <= expected + 5 * np.sqrt(expected)
-
-
-def find_padding(zero: NDArray[np.bool_], most: float, likely: float) -> NDArray[np.bool_]:
-    """Mark the zeros that are padding rather than small values rounded down.
-
-    The neighbouring ADC levels allow `most` true zeros and suggest `likely`. Where steps are
-    too coarse for that to tell, padding still shows as runs far longer than the others.
-    """
-    places, padding = np.flatnonzero(zero), np.zeros_like(zero)
-    left = len(places)
-    if (places[SHORTEST_RUN:] - places[:-SHORTEST_RUN] == SHORTEST_RUN).any():
-        lengths = run_lengths(places - np.arange(left))[1]  # constant along a run
-        usual = np.median(lengths) if len(lengths) > 4 else 1
-        long = np.repeat(lengths > SHORTEST_RUN + 20 * (usual - 1), lengths.astype(int))
-        padding[places[long]] = True
-        left -= int(long.sum())
-    if within_chance(left, most):
-        return padding
-    spared = np.flatnonzero(zero & ~padding)[np.linspace(0, left - 1, round(likely), dtype=int)]
-    padding = zero.copy()
-    padding[spared] = False
-    return padding

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from .law import Array, Law
-from .pareto.estimators import estimate
-from .record import Health, Record
-from .samples import FEWEST, Samples, to_intensity
+from ..law import Array, Law
+from ..pareto.estimators import estimate
+from ..records.record import Health, Record
+from ..records.samples import FEWEST, Samples, to_intensity
 
 TESTABLE = 10  # expected exceedances; with fewer, a count says little about a rate
 TOLERATED = 1.4  # the factor by which a testable count may miss its design

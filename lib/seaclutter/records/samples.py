@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .law import Array
+from ..law import Array
 
 Samples = NDArray[Any]
 
 KINDS = ("iq", "amplitude", "intensity", "db")
 FEWEST = 4
+# Beyond these, squares of intensities leave the range of float64.
+SMALLEST, LARGEST = 1e-140, 1e140
 CHUNK = 1 << 20  # samples handled at a time, so that no temporary grows with the record
 
 
@@ -123,3 +125,13 @@ def finite_range(x: Samples) -> tuple[float, float]:
         what = "NaN" if np.isnan(x[where]) else "infinite"
         raise SampleError(f"sample {where} is {what}; all samples must be finite", "not-finite")
     return low, high
+
+
+def require_variety(values: Samples) -> None:
+    if len(values) == 0:
+        raise SampleError("the samples are constant: all are zero", "constant")
+    low, high = float(values.min()), float(values.max())
+    if high - low <= 1e-14 * abs(high):
+        raise SampleError("the samples are constant, apart from any zero padding", "constant")
+    if len(values) < FEWEST:
+        raise SampleError(f"too few samples besides zero padding: {len(values)}", "too-short")

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from .fit import Fit
-from .law import Array
-from .rivals.fitting import LAWS, fit_clutter
-from .samples import (
+from ..inference.fit import Fit
+from ..law import Array
+from ..records.samples import (
     FEWEST,
     Samples,
     chunks,
@@ -19,9 +18,10 @@ from .samples import (
     time_last,
     to_intensity,
 )
+from ..rivals.fitting import LAWS, fit_clutter
+from ..waveforms import SIGNED_LAWS, any_kind, fit_signed
 from .tails import Tail, recorded_intensities
 from .thresholds import choose_level, require_rate
-from .waveforms import SIGNED_LAWS, any_kind, fit_signed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .fit import Fit, fit_record
-from .intervals import jackknife, plain_interval
-from .record import Record
-from .rivals.fitting import LAWS
-from .samples import SampleError, Samples, from_intensity, time_last, to_intensity
+from ..inference.fit import Fit, fit_record
+from ..inference.intervals import jackknife, plain_interval
+from ..records.record import Record
+from ..records.samples import SampleError, Samples, from_intensity, time_last, to_intensity
+from ..rivals.fitting import LAWS
+from ..waveforms import any_kind, any_record
 from .tails import Tail, recorded_intensities
-from .waveforms import any_kind, any_record
 
 FEWEST = 100
 # A mixture can mimic any record, but beyond its last samples it always falls like Rayleigh's law.

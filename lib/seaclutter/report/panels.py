@@ -1,23 +1,19 @@
 """The panels of the report. No name from a user's file is drawn, so none is read as TeX."""
 
-from typing import TYPE_CHECKING
-
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..histogram import histogram
-from ..samples import CHUNK, from_intensity, thinned
+from ..plots import style
+from ..records.samples import CHUNK, from_intensity, thinned
 from ..waveforms import Magnitude
-from . import style
-
-if TYPE_CHECKING:
-    from ..report.channel import Channel
+from .channel import Channel
 
 _NAMES = {"iq": "Magnitude", "db": "Level (dB)", "signed": "Value"}
 
 
-def plot_course(channel: "Channel", rate: float | None) -> Figure:
+def plot_course(channel: Channel, rate: float | None) -> Figure:
     """The samples against time, each stroke spanning their extremes, and their correlation."""
     figure, (wave, lags) = plt.subplots(1, 2, figsize=(style.PAGE, 2.5), width_ratios=(2, 1))
     x, kind = channel.x, channel.fit.health.kind
@@ -36,7 +32,7 @@ def plot_course(channel: "Channel", rate: float | None) -> Figure:
     return figure
 
 
-def plot_laws(channel: "Channel") -> Figure:
+def plot_laws(channel: Channel) -> Figure:
     """The laws over the histogram, and over the share of samples above each level."""
     figure, (bulk, tail) = plt.subplots(1, 2, figsize=(style.PAGE, 3.1))
     record, signed = channel.record, channel.record.signed

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import seaclutter as sc
-from seaclutter.grouping import condense
-from seaclutter.inspection import clutter_record, signed_record
-from seaclutter.likelihood import log_likelihood
+from seaclutter.inference.likelihood import log_likelihood
+from seaclutter.records.clutter import clutter_record
+from seaclutter.records.grouping import condense
+from seaclutter.records.signed import signed_record
 
 
 @given(n=st.integers(1, 5000), seed=st.integers(0, 10**6), tied=st.booleans())

@@ -1,0 +1,104 @@
+"""The multiplier that gives a CFAR detector its design false-alarm rate."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from ..law import Array, Law
+from ..records.samples import require_choice
+from .thresholds import require_rate
+
+METHODS = ("ca", "os")
+LEAST_PFA = 1e-10  # below this the calibration would need rarer events than float64 resolves
+
+# A law is held as its values at these normal scores, which resolve both tails.
+_SCORES = np.linspace(-7.5, 7.5, 301)
+_WEIGHTS = special.softmax(-(_SCORES**2) / 2)
+
+
+class Atoms(NamedTuple):
+    """A discrete stand-in for the law of an intensity."""
+
+    values: Array
+    weights: Array
+
+
+def multiplier(
+    law: Law, pfa: float, *, method: str = "ca", reference: int = 32, rank: int | None = None
+) -> float:
+    """The factor T at which P(intensity > T · level) = `pfa`; the arguments are those of `cfar`.
+
+    Examples
+    --------
+    >>> from seaclutter.rivals.classic import Rayleigh
+    >>> print(f"{multiplier(Rayleigh(), 1e-4):.1f} {32 * (1e-4 ** (-1 / 32) - 1):.1f}")
+    10.7 10.7
+    """
+    require_design(law, pfa)
+    return solve_multiplier(
+        law, pfa, level_law(law, reference, checked_rank(method, reference, rank), {})
+    )
+
+
+def require_design(law: Law, pfa: float) -> None:
+    require_rate(pfa)
+    if pfa < LEAST_PFA:
+        raise ValueError(f"pfa must be at least {LEAST_PFA}, not {pfa}")
+    if not hasattr(law, "mean_power") or np.ndim(law.sf(1.0)) or np.isnan(law.sf(1.0)):
+        raise ValueError("law must be one valid law of clutter amplitude, such as a fit's .model")
+
+
+def checked_rank(method: str, reference: int, rank: int | None) -> int | None:
+    """The order statistic's rank, or None for the mean."""
+    require_choice("method", method, METHODS)
+    if not isinstance(reference, int | np.integer) or reference < 2 or reference % 2:
+        raise ValueError(f"reference must be an even number of cells, not {reference}")
+    if rank is None:
+        return None if method == "ca" else 3 * reference // 4
+    if method == "ca" or rank not in range(1, reference + 1):
+        raise ValueError(f'rank is from 1 to {reference}, for method="os"')
+    return int(rank)
+
+
+def level_law(law: Law, reference: int, rank: int | None, sums: dict[int, Atoms]) -> Atoms:
+    """The law of the reference cells' level. `sums` keeps partial sums for the next window."""
+    tails = special.ndtr(-_SCORES)
+    if rank is not None:  # the survival probability of an order statistic is a beta variable
+        return _atoms(law, special.betaincinv(reference - rank + 1, rank, tails))
+
+    def total(count: int) -> Atoms:
+        if count not in sums:
+            half = count // 2
+            sums[count] = _add(total(half), total(count - half)) if half else _atoms(law, tails)
+        return sums[count]
+
+    return Atoms(total(reference).values / reference, total(reference).weights)
+
+
+def solve_multiplier(law: Law, pfa: float, level: Atoms) -> float:
+    amplitudes = np.sqrt(level.values)
+
+    def excess(log_factor: float) -> float:
+        rate = law.sf(amplitudes * np.exp(log_factor / 2)) @ level.weights
+        return float(np.log(rate + 1e-300) - np.log(pfa))
+
+    if not excess(-600) > 0 > excess(600):
+        raise ValueError(f"no multiplier gives pfa={pfa} in clutter as spiky as {law}")
+    return float(np.exp(optimize.brentq(excess, -600, 600, xtol=1e-10)))
+
+
+def _atoms(law: Law, tails: Array) -> Atoms:
+    with np.errstate(over="ignore"):
+        return Atoms(np.clip(law.isf(tails) ** 2, 1e-290, 1e290), _WEIGHTS)
+
+
+def _add(one: Atoms, other: Atoms) -> Atoms:
+    """The law of a sum: every pair of atoms, merged again by normal score."""
+    sums = np.add.outer(one.values, other.values).ravel()
+    order = sums.argsort()
+    logs, weights = np.log(sums[order]), np.outer(one.weights, other.weights).ravel()[order]
+    starts = np.unique(weights.cumsum().searchsorted(special.ndtr(_SCORES[:-20])))
+    starts = np.union1d(0, starts[starts < len(sums)])
+    merged = np.add.reduceat(weights, starts)
+    return Atoms(np.exp(np.add.reduceat(weights * logs, starts) / merged), merged / merged.sum())

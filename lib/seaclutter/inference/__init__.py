@@ -1,0 +1,1 @@
+"""What every fitter shares: the likelihood, its maximum, intervals and the `Fit`."""
