@@ -12,8 +12,9 @@ import numpy as np
 
 from .histogram import HasCdf, Histogram
 from .law import Array
+from .records.grouping import run_lengths
 from .records.record import Record
-from .records.samples import CHUNK, chunks, thinned
+from .records.samples import CHUNK, chunks, thinned, unlifted
 
 
 class Goodness(NamedTuple):
@@ -86,7 +87,7 @@ def ks_distance(record: Record, law: HasCdf) -> float:
     Parameters
     ----------
     record
-        `fit.record`, or what `inspection.clutter_record` or `signed_record` makes of an array.
+        `fit.record`, or what `clutter_record` or `signed_record` makes of an array.
     law
         One law of amplitude, or of the signed value.
 
@@ -116,8 +117,7 @@ def ks_distance(record: Record, law: HasCdf) -> float:
 def _blurred(record: Record, law: HasCdf) -> tuple[Record, Callable[[Any], Array]]:
     """Spread each I/Q sample over a cell; give the law the noise of that and of the rounding."""
     step = record.health.step
-    x = np.sqrt(thinned(record.values, min(record.n, CHUNK)))
-    x[x < 0.3 * step] = 0.0  # undo `inspection`'s lifting of zeros
+    x = unlifted(np.sqrt(thinned(record.values, min(record.n, CHUNK))), step)
     along, across = np.random.default_rng(0).uniform(-step / 2, step / 2, (2, len(x)))
     ceiling = max(sqrt(record.ceiling) - step, step) ** 2
     # Gauss–Laguerre in the power of the noise, and the midpoint rule in its phase.
@@ -138,9 +138,9 @@ def _staircase(record: Record) -> tuple[Array, Array, Array]:
     if record.n <= CHUNK:
         values = record.values.clip(*rails)
         values.sort()
-        starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-        shares = np.append(starts, record.n) / record.n
-        return values[starts], shares[:-1], shares[1:]
+        levels, counts = run_lengths(values)
+        up_to = counts.cumsum()
+        return levels, (up_to - counts) / record.n, up_to / record.n
     levels = np.unique(thinned(record.values, CHUNK // 16).clip(*rails))
     below, up_to = np.zeros((2, len(levels)))
     for part in chunks(record.n):

@@ -88,4 +88,4 @@ def log_probability(q: ArrayLike) -> Array:
     if not np.all((q >= 0) & (q <= 1)):
         raise ValueError(f"a probability must lie between 0 and 1, not {q}")
     with np.errstate(divide="ignore"):
-        return np.log(q)
+        return np.log(q)  # type: ignore[no-any-return]

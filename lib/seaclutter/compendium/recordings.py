@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..records.samples import Samples
 from .downloads import downloads
-
-Samples = NDArray[Any]
 
 
 class MissingRecordingError(FileNotFoundError):

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from ..law import Array, Law
-from ..records.samples import require_choice
-from .thresholds import require_rate
+from ..records.samples import require_choice, require_share
 
 METHODS = ("ca", "os")
 LEAST_PFA = 1e-10  # below this the calibration would need rarer events than float64 resolves
@@ -42,7 +41,7 @@ def multiplier(
 
 
 def require_design(law: Law, pfa: float) -> None:
-    require_rate(pfa)
+    require_share("pfa", pfa)
     if pfa < LEAST_PFA:
         raise ValueError(f"pfa must be at least {LEAST_PFA}, not {pfa}")
     if not hasattr(law, "mean_power") or np.ndim(law.sf(1.0)) or np.isnan(law.sf(1.0)):

@@ -15,13 +15,14 @@ from ..records.samples import (
     chunks,
     from_intensity,
     require_choice,
+    require_share,
     time_last,
     to_intensity,
 )
 from ..rivals.fitting import LAWS, fit_clutter
 from ..waveforms import SIGNED_LAWS, any_kind, fit_signed
 from .tails import Tail, recorded_intensities
-from .thresholds import choose_level, require_rate
+from .thresholds import choose_level
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,7 +117,7 @@ def fit_map(
     array([[1. , 0.5, 0.2],
            [1. , 0.5, 0.2]])
     """
-    require_rate(pfa)
+    require_share("pfa", pfa)
     records = np.atleast_2d(time_last(x, axis))
     cells, pulses = records.shape
     window = pulses if window is None else window

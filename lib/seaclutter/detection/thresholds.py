@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 from ..inference.fit import Fit, fit_record
 from ..inference.intervals import jackknife, plain_interval
 from ..records.record import Record
-from ..records.samples import SampleError, Samples, from_intensity, time_last, to_intensity
+from ..records.samples import (
+    SampleError,
+    Samples,
+    from_intensity,
+    require_share,
+    time_last,
+    to_intensity,
+)
 from ..rivals.fitting import LAWS
 from ..waveforms import any_kind, any_record
 from .tails import Tail, recorded_intensities
@@ -90,9 +97,8 @@ def threshold(
     >>> print(f"{found.value:.0f}", found.basis, found.extrapolates)
     12 pareto True
     """
-    require_rate(pfa)
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, not {level}")
+    require_share("pfa", pfa)
+    require_share("level", level)
     samples = time_last(x, axis)
     if samples.shape[-1] < FEWEST:
         raise SampleError(
@@ -118,12 +124,6 @@ def threshold(
         for field in fields(Threshold)[:-2]
     )
     return Threshold(value, tuple(interval.T), basis, extrapolates, exceedances, n, pfa, kind)
-
-
-def require_rate(pfa: float) -> None:
-    """Refuse what is not one false-alarm rate."""
-    if np.ndim(pfa) or not 0 < pfa < 1:
-        raise ValueError(f"pfa must be one number between 0 and 1, not {pfa}")
 
 
 def choose_level(record: Record, tail: Tail, fits: list[Fit[Any]], pfa: float) -> Level:

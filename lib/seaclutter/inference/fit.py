@@ -10,9 +10,9 @@ import numpy as np
 
 from ..law import Array, Law
 from ..records.record import Health, Record
-from ..records.samples import SampleError, Samples, require_choice
+from ..records.samples import SampleError, Samples, require_choice, require_share
 from . import intervals
-from .likelihood import Chart, LawT, log_likelihood
+from .likelihood import Chart, LawT, record_log_likelihood
 
 
 class Estimate(NamedTuple, Generic[LawT]):
@@ -98,9 +98,9 @@ class Fit(Generic[LawT]):
             raise ValueError("name either a parameter or a pfa")
         if parameter is not None:
             require_choice("parameter", parameter, self.model.parameters)
-        for name, value in (("pfa", pfa), ("level", level)):
-            if value is not None and not 0 < value < 1:
-                raise ValueError(f"{name} must lie between 0 and 1, not {value}")
+        if pfa is not None:
+            require_share("pfa", pfa)
+        require_share("level", level)
 
         def target(law: Law) -> Any:
             return law.isf(pfa) if pfa is not None else law.parameters[str(parameter)]
@@ -108,7 +108,7 @@ class Fit(Generic[LawT]):
         if self.column is None:
             return self._interval(target, level)
         ends = np.full((2, *np.shape(self.model.parameters.get(str(parameter), self.n))), np.nan)
-        for i in np.flatnonzero(self.n):
+        for i in np.flatnonzero(self.n).tolist():
             for end, found in zip(ends, self[i]._interval(target, level), strict=True):
                 end[i : i + 1].flat[: np.size(found)] = found  # mixtures may differ in order
         return ends[0], ends[1]
@@ -194,7 +194,7 @@ def fit_record(record: Record, estimator: Estimator[LawT], method: str) -> Fit[L
     """Run an estimator on one record."""
     model, status, loglik, chart, orders = estimator(record)
     if loglik is None:
-        loglik = log_likelihood(model, record.groups()).item()
+        loglik = record_log_likelihood(model, record)
     summary = (model, method, status, float(loglik), record.n, record.health, orders)
     return Fit(*summary, record=record, estimator=estimator, chart=chart)
 

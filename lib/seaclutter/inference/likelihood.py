@@ -11,22 +11,20 @@ from numpy.typing import ArrayLike
 from ..law import Array, Law
 from ..records.grouping import Groups
 from ..records.record import Record
+from ..records.samples import chunks, unlifted
 from .newton import minimise
 
 LawT = TypeVar("LawT", bound=Law, covariant=True)
 
 # A 4 × 4 Gauss rule over one I/Q cell; symmetry in Q leaves half of its nodes.
-_NODES = np.array(
-    [-0.8611363115940526, -0.3399810435848563, 0.3399810435848563, 0.8611363115940526]
-)
-_WEIGHTS = (18 + np.sqrt(30) * np.array([-1, 1, 1, -1])) / 36
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
 _CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
 
 
 def log_likelihood(law: Law, groups: Groups) -> Array:
     """The log density of the samples: a scalar, or (m,) for a law with parameters (m, 1)."""
-    total = np.float64(-groups.log_widths)
+    total: Array | float = -groups.log_widths
     with np.errstate(divide="ignore", invalid="ignore"):
         if groups.iq_step:
             total = total + _log_cell_density(law, groups.points, groups.iq_step) @ groups.weights
@@ -44,15 +42,23 @@ def log_likelihood(law: Law, groups: Groups) -> Array:
     return np.fmax(total, -np.inf)
 
 
+def record_log_likelihood(law: Law, record: Record) -> float:
+    """The same for a record. One evaluation on exact clutter is cheaper than summarising it."""
+    if record.signed or record.coarse or record.censored:
+        return float(log_likelihood(law, record.groups()))
+    return float(
+        sum(law.logpdf(np.sqrt(record.values[p])).sum() for p in chunks(record.n, 1 << 14))
+    )
+
+
 def log_mass(log_sf_low: Array, log_sf_high: Array) -> Array:
     """ln of an interval's probability, from ln sf at its ends, so the far tail keeps its digits."""
-    return log_sf_low + np.log(-np.expm1(log_sf_high - log_sf_low))  # type: ignore[no-any-return]
+    return log_sf_low + np.log(-np.expm1(log_sf_high - log_sf_low))
 
 
 def _log_cell_density(law: Law, amplitudes: Array, step: float) -> Array:
     """ln of the amplitude density, averaged over the I/Q cell around each amplitude."""
-    centres = np.where(amplitudes < 0.26 * step, 0.0, amplitudes)  # zeros were lifted to step / 4
-    radii = abs(centres[:, None] + step * _CELL_NODES)
+    radii = abs(unlifted(amplitudes, step)[:, None] + step * _CELL_NODES)
     logs = law.logpdf(radii.ravel())
     logs = logs.reshape(*logs.shape[:-1], *radii.shape)
     top = logs.max(axis=-1)

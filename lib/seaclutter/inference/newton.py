@@ -1,11 +1,11 @@
-"""Newton's method for a few bounded parameters, with derivatives from one call of the cost."""
+"""Newton's method for a minimum in a few bounded parameters, and for many roots at once."""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..law import Array
 
@@ -48,7 +48,7 @@ def slopes(cost: Cost, x: Array, bounds: Array) -> Array:
     """The gradient alone, at `x` (dims,) or just inside `bounds`."""
     moves = SPACING * np.eye(len(x))
     ahead, behind = cost(_inside(x, bounds) + np.concatenate([moves, -moves])).reshape(2, -1)
-    return (ahead - behind) / (2 * SPACING)  # type: ignore[no-any-return]
+    return (ahead - behind) / (2 * SPACING)
 
 
 def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Any, Array, Array]:
@@ -66,7 +66,7 @@ def newton_step(x: Array, gradient: Array, hessian: Array, bounds: Array) -> tup
     """The move from `x` (..., dims) towards a minimum, and the fall in cost that it promises."""
     free = np.where(gradient > 0, x > bounds[:, 0], x < bounds[:, 1])
     curvatures, axes = np.linalg.eigh(hessian * (free[..., None] & free[..., None, :]))
-    along = np.vecdot(axes, (gradient * free)[..., None], axis=-2)
+    along = np.vecdot(axes.mT, (gradient * free)[..., None, :])
     # Absolute curvatures turn a saddle into a way down; the floor caps each move at 2.
     moves = along / np.maximum(abs(curvatures), abs(along) / 2 + 1e-300)
     return -np.vecdot(axes, moves[..., None, :]) * free, np.vecdot(along, moves) / 2
@@ -112,3 +112,31 @@ def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float =
                 found = derivatives(cost, trial, box)
             x, (value, gradient, hessian) = trial, found
     return Minimum(x, value, False)
+
+
+def find_roots(
+    look: Callable[[Array, NDArray[np.intp]], tuple[Array, Array, NDArray[np.bool_]]],
+    x: Array,
+    low: Array,
+    high: Array,
+) -> Array:
+    """Solve many monotonic equations at once, from `x` (n,) and within brackets, in place.
+
+    ``look(x, which)`` gives, for the equations still open: a value that is positive if the root
+    lies above x, Newton's step, and whether x is close enough. A step that would leave the
+    bracket, or that shrinks too slowly, gives way to halving the bracket.
+    """
+    last, todo = high - low, np.flatnonzero(low < high)
+    with np.errstate(all="ignore"):
+        for _ in range(2100):  # halvings from the largest float to the smallest
+            if not todo.size:
+                break
+            here = x[todo]
+            miss, step, done = look(here, todo)
+            low[todo] = a = np.where(miss > 0, here, low[todo])
+            high[todo] = b = np.where(miss > 0, high[todo], here)
+            sound = (a <= here + step) & (here + step <= b) & (2 * abs(step) < last[todo])
+            x[todo] = after = np.where(sound, here + step, np.where(done, here, (a + b) / 2))
+            last[todo] = abs(after - here)
+            todo = todo[~done & (after != here)]
+    return x

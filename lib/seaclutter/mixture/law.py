@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri
 
+from ..inference.newton import find_roots
 from ..law import Array, Law, Rng, Size, log_probability
 from ..records.samples import chunks
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 # Values taken at a time, so that the terms of every component stay in the cache.
 BLOCK = 8192
-MOST_HALVINGS = 2100  # from the largest float to the smallest
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -143,29 +143,21 @@ class Mixture(Law):
 def _level(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
     """Where mixtures (K, N) have as much above as a standard normal has above `z` (N,).
 
-    Newton's method runs on the normal score, which is a straight line for one component. It
-    halves the bracket of the components' own quantiles whenever it would leave it.
+    Newton's method runs on the normal score, which is a straight line for one component,
+    within the bracket of the components' own quantiles.
     """
     own = mu + sigma * z
     low, high = own.min(axis=0), own.max(axis=0)
-    level, last = (low + high) / 2, high - low
-    todo = np.flatnonzero(low < high)
-    for _ in range(MOST_HALVINGS):
-        if not todo.size:
-            break
-        x, weights, widths = level[todo], w[:, todo], sigma[:, todo]
-        scores = (x - mu[:, todo]) / widths
+
+    def look(x: Array, which: Any) -> tuple[Array, Array, Any]:
+        weights, widths = w[:, which], sigma[:, which]
+        scores = (x - mu[:, which]) / widths
         score = -ndtri((weights * ndtr(-scores)).sum(axis=0))
         slope = (weights / widths * np.exp(0.5 * (score**2 - scores**2))).sum(axis=0)
-        miss = z[todo] - score
-        low[todo] = a = np.where(miss > 0, x, low[todo])
-        high[todo] = b = np.where(miss > 0, high[todo], x)
-        step, done = miss / slope, abs(miss) < 1e-13
-        sound = (a <= x + step) & (x + step <= b) & (2 * abs(step) < last[todo])
-        level[todo] = after = np.where(sound, x + step, np.where(done, x, (a + b) / 2))
-        last[todo] = abs(after - x)
-        todo = todo[~done & (after != x)]
-    return np.asarray(level)
+        miss = z[which] - score
+        return miss, miss / slope, abs(miss) < 1e-13
+
+    return find_roots(look, (low + high) / 2, low, high)
 
 
 def _log_above(w: Array, z: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..law import Array
+from ..records.samples import require_choice
 from .law import Mixture
 
 RULES = ("auto", "aic", "bic", "parsimony")
@@ -50,8 +51,7 @@ def choose(orders: Sequence[Order], rule: str = "auto") -> int:
     "aic", "bic" and "auto" take the lowest AIC, BIC and effective BIC. "parsimony" is the paper's
     K_B: the fewest components whose MSE is within 0.005 of that of the AIC's and BIC's choices.
     """
-    if rule not in RULES:
-        raise ValueError(f"order must be one of {', '.join(map(repr, RULES))}, not {rule!r}")
+    require_choice("order", rule, RULES)
     if rule == "parsimony":
         picks = choose(orders, "aic"), choose(orders, "bic")
         best = min(row.mse for row in orders if row.k in picks)

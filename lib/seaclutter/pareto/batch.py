@@ -9,9 +9,9 @@ from ..inference.fit import Fit, attempt, fit_record, stack
 from ..inference.likelihood import log_mass
 from ..inference.newton import derivatives, newton_step
 from ..law import Array
-from ..records.clutter import clutter_record, is_coarse, is_ordinary, lift_zeros, plain_steps
+from ..records.clutter import clutter_record, is_coarse, is_ordinary, plain_steps
 from ..records.record import Health, Record
-from ..records.samples import SampleError, Samples, chunks, to_intensity
+from ..records.samples import SampleError, Samples, chunks, lift_zeros, to_intensity
 from .estimators import estimate
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from .profile import TILE, Maximum, by_likelihood

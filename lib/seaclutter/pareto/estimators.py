@@ -38,13 +38,12 @@ def estimate(
         return Estimate(law, _status(law, converged), loglik, _chart(law))
 
     search = partial(_search, solver=solver, rng=rng)
-    pilot = by_likelihood(thinned(z, 1024)).law
     if likelihood or method == "truncated":
         summarise: Callable[[Record], Groups] = summary
         if not likelihood:
             summarise = partial(_below, level=float(np.quantile(z, keep, method="higher")))
         cost = partial(negative_log_likelihood, from_spikiness, summarise(record))
-        best = search(cost, to_spikiness(pilot))
+        best = search(cost, _pilot(z))
         law, loglik = from_spikiness(*best.x), -best.fun if likelihood else None
         return Estimate(law, _status(law, best.converged), loglik, _chart(law, summarise))
 
@@ -67,13 +66,13 @@ def estimate(
             law = Pareto.from_tail(0, z.mean())
     else:
         misfit = costs.histogram_misfit(z)
-        best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), to_spikiness(pilot))
+        best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), _pilot(z))
         law, converged = from_spikiness(*best.x), best.converged
 
     status = _status(law, converged)
     if record.censored:
         status = "clipped"
-    elif record.coarse and _few_steps(record, pilot):
+    elif record.coarse and _few_steps(z):
         status = "coarse-steps"
     # A moment that does not exist still has a sample value, and gives a believable shape just
     # inside the range. Only an estimator without a range can tell.
@@ -90,9 +89,15 @@ def _chart(law: Pareto, summarise: Callable[[Record], Groups] | None = summary) 
     return Chart(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS, summarise)
 
 
-def _few_steps(record: Record, pilot: Pareto) -> bool:
+def _pilot(z: Array) -> Array:
+    """A quick estimate from part of the record, to start a search from."""
+    return to_spikiness(by_likelihood(thinned(z, 1024)).law)
+
+
+def _few_steps(z: Array) -> bool:
     """Whether the steps are so coarse that methods which ignore them are biased."""
-    return len(np.unique(thinned(record.values).clip(max=pilot.isf(0.5) ** 2))) < 12
+    probe = np.sort(thinned(z))
+    return len(np.unique(probe[: len(probe) // 2 + 1])) < 12
 
 
 def _below(record: Record, level: float) -> Groups:

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..records.samples import Samples
 from .choosing import choose_columns, choose_rows, choose_table, pair_columns, stored_rate
 from .counts import has_wrapped, preprocess, unwrap
 from .formats import identify, open_as
-from .table import MAX_BYTES, Options, ReadError, Samples, as_complex, listing, option
+from .table import MAX_BYTES, Options, ReadError, as_complex, listing, option
 
 __all__ = ["ReadError", "Recording", "read"]
 

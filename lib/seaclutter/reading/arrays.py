@@ -10,7 +10,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
-from .table import Contents, Options, ReadError, Samples, Table, array_table, held_table, option
+from ..records.samples import Samples
+from .table import Contents, Options, ReadError, Table, array_table, cut_out, held_table, option
 
 
 def open_npy(path: Path, options: Options) -> Contents:
@@ -32,7 +33,7 @@ def open_npz(path: Path, options: Options) -> Contents:
         options.admit(member.file_size, f"unpacking {member.filename!r}")
         with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
             array = np.atleast_1d(npy.read_array(stream, allow_pickle=False))
-        return array if array[box].shape == array.shape else array[box].copy()
+        return cut_out(array, box)
 
     tables: dict[str, Table] = {}
     notes = []

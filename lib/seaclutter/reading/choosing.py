@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..records.samples import Samples
 from .names import iq_pairs, is_rate, is_time, rate_of, split_unit
-from .table import Contents, ReadError, Samples, Table, as_complex, listing, option
+from .table import Contents, ReadError, Table, as_complex, listing, option
 
 # The X-band programme keeps a header for each pulse, with the PRF in its 26th column.
 _XBAND_HEADER, _XBAND_PRF = "amplitude_complex_info", 25

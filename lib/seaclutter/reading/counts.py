@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .table import ReadError, Samples
+from ..records.samples import Samples
+from .table import ReadError
 
 
 def has_wrapped(samples: Samples) -> bool:

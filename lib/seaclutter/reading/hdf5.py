@@ -7,7 +7,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from .table import Contents, Options, Samples, Table, array_table, as_complex
+from ..records.samples import Samples
+from .table import Contents, Options, Table, array_table, as_complex
 
 
 def open_hdf5(path: Path, options: Options) -> Contents:

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
-from .table import Contents, Options, ReadError, Samples, Table, array_table, held_table
+from ..records.samples import Samples
+from .table import Contents, Options, ReadError, Table, array_table, cut_out, held_table
 
 _NUMBERS = {"double", "single"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
 _COMPRESSED, _COMPLEX_FLAG = 15, 0x800
@@ -26,7 +27,7 @@ def open_mat(path: Path, options: Options) -> Contents:
 
     def fetch(name: str, size: int, box: tuple[slice, ...]) -> Samples:
         array = whole(name, size)
-        return array if array[box].shape == array.shape else array[box].copy()
+        return cut_out(array, box)
 
     tables: dict[str, Table] = {}
     elements = list(_elements(path))

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from .table import Contents, Options, ReadError, Samples, Table
+from ..records.samples import Samples
+from .table import Contents, Options, ReadError, Table
 
 # A recorder that streams its output leaves a size near one of these in the header.
 _UNKNOWN_SIZES = (2**31, 2**32)

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..records.samples import Samples
 
 MAX_BYTES = 4 * 2**30
 # A mapped array larger than this stays on disk, and a smaller one is copied so that it
 # outlives its file.
 _LARGEST_COPY = 2**27
-
-Samples = NDArray[Any]
 
 
 class ReadError(ValueError):
@@ -117,6 +116,11 @@ def array_table(
 def held_table(array: Samples, options: Options) -> Table:
     """Describe an array that is in memory or mapped into it."""
     return array_table(array.shape, array.dtype, np.atleast_1d(array).__getitem__, options)
+
+
+def cut_out(array: Samples, box: tuple[slice, ...]) -> Samples:
+    """Return part of an array that had to be loaded whole, without keeping the rest alive."""
+    return array if array[box].shape == array.shape else array[box].copy()
 
 
 def as_complex(i: Samples, q: Samples) -> Samples:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import webencodings
 
+from ..records.samples import Samples
 from .cells import number
 from .layout import Layout, find_layout, split
 from .names import even_step, is_time, rate_of, split_unit
-from .table import Contents, Options, ReadError, Samples, Table, held_table, option
+from .table import Contents, Options, ReadError, Table, held_table, option
 
 _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 _BREAK = re.compile(r"\r{0,2}\n|\r")

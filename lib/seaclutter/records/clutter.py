@@ -30,6 +30,7 @@ from .samples import (
     clutter_kind,
     finite_range,
     from_intensity,
+    lift_zeros,
     require_variety,
     thinned,
     to_intensity,
@@ -128,11 +129,6 @@ def _finished(z: Samples, health: Health, floor: float, ceiling: float) -> Recor
     return Record(z, health, floor, ceiling, bool(step and is_coarse(z, kind, step)))
 
 
-def lift_zeros(z: Array, kind: str, step: Any) -> None:
-    """Move true zeros to the middle of their ADC cell, in place, so that ln z exists."""
-    np.maximum(z, to_intensity(step / 4, kind) * (kind != "db") + SMALLEST**2, out=z)
-
-
 def is_coarse(z: Array, kind: str, step: Any) -> Any:
     """Whether the ADC step matters to records (..., n) of intensities.
 
@@ -159,7 +155,7 @@ def plain_steps(x: Samples, kind: str) -> Array:
     if kind != "db":
         zeros = from_below[:, 0] * (low == 0)
         plain &= (zeros <= SHORTEST_RUN) & within_chance(
-            zeros, true_zeros(*from_below.T[1:3], kind)[0]
+            zeros, true_zeros(from_below[:, 1], from_below[:, 2], kind)[0]
         )
     return np.where(plain, step, 0.0)
 

@@ -21,9 +21,9 @@ def has_ties(probe: Samples) -> NDArray[np.bool_]:
     """Whether sorted values repeat at an end, or more often than float32 rounding explains."""
     same = probe[..., 1:] == probe[..., :-1]
     tied: NDArray[np.bool_] = same[..., 0] | same[..., -1]
-    if not np.count_nonzero(same):
-        return tied
-    return tied | (same.sum(axis=-1) > 0.01 * probe.shape[-1])
+    if np.count_nonzero(same):
+        tied |= same.sum(axis=-1) > 0.01 * probe.shape[-1]
+    return tied
 
 
 def count_between(x: Samples, low: float, high: float) -> int:

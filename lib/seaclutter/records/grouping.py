@@ -1,6 +1,7 @@
 """A summary of about a thousand entries that stands for any number of samples in a likelihood."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,7 @@ def in_order(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     return values[order], weights[order]
 
 
-def run_lengths(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
+def run_lengths(values: NDArray[Any], weights: Array | None = None) -> tuple[Array, Array]:
     """The distinct members of sorted `values`, with the total weight of each."""
     changes = np.ones(len(values) + 1, bool)
     np.not_equal(values[1:], values[:-1], out=changes[1:-1])

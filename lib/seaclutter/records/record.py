@@ -10,7 +10,7 @@ import numpy as np
 
 from ..law import Array
 from .grouping import Groups, condense, in_order, run_lengths
-from .samples import chunks, from_intensity, to_intensity
+from .samples import chunks, from_intensity, to_intensity, unlifted
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Health:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Samples ready to fit; `inspection` makes them.
+    """Samples ready to fit; `clutter_record` and `signed_record` make them.
 
     Attributes
     ----------
@@ -153,6 +153,6 @@ class Record:
         own = from_intensity(levels, kind)
         least = -inf
         if kind != "db":
-            own, least = np.where(own < 0.4 * step, 0.0, own), 0.0  # zeros were lifted to step / 4
+            own, least = unlifted(own, step), 0.0
         low, high = np.sqrt(to_intensity([np.maximum(own - step / 2, least), own + step / 2], kind))
         return low, high

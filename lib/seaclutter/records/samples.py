@@ -33,6 +33,12 @@ def require_choice(option: str, value: object, choices: Collection[str]) -> None
         raise ValueError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
+def require_share(option: str, value: float) -> None:
+    """Refuse what is not one probability strictly between 0 and 1."""
+    if np.ndim(value) or not 0 < value < 1:
+        raise ValueError(f"{option} must be one number between 0 and 1, not {value}")
+
+
 def time_last(x: ArrayLike, axis: int = 0) -> Samples:
     """A view of one record, shape (n,), or of many, shape (columns, n)."""
     if getattr(x, "_mask", np.False_).any():
@@ -71,14 +77,14 @@ def to_intensity(x: ArrayLike, kind: str, out: Array | None = None) -> Array:
     if x.ndim == 1 and len(x) > CHUNK:
         for part, piece in zip(chunks(len(x)), pieces(x), strict=True):
             to_intensity(piece, kind, z[part])
-        return z
-    if kind == "amplitude":
-        return np.square(x, out=z, dtype=float)
-    if kind == "iq":
-        return np.square(np.abs(x, out=z, signature="D->d", casting="unsafe"), out=z)
-    if kind == "db":
-        return np.exp(np.multiply(x, np.log(10) / 10, out=z, dtype=float), out=z)
-    z[...] = x
+    elif kind == "amplitude":
+        np.square(x, out=z, dtype=float)
+    elif kind == "iq":
+        np.square(np.abs(x, out=z, signature="D->d", casting="unsafe"), out=z)
+    elif kind == "db":
+        np.exp(np.multiply(x, np.log(10) / 10, out=z, dtype=float), out=z)
+    else:
+        z[...] = x
     return z
 
 
@@ -88,6 +94,16 @@ def from_intensity(z: ArrayLike, kind: str) -> Array:
         with np.errstate(divide="ignore"):
             return 10 * np.log10(z)
     return np.asarray(z, dtype=float) if kind == "intensity" else np.sqrt(z)
+
+
+def lift_zeros(z: Array, kind: str, step: Any) -> None:
+    """Move true zeros among intensities to the middle of their ADC cell, so that ln z exists."""
+    np.maximum(z, to_intensity(step / 4, kind) * (kind != "db") + SMALLEST**2, out=z)
+
+
+def unlifted(x: Array, step: Any) -> Array:
+    """Undo `lift_zeros`, for values in the units of `step`."""
+    return np.where(x < 0.26 * step, 0.0, x)
 
 
 def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:

@@ -93,8 +93,10 @@ class Weibull(Law):
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
-        size = draw_shape(size, self.shape, self.scale)
-        return self.scale * np.random.default_rng(rng).weibull(self.shape, size)  # type: ignore[no-any-return]
+        waits = np.random.default_rng(rng).standard_exponential(
+            draw_shape(size, self.shape, self.scale)
+        )
+        return self.scale * waits ** (1 / self.shape)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)

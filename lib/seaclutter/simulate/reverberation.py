@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import fft, ifft, next_fast_len
 
+from .clutter import white_speckle
+
 SOUND_SPEED = 1500.0  # m/s
 _MOST_SAMPLES = 50_000_000
 _NEAREST = 1.0  # m; the reference range, inside which spherical spreading has no meaning
@@ -224,12 +226,13 @@ def simulate_reverberation(
         # Each scatterer's amplitude and phase are complex Gaussian, so the N in a shell sum to
         # sqrt(N) times one such draw: the cost does not grow with their number.
         counts = random.poisson(scatterers * extent[part], (draws, r.size))
-        shells = _complex_normal(random, counts * (power[part] / scatterers * round_trip))
+        strength = counts * (power[part] / scatterers * round_trip)
+        shells = np.sqrt(strength) * white_speckle(counts.shape, random)
         return np.broadcast_to(_convolve(shells, signal).T, shape)
 
     parts = [echoes("surface", columns), echoes("volume", columns), echoes("seabed", 1)]
-    hiss = np.full(shape, power["noise"])
-    parts.append(_complex_normal(random, hiss) if power["noise"] else hiss.astype(complex))
+    hiss = white_speckle(shape, random) if power["noise"] else np.zeros(shape, complex)
+    parts.append(np.sqrt(power["noise"]) * hiss)
     diffuse = round_trip * sum(power[part] * extent[part] for part in ("surface", "volume"))
     expected = np.maximum(_convolve(diffuse, np.ones(signal.size)).real, 0) + power["noise"]
     from_surface, from_volume, from_seabed, from_noise = (
@@ -237,13 +240,6 @@ def simulate_reverberation(
     )
     time = np.arange(first, stop) / pulse.rate
     return Reverberation(time, from_surface, from_volume, from_seabed, from_noise, expected)
-
-
-def _complex_normal(
-    random: np.random.Generator, power: NDArray[np.float64]
-) -> NDArray[np.complex128]:
-    pairs = random.standard_normal((*power.shape, 2))
-    return np.asarray(np.sqrt(power / 2) * pairs.view(complex)[..., 0])
 
 
 def _convolve(shells: NDArray[np.inexact], signal: NDArray[np.inexact]) -> NDArray[np.complex128]:

@@ -2,11 +2,12 @@
 
 import math
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
+from ..inference.newton import find_roots
 from ..law import Array
 from .interpolation import interpolated
 from .zolotarev import HalfLine
@@ -67,21 +68,16 @@ def _solve_tail(q: Array, alpha: float, beta: float) -> Array:
     (unsolved,) = np.nonzero(q > np.exp(-falls[-1]))
     target = -np.log(q[unsolved])
     rung = falls.searchsorted(target)
-    low, high, y = _LADDER[rung - 1], _LADDER[rung], np.interp(target, falls, _LADDER)
-    for _ in range(200):
-        if not unsolved.size:
-            break
+
+    def look(y: Array, which: Any) -> tuple[Array, Array, Any]:
         x = centre + np.sinh(y)
         log_tail = log_survival(x, alpha, beta)
-        miss = log_tail + target
-        low, high = np.where(miss > 0, y, low), np.where(miss > 0, high, y)
-        with np.errstate(all="ignore"):
-            newton = y + miss * np.exp(log_tail - log_density(x, alpha, beta)) / np.cosh(y)
-        inside, done = (low <= newton) & (newton <= high), np.abs(miss) < 1e-8 * target
-        y = np.where(inside, newton, np.where(done, y, (low + high) / 2))
-        result[unsolved] = centre + np.sinh(y)
-        unsolved = unsolved[~done]
-        target, low, high, y = (each[~done] for each in (target, low, high, y))
+        miss = log_tail + target[which]
+        step = miss * np.exp(log_tail - log_density(x, alpha, beta)) / np.cosh(y)
+        return miss, step, np.abs(miss) < 1e-8 * target[which]
+
+    y = find_roots(look, np.interp(target, falls, _LADDER), _LADDER[rung - 1], _LADDER[rung])
+    result[unsolved] = centre + np.sinh(y)
     return result
 
 
