@@ -21,9 +21,9 @@ x <- readBin(a[1], "double", 1e7); G <- eval(parse(text = a[2]))
 for (tol in 10^-(5:12)) {
   took <- system.time(m <- Mclust(x, G, "V", control = emControl(tol = tol), verbose = FALSE))[[3]]
   loglik <- if (is.null(m)) -1e300 else m$loglik
+  cat(took, format(loglik, digits = 15), "\n"); flush(stdout())
   if (loglik >= as.numeric(a[3]) || took > as.numeric(a[4]) / 2) break
 }
-cat(took, format(loglik, digits = 15))
 """
 
 
@@ -38,7 +38,11 @@ def by_mclust(x, orders, goal, limit):
         x.tofile(file.name)
         print(MCLUST, file=script, flush=True)
         command = ["Rscript", script.name, file.name, *map(str, (orders, goal, limit))]
-        seconds, loglik = map(float, subprocess.check_output(command).split())
+        try:
+            output = subprocess.check_output(command, timeout=2 * limit)
+        except subprocess.TimeoutExpired as stopped:
+            output = stopped.output
+    seconds, loglik = map(float, output.split()[-2:])
     return Timed(max(seconds, 1e-3), loglik, loglik < goal)
 
 
@@ -116,6 +120,6 @@ def order_rows(rng):
         x = x.astype(float)
         ours = timed(partial(sc.fit_mixture, x, order="bic"))
         peer_name, target = ("mclust", 50) if has_mclust() else ("scikit-learn", 1)
-        peer = by_mclust(x, "1:8", -1e301, 0) if has_mclust() else timed(partial(sklearn_orders, x))
+        peer = by_mclust(x, "1:8", -1e301, 300) if has_mclust() else timed(partial(sklearn_orders, x))
         accuracy = lead(ours.result.model.logpdf(x).sum(), peer.result)
         yield Row("Orders 1 to 8", name, len(x), ours, peer_name, peer, accuracy, target)
