@@ -120,6 +120,8 @@ def order_rows(rng):
         x = x.astype(float)
         ours = timed(partial(sc.fit_mixture, x, order="bic"))
         peer_name, target = ("mclust", 50) if has_mclust() else ("scikit-learn", 1)
-        peer = by_mclust(x, "1:8", -1e301, 300) if has_mclust() else timed(partial(sklearn_orders, x))
+        peer = (
+            by_mclust(x, "1:8", -1e301, 300) if has_mclust() else timed(partial(sklearn_orders, x))
+        )
         accuracy = lead(ours.result.model.logpdf(x).sum(), peer.result)
         yield Row("Orders 1 to 8", name, len(x), ours, peer_name, peer, accuracy, target)
