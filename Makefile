@@ -36,11 +36,11 @@ lab: $(HAS)-lab ## Open the notebooks in JupyterLab
 book: $(HAS)-book ## Build the site, into build/book
 	$(BIN)/python docs/book/build.py
 
-test: lint ## Run the linters, unit tests, doctests and nbval
+test: $(HAS)-test ## Run the unit tests, doctests and nbval
 	$(WITH_DATA) $(ONE_THREAD) $(BIN)/python -m pytest -n auto --dist loadscope \
 		--nbval --nbval-current-env -m "not browser" lib tests notebooks
 
-lint: $(HAS)-test ## Run ruff on all code and strict mypy on lib
+lint: $(HAS)-test ## Run ruff on all code and strict mypy on lib (written for the pinned versions)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
