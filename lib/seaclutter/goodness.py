@@ -98,7 +98,7 @@ def ks_distance(record: Record, law: HasCdf) -> float:
     >>> ks_distance(fit.record, fit.model) < 0.005
     True
     """
-    stepped, law_cdf = record.health.kind != "iq", law.cdf
+    stepped, law_cdf = not record.from_iq, law.cdf
     if record.coarse and not stepped:
         record, law_cdf = _blurred(record, law)
     levels, below, up_to = _staircase(record)

@@ -1,6 +1,7 @@
 """What recording does to samples must be found, reported and allowed for."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -170,3 +171,110 @@ def test_steps_stay_workable_under_an_enormous_tail(law):
 
 def test_the_rounding_of_float64_itself_is_no_step():
     assert signed_record(1e7 + 1e-7 * R(0).normal(size=5000)).health.step == 0
+
+
+@pytest.mark.parametrize("gain", [2, 5, 10])
+@pytest.mark.parametrize("unit", [1, 0.0137])
+def test_amplitudes_that_were_rounded_down(gain, unit):
+    x = np.floor(abs(IQ) * gain) * unit
+    fit = sc.fit_pareto(np.append(x, np.zeros(5000)))
+    assert fit.model.a == pytest.approx(A_OF_IQ, abs=0.08)
+    assert fit.health.offset == pytest.approx(-unit / 2)
+    found = sc.threshold(x, 1e-2)
+    assert found.exceedances == np.count_nonzero(x > found.value)
+    assert 0.6e-2 < found.exceedances / len(x) < 1.4e-2
+
+
+@given(
+    law=st.sampled_from([sc.Pareto(0.7, 1), sc.K(shape=0.3), sc.Weibull(1.4, 1), sc.Rayleigh()]),
+    median=st.floats(1.5, 30),
+    seed=st.integers(0, 10**6),
+)
+def test_rounded_amplitudes_are_not_shifted(law, median, seed):
+    x = law.rvs(20_000, rng=seed)
+    assert clutter_record(np.round(x * median / np.median(x))).health.offset == 0
+
+
+@pytest.mark.parametrize("gain", [4, 10, 30])
+def test_iq_that_was_cut_towards_zero(gain):
+    cut = np.trunc(IQ.real * gain) + 1j * np.trunc(IQ.imag * gain)
+    kept = cut.copy()
+    assert sc.fit_pareto(cut).model.a == pytest.approx(A_OF_IQ, abs=0.08)
+    assert np.array_equal(cut, kept)
+
+
+@pytest.mark.parametrize("sigma", [2, 3, 10])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_coarse_waveform_that_was_cut_towards_zero(sigma, seed):
+    fit = sc.fit_mixture(R(seed).normal(0, sigma, 10_000).astype(int))
+    assert fit.model.sigmas == pytest.approx([sigma], rel=0.03)
+
+
+@pytest.mark.parametrize("gain", [1.5, 4, 20])
+@pytest.mark.parametrize("level", [0, 0.5 + 0.5j])
+def test_magnitudes_of_stepped_iq_fit_as_the_iq_does(gain, level):
+    c = np.round(IQ * gain + level) - level
+    fit = sc.fit_pareto(abs(c).astype("f4"))
+    assert fit.model.a == pytest.approx(sc.fit_pareto(c).model.a, rel=1e-3)
+    assert (fit.health.clipped, fit.health.padding) == (0, 0)
+    assert sc.ks_distance(fit.record, fit.model) < 0.02
+
+
+@pytest.mark.parametrize("level", [-60, 0, 60])
+@pytest.mark.parametrize("stepped", [False, True])
+def test_decibels_padded_with_zeros(level, stepped):
+    db = 20 * np.log10(X[:800]) + level
+    db = db.round() if stepped else db
+    padded = np.append(db, np.zeros(200))
+    fit = sc.fit_pareto(padded, kind="db")
+    assert fit.model.a == pytest.approx(sc.fit_pareto(db, kind="db").model.a, rel=0.01)
+    batch = sc.fit_pareto(np.column_stack([padded, padded]), kind="db")
+    assert batch.model.a == pytest.approx([fit.model.a] * 2)
+
+
+@pytest.mark.parametrize("step", [0, 0.5, 1])
+@pytest.mark.parametrize("rail", [10, 13])
+def test_decibels_clipped_at_full_scale_and_at_a_floor(step, rail):
+    db = np.clip(20 * np.log10(abs(IQ)) - rail, -20, 0)
+    fit = sc.fit_pareto(np.round(db / step) * step if step else db, kind="db")
+    assert fit.health.padding == 0
+    assert fit.model.a == pytest.approx(A_OF_IQ, abs=0.08)
+
+
+@pytest.mark.parametrize("gate", [0.3, 0.7])
+@pytest.mark.parametrize("x", [abs(IQ), np.round(abs(IQ) * 100) / 100])
+def test_squelched_samples_are_censored_not_dropped(x, gate):
+    fit = sc.fit_pareto(np.where(x < gate, 0, x))
+    assert fit.model.a == pytest.approx(A_OF_IQ, abs=0.08)
+    assert fit.health.clipped == pytest.approx((x < gate).mean(), abs=0.01)
+
+
+def test_a_narrow_doppler_spectrum_is_seldom_taken_for_an_offset():
+    c = [sc.simulate_clutter(sc.Pareto(2.5, 1), 256, s, doppler_width=0.005) for s in range(100)]
+    assert sum(clutter_record(each).health != Health("iq") for each in c) <= 5
+    assert all(clutter_record(each + 10).health.offset for each in c)
+
+
+def test_a_table_with_nullable_columns():
+    table = pd.DataFrame(X.reshape(-1, 2))
+    assert sc.fit_pareto(table.astype("Float64")).model.a == pytest.approx(
+        sc.fit_pareto(table).model.a
+    )
+
+
+def test_padding_and_true_zeros_beside_an_offset():
+    c = np.round(2 * IQ[:10_000] + 1)
+    padded = np.append(c, np.zeros(2000))
+    found = sc.threshold(padded, 1e-2)
+    assert (found.n, found.exceedances) == (len(c), np.count_nonzero(abs(c) > found.value))
+    assert sc.compare(padded).index[0] == "pareto"
+
+
+def test_truncation_on_steps():
+    def truncated(x):
+        return sc.fit_pareto(x, method="truncated")
+
+    assert truncated(np.round(abs(IQ) * 25)).model.a == pytest.approx(
+        truncated(IQ).model.a, abs=0.05
+    )
+    assert truncated(np.round(IQ * 2)).status == "coarse-steps"

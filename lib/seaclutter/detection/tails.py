@@ -10,8 +10,9 @@ from scipy import special
 
 from ..law import Array, Law
 from ..pareto.estimators import estimate
+from ..records.padding import clutter_padding, drop
 from ..records.record import Health, Record
-from ..records.samples import FEWEST, Samples, to_intensity
+from ..records.samples import FEWEST, Samples, shift, to_intensity
 
 TESTABLE = 10  # expected exceedances; with fewer, a count says little about a rate
 TOLERATED = 1.4  # the factor by which a testable count may miss its design
@@ -28,13 +29,19 @@ class Tail:
     top: Array
     n: int
     railed: bool
+    health: Health
 
     @classmethod
     def of(cls, z: Array, pfa: float, record: Record) -> Self:
         """As much of `record`'s intensities `z` as a threshold at `pfa` needs."""
         pile = int(np.count_nonzero(z == z.max()))
         start = max(len(z) - max(len(z) // 8, _fitted_depth(len(z), pfa, pile)) - 1, 0)
-        return cls(np.sort(np.partition(z, start)[start:]), len(z), record.censored and pile > 2)
+        return cls(
+            np.sort(np.partition(z, start)[start:]),
+            len(z),
+            record.censored and pile > 2,
+            record.health,
+        )
 
     @cached_property
     def pile(self) -> int:
@@ -64,6 +71,8 @@ class Tail:
         levels = self._just_above(self.top[-1 - np.append(0, ranks)])
         levels = levels[levels < self.top[-1]] if self.railed else levels
         counts = len(self.top) - self.top.searchsorted(levels, "right")
+        if self.health.kind != "iq":  # a law is of the samples before they were rounded down
+            levels = shift(levels, self.health.kind, -self.health.offset.real)
         rates = law.sf(np.sqrt(levels))
         as_few = special.bdtr(counts, self.n, rates)
         as_many = special.bdtrc(counts - 1, self.n, rates)
@@ -102,9 +111,13 @@ def recorded_intensities(x: Samples, record: Record) -> Array:
     health = record.health
     if record.signed:
         return record.values**2
-    if not (health.offset or health.imbalance):
-        return record.values
-    return to_intensity(x[x != 0] if health.padding else x, "iq")
+    if health.kind == "iq" and (health.offset or health.imbalance or record.coarse):
+        z = to_intensity(x, "iq")
+        blank = clutter_padding(z, "amplitude", health.step)
+        return z if blank is None else drop(z, blank)[0]
+    if health.offset:
+        return shift(record.values.copy(), health.kind, health.offset.real)
+    return record.values
 
 
 def _fitted_depth(n: int, pfa: float, pile: int) -> int:

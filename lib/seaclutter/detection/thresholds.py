@@ -178,7 +178,9 @@ def _cost(fit: Fit[Any]) -> float:
 def _on_steps(record: Record, intensity: float) -> float:
     """Raise a level by half an ADC step, or samples that were rounded up would cross it."""
     kind, step = record.health.kind, record.health.step
-    if not record.coarse or kind == "iq":
+    if not record.coarse or record.from_iq:
         return float(intensity)
     kind = "amplitude" if record.signed else kind
-    return float(to_intensity(from_intensity(intensity, kind) + step / 2, kind))
+    return float(
+        to_intensity(from_intensity(intensity, kind) + step / 2 + record.health.offset.real, kind)
+    )

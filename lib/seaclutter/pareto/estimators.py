@@ -45,7 +45,10 @@ def estimate(
         cost = partial(negative_log_likelihood, from_spikiness, summarise(record))
         best = search(cost, _pilot(z))
         law, loglik = from_spikiness(*best.x), -best.fun if likelihood else None
-        return Estimate(law, _status(law, best.converged), loglik, _chart(law, summarise))
+        # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
+        ragged = not likelihood and record.from_iq and record.coarse and _few_steps(z)
+        status = "coarse-steps" if ragged else _status(law, best.converged)
+        return Estimate(law, status, loglik, _chart(law, summarise))
 
     lowest, converged = 0.0, True
     if method in CLOSED_FORMS:

@@ -1,5 +1,6 @@
 """From a user's clutter to a `Record`: refuse what is invalid, find what recording did."""
 
+from dataclasses import replace
 from math import inf, sqrt
 from typing import Any
 
@@ -15,11 +16,21 @@ from .digitiser import (
     find_step,
     has_ties,
     level_counts,
+    magnitude_step,
     rail_signs,
     sorted_probe,
 )
-from .padding import SHORTEST_RUN, clutter_padding, drop, true_zeros, within_chance
+from .padding import (
+    SHORTEST_RUN,
+    clutter_padding,
+    drop,
+    signed_padding,
+    squelch_level,
+    true_zeros,
+    within_chance,
+)
 from .record import Health, Record
+from .rounding import centre_cells, is_cut_towards_zero, is_rounded_down
 from .samples import (
     FEWEST,
     LARGEST,
@@ -32,6 +43,7 @@ from .samples import (
     from_intensity,
     lift_zeros,
     require_variety,
+    shift,
     thinned,
     to_intensity,
 )
@@ -71,19 +83,35 @@ def clutter_record(x: Samples, kind: str | None = None) -> Record:
             "negative",
         )
     _require_range(high, kind)
-    step = find_step(x)
-    z, padding = _without_padding(to_intensity(x, kind), kind, step)
+    probe = sorted_probe(x)
+    iq_step = magnitude_step(probe) if kind == "amplitude" else 0.0
+    step = iq_step or find_step(x)
+    if low == 0 and kind != "db":
+        gate = squelch_level(x, probe, kind)
+        if _may_be_floor(gate, step, kind):
+            x, low = np.maximum(x, x.dtype.type(gate)), gate
+    z = to_intensity(x, kind)
+    blank = signed_padding(x, step) if kind == "db" else clutter_padding(z, kind, step)
+    z, padding = (z, 0) if blank is None else drop(z, blank)
+    require_variety(z)
     if padding:
-        low = float(from_intensity(z.min(), kind))
-    low, on_floor = find_rail(x, low, step) if _may_be_floor(low, step, kind) else (low, 0)
-    high, on_ceiling = find_rail(x, high, -step)
-    floor, ceiling = to_intensity([low, high], kind)
-    return _finished(
+        low, high = _range_without(x, blank)
+    inward = 0.0 if iq_step else step  # magnitudes lie on no even lattice
+    low, on_floor = find_rail(x, low, inward) if _may_be_floor(low, step, kind) else (low, 0)
+    high, on_ceiling = find_rail(x, high, -inward)
+    offset = 0.0
+    if inward and low == 0 and kind != "db" and is_rounded_down(z, kind, step):
+        offset = -step / 2
+        shift(z, kind, -offset)
+    rails = to_intensity([low, high], kind)
+    floor, ceiling = shift(rails, kind, -offset) if offset else rails
+    record = _finished(
         z,
-        Health(kind, step, (on_floor + on_ceiling) / len(z), padding),
+        Health(kind, step, (on_floor + on_ceiling) / len(z), padding, complex(offset)),
         floor if _matters(on_floor, len(z)) else -inf,
         ceiling if _matters(on_ceiling, len(z)) else inf,
     )
+    return replace(record, magnitudes=bool(iq_step))
 
 
 def _iq_record(c: Samples) -> Record:
@@ -98,8 +126,18 @@ def _iq_record(c: Samples) -> Record:
         ranges = [finite_range(c.real), finite_range(c.imag)]
     if all(low == high for low, high in ranges):
         raise SampleError("the samples are constant", "constant")
+    # Where the other channel is not zero, a zero cannot be padding.
+    few = thinned(c, min(len(c), 1 << 17))
+    cut = step and is_cut_towards_zero(
+        np.append(few.real[few.imag != 0], few.imag[few.real != 0]), step
+    )
+    if cut:
+        c = c.copy()
+        centre_cells(c.real, step)
+        centre_cells(c.imag, step)
+        ranges = [finite_range(c.real), finite_range(c.imag)]
     offset, imbalance = receiver.find_faults(c)
-    if offset or imbalance:
+    if offset or imbalance or cut:
         for part in chunks(len(c)):
             z[part] = to_intensity(receiver.corrected(c[part], offset, imbalance), "iq")
 
@@ -152,7 +190,12 @@ def plain_steps(x: Samples, kind: str) -> Array:
     from_below = level_counts(depths, 80)
     plain &= ~np.any(rail_signs(level_counts(depths[:, -1:] - depths, 80), x.shape[1]), axis=0)
     plain &= ~(_may_be_floor(low, step, kind) & np.any(rail_signs(from_below, x.shape[1]), axis=0))
-    if kind != "db":
+    if kind == "db":
+        zeros, first = (
+            (abs(abs(ordered) - k * step[:, None]) < step[:, None] / 2).sum(axis=1) for k in (0, 1)
+        )
+        plain &= (zeros < 3) | ((zeros <= SHORTEST_RUN) & within_chance(zeros, first / 2))
+    else:
         zeros = from_below[:, 0] * (low == 0)
         plain &= (zeros <= SHORTEST_RUN) & within_chance(
             zeros, true_zeros(from_below[:, 1], from_below[:, 2], kind)[0]
@@ -170,11 +213,9 @@ def _matters(on_rail: int, n: int) -> bool:
     return on_rail > sqrt(n) / 4
 
 
-def _without_padding(z: Samples, kind: str, step: float) -> tuple[Samples, int]:
-    blank = clutter_padding(z, kind, step)
-    z, padding = (z, 0) if blank is None else drop(z, blank)
-    require_variety(z)
-    return z, padding
+def _range_without(x: Samples, blank: Any) -> tuple[float, float]:
+    inner = x[blank.argmin()]
+    return float(x.min(where=~blank, initial=inner)), float(x.max(where=~blank, initial=inner))
 
 
 def _require_range(peak: float, kind: str) -> None:

@@ -32,6 +32,12 @@ def count_between(x: Samples, low: float, high: float) -> int:
     return sum(int(np.count_nonzero((p >= bounds[0]) & (p <= bounds[1]))) for p in pieces(x))
 
 
+def count_at(x: Samples, step: float, level: int) -> int:
+    """How many samples lie `level` steps from zero, on either side."""
+    centres = {-level * step, level * step}
+    return sum(count_between(x, at - step / 2, at + step / 2) for at in centres)
+
+
 def find_step(x: Samples) -> float:
     """The spacing of the lattice that the values lie on, or 0 if there is none."""
     levels, counts = run_lengths(sorted_probe(x).astype(float, copy=False))
@@ -65,6 +71,18 @@ def _voted_step(levels: Array, counts: Array) -> float:
     step = float(gaps @ agree / agree.sum())
     # Two piles alone, such as a rail and padding, say nothing about the values between them.
     return step if np.count_nonzero(gaps < 0.25 * step) < 0.25 * len(gaps) else 0.0
+
+
+def magnitude_step(probe: Samples) -> float:
+    """The ADC step of the I and Q behind sorted magnitudes, or 0 if they show none."""
+    levels = run_lengths(probe)[0][:5].astype(float)
+    levels = levels[levels > 0][:4]
+    # The least sums of two squares: of whole numbers, and of halves for an ADC with no zero level.
+    for sums in np.array([[1, 2, 4, 5], [0.5, 2.5, 4.5, 6.5]]):
+        steps = levels / np.sqrt(sums[: len(levels)])
+        if len(steps) == 4 and np.ptp(steps) < 1e-4 * steps[0]:
+            return float(steps[0])
+    return 0.0
 
 
 def find_rail(x: Samples, end: float, inward: float) -> tuple[float, int]:
@@ -102,7 +120,8 @@ def rail_signs(counts: Samples, n: int) -> tuple[Any, Any]:
     count, first, second = counts[..., :3].T.astype(float)
     piled = count > 1.5 * first + 3 * np.sqrt(first)
     # On coarse steps a rail need not stand out, but the levels beyond it are missing.
-    cut_short = (first < 0.75 * second) & (count**3 > 20 * first**2)
+    sloping = (first < 0.75 * second) | (count > first + 5 * np.sqrt(first))
+    cut_short = sloping & (count**3 > 20 * first**2)
     return smeared, (count >= 8) & (piled | cut_short)
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .digitiser import count_between
+from .digitiser import count_at, count_between
 from .grouping import run_lengths
-from .samples import Samples, chunks, to_intensity
+from .samples import Samples, chunks, pieces, thinned, to_intensity
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 
@@ -47,9 +47,40 @@ def true_zeros(first: Any, second: Any, kind: str) -> tuple[Any, Any]:
     return 3 * likely * np.maximum(near / far, 1) ** 1.5, likely
 
 
+def signed_padding(x: Samples, step: float) -> NDArray[np.bool_] | None:
+    """Which samples are padding, where true ones may lie on either side of zero; or None."""
+    if count_between(x, 0, 0) < 3:
+        return None
+    # Zeros at an end of the range are a rail if the other samples come right up to them.
+    probe = thinned(x)
+    others = abs(probe[probe != 0].astype(float))
+    at_end = len(others) > 0 and (x.min() == 0 or x.max() == 0)
+    if at_end and others.min() < max(0.05 * float(np.median(others)), 1.5 * step):
+        return None
+    first, second = count_at(x, step, 1), count_at(x, step, 2)
+    most = 2 * first * (first / max(second, 1)) if step else 0.0
+    return find_padding(x == 0, most, min(most, first / 2))
+
+
+def squelch_level(x: Samples, probe: Samples, kind: str) -> float:
+    """The level below which weak samples were set to zero; 0 if the zeros are something else.
+
+    The other samples then start abruptly, and densely enough to account for the zeros.
+    `probe` is a sorted subsample of `x`.
+    """
+    z = to_intensity(probe[probe > 0], kind)
+    zeros, crowd = len(probe) - len(z), max(32, z.searchsorted(z[:1], "right").sum())
+    if len(z) <= crowd:
+        return 0.0
+    gap = z[0] / (z[crowd] - z[0])  # the empty range, over the range of the weakest crowd
+    if gap < 2 or not 0 < zeros < 4 * crowd * gap:
+        return 0.0
+    return float(min(piece[piece > 0].min(initial=probe[-1]) for piece in pieces(x)))
+
+
 def clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | None:
     """Which of the intensities are padding; None if none is zero."""
-    if kind == "db" or z.min() > 0:
+    if z.min() > 0:
         return None
     if not step:
         return z == 0  # type: ignore[no-any-return]

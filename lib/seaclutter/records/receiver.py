@@ -1,5 +1,7 @@
 """DC offset and I/Q imbalance, found from the phase, which is uniform in any clutter."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,8 +22,29 @@ def is_biased(u: Samples) -> NDArray[np.bool_]:
     if length < 2:
         return np.zeros(u.shape[:-1], bool)
     means = u[..., : BLOCKS * length].reshape(*u.shape[:-1], BLOCKS, length).mean(axis=-1)
-    error = means.std(axis=-1, ddof=1) / np.sqrt(BLOCKS)
-    return abs(means.mean(axis=-1)) > np.maximum(NEGLIGIBLE, 4.5 * error)  # type: ignore[no-any-return]
+    lean, scatter = abs(means.mean(axis=-1)), means.std(axis=-1, ddof=1)
+    biased = np.asarray(lean > np.maximum(NEGLIGIBLE, 4.5 * scatter / np.sqrt(BLOCKS)))
+    if biased.any():
+        biased[biased] = lean[biased] > _reach(_looks(u[biased])) * scatter[biased]
+    return biased
+
+
+def _reach(looks: Any) -> Any:
+    """The mean that complex Gaussian looks exceed once in 100, in their standard deviations."""
+    return np.sqrt((0.01 ** (-1 / (looks - 1)) - 1) * (looks - 1) / looks)
+
+
+def _looks(u: Samples) -> Any:
+    """How many independent blocks phasors (rows, n) hold: few, if the Doppler spectrum is narrow.
+
+    Only their swing across the mean counts. Along it, a slow texture moves them too.
+    """
+    count = min(4 * BLOCKS, u.shape[-1])
+    means = u[:, : u.shape[-1] // count * count].reshape(len(u), count, -1).mean(axis=-1)
+    swing = (means * means.mean(axis=-1, keepdims=True).conj()).imag.astype(float)
+    # (1 - r) / (1 + r) for the correlation r between neighbours
+    falls, rises = ((swing[:, 1:] + sign * swing[:, :-1]) ** 2 for sign in (-1, 1))
+    return np.clip(count * falls.sum(axis=-1) / (rises.sum(axis=-1) + 1e-300), 3, BLOCKS)
 
 
 def is_lopsided(c: Samples) -> NDArray[np.bool_]:
@@ -34,7 +57,8 @@ def find_faults(c: Samples) -> tuple[complex, complex]:
     """The offset d and imbalance k in c = d + s + k·conj(s); 0 where the record shows none."""
     whole, u = thinned(c, 1 << 17), phasors(thinned(c))
     offset = imbalance = 0j
-    if is_biased(u):
+    # An offset skews the doubled phases too, though less, and must not pass for an imbalance.
+    if is_biased(u) or (abs(u.mean()) > abs((u * u).mean()) and is_biased(u * u)):
         whole = whole.astype(complex)
         offset = complex(np.median(whole.real), np.median(whole.imag))
         for _ in range(8):  # a reweighted mean, since spiky clutter may have no plain one

@@ -29,6 +29,7 @@ class Health:
         How many zeros were left out.
     offset, imbalance
         The DC offset d and the imbalance k removed from I/Q data c = d + s + k·conj(s).
+        Amplitudes or intensities that were rounded down have an offset of minus half a step.
     """
 
     kind: str
@@ -52,6 +53,8 @@ class Record:
         Values at or beyond these are censored.
     coarse
         Whether the ADC step is large enough to matter to a likelihood.
+    magnitudes
+        Whether real samples are the magnitudes of I and Q, to which the step then belongs.
     """
 
     values: Array
@@ -59,6 +62,7 @@ class Record:
     floor: float = -inf
     ceiling: float = inf
     coarse: bool = False
+    magnitudes: bool = False
 
     @property
     def n(self) -> int:
@@ -69,6 +73,11 @@ class Record:
     def signed(self) -> bool:
         """Whether this is a waveform rather than clutter."""
         return self.health.kind == "signed"
+
+    @property
+    def from_iq(self) -> bool:
+        """Whether ADC cells are squares in the I/Q plane rather than intervals of the values."""
+        return self.magnitudes or self.health.kind == "iq"
 
     @property
     def censored(self) -> bool:
@@ -98,7 +107,7 @@ class Record:
         return {}
 
     def _summarise(self, size: int) -> Groups:
-        by_cell = self.coarse and self.health.kind != "iq"
+        by_cell = self.coarse and not self.from_iq
         parts, below, above = [], 0, 0
         for part in chunks(self.n):
             values = np.sort(self.values[part])
@@ -129,12 +138,13 @@ class Record:
 
         low, high = self.cells(levels, by_cell)
         log_widths = float(counts @ np.log(high - low))
+        # A rail starts at the edge of its cell, even where the other cells pass for points.
         if below:
             low = np.append(-inf if self.signed else 0.0, low)
-            high = np.append(self.cells(np.array([self.floor]), by_cell)[1], high)
+            high = np.append(self.cells(np.array([self.floor]), not self.from_iq)[1], high)
             counts = np.append(below, counts)
         if above:
-            low = np.append(low, self.cells(np.array([self.ceiling]), by_cell)[0])
+            low = np.append(low, self.cells(np.array([self.ceiling]), not self.from_iq)[0])
             high, counts = np.append(high, inf), np.append(counts, above)
         return Groups(points, weights, low, high, counts, log_widths, iq_step)
 

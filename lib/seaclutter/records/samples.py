@@ -44,6 +44,8 @@ def time_last(x: ArrayLike, axis: int = 0) -> Samples:
     if getattr(x, "_mask", np.False_).any():
         raise ValueError("some samples are masked; remove them first, with x.compressed()")
     x = np.asarray(x)
+    if x.dtype.kind == "O":  # as from a table with nullable columns
+        x = np.array(x.tolist())
     if x.dtype.kind not in "iufc":
         raise ValueError(f"samples must be numbers, not of type {x.dtype}")
     if x.ndim not in (1, 2):
@@ -94,6 +96,13 @@ def from_intensity(z: ArrayLike, kind: str) -> Array:
         with np.errstate(divide="ignore"):
             return 10 * np.log10(z)
     return np.asarray(z, dtype=float) if kind == "intensity" else np.sqrt(z)
+
+
+def shift(z: Array, kind: str, by: float) -> Array:
+    """Add `by`, in the units of `kind`, to the samples behind intensities `z`, in place."""
+    for part in chunks(len(z)):
+        to_intensity(from_intensity(z[part], kind) + by, kind, out=z[part])
+    return z
 
 
 def lift_zeros(z: Array, kind: str, step: Any) -> None:

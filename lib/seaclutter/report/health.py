@@ -82,6 +82,8 @@ def health_rows(x: Samples, record: Record, course: Course) -> dict[str, str]:
         offset = f"{health.offset.real:z.4g} in I and {health.offset.imag:z.4g} in Q, removed"
         rows["Offset"] = offset if health.offset else "none seen"
         rows["I/Q imbalance"] = _imbalance(health.imbalance) if health.imbalance else "none seen"
+    elif health.offset:
+        rows["Offset"] = "samples were rounded down, so half a step was added"
     if course.memory:
         reach = "at least " * (course.memory == len(course.correlation) - 1)
         rows["Correlation"] = (
