@@ -20,3 +20,11 @@ def test_the_page_counts_and_links_and_prefers_measured_runs(tmp_path):
         "| It fits. ([fig10](measured/fig10_fit.ipynb)) "
         "| **not reproduced** | 3 | measured | Measured: IPIX |",
     ]
+
+
+def test_a_verdict_that_uses_no_recording_is_not_marked_as_measured(tmp_path):
+    for folder in ("sonar", "measured"):
+        results = Results("table5_check", tmp_path / folder)
+        results.verdict("The tables agree.", False, paper="1", ours="2", data="The paper's tables")
+
+    assert verdict_page(tmp_path, tmp_path).endswith("| 1 | 2 | The paper's tables |\n")

@@ -33,6 +33,7 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
     """The page for the results under ``figures``, with links relative to that folder.
 
     Where a notebook also ran on measured recordings, that run takes the place of the stand-in's.
+    A verdict that is the same in both runs rests on no recording, and is not marked as measured.
     """
     rows: dict[str, list[tuple[Verdict, str]]] = defaultdict(list)
     for saved in sorted(figures.glob("*/*.verdicts.json")):
@@ -44,10 +45,10 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
         copy = best.with_name(f"{stem}.ipynb")
         notebook = copy if copy.is_file() else notebooks / folder / copy.name
         link = f"[{stem.partition('_')[0]}]({Path(os.path.relpath(notebook, figures)).as_posix()})"
-        origin = "Measured: " if best == measured else ""
-        rows[folder.capitalize()] += [
-            (replace(verdict, data=origin + verdict.data), link) for verdict in read_verdicts(best)
-        ]
+        without_recordings = read_verdicts(saved)
+        for verdict in read_verdicts(best):
+            origin = "" if verdict in without_recordings else "Measured: "
+            rows[folder.capitalize()].append((replace(verdict, data=origin + verdict.data), link))
 
     counts = {title: Counter(verdict.outcome for verdict, _ in rows[title]) for title in rows}
     parts = [
