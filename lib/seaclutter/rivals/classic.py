@@ -146,7 +146,10 @@ class LogNormal(Law):
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
-        return np.random.default_rng(rng).lognormal(np.log(self.median), self.sigma, size)
+        scores = np.random.default_rng(rng).standard_normal(
+            draw_shape(size, self.sigma, self.median)
+        )
+        return self.median * np.exp(self.sigma * scores)  # type: ignore[no-any-return]
 
     def _score(self, x: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
