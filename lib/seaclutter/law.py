@@ -82,6 +82,11 @@ class Law(ABC):
         return cls.unchecked(**fields)
 
 
+def draw_shape(size: Size, *fields: Any) -> int | tuple[int, ...]:
+    """`size`, or one draw for each set of parameters."""
+    return np.broadcast(*fields).shape if size is None else size
+
+
 def log_probability(q: ArrayLike) -> Array:
     """ln q, refusing what is not a probability."""
     q = np.asarray(q, dtype=float)

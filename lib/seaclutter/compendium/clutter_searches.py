@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..law import Array, Rng
 from ..pareto import costs, equations
+from ..pareto.estimators import CLOSED_FORMS, EQUATIONS
 from ..pareto.law import Pareto
 from ..swarm import Best, hpso, pso
 
@@ -93,8 +94,8 @@ def as_in_paper(
     >>> print(f"a = {law.a:.1f} after {evaluations} evaluations")
     a = 2.5 after 1020 evaluations
     """
-    if method in ("moments", "zlogz"):
-        return (equations.by_moments if method == "moments" else equations.by_zlogz)(z), 0
+    if method in CLOSED_FORMS:
+        return CLOSED_FORMS[method][0](z), 0
     batch: dict[str, Any] = {"swarms": len(z) if z.ndim == 2 else swarms, "rng": rng}
     if method in LOWER:
         equation = equation_of(method, z, size)
@@ -111,12 +112,7 @@ def as_in_paper(
 
 def equation_of(method: str, z: Array, size: int | None = 128) -> equations.Equation:
     """f1, f2 or f3 of Eq. 19, by its name in `LOWER`."""
-    if method == "score":
-        return costs.score(z, size)
-    return {
-        "fractional-moments": equations.fractional_moments,
-        "fractional-zlogz": equations.fractional_zlogz,
-    }[method](z)
+    return costs.score(z, size) if method == "score" else EQUATIONS[method](z)
 
 
 def sweeps(

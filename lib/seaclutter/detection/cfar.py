@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from ..law import Array, Law
-from ..records.digitiser import find_step
+from ..records.digitiser import find_step, sorted_probe
 from ..records.padding import clutter_padding
 from ..records.samples import (
     SampleError,
@@ -116,7 +116,7 @@ def cfar(
     rows = z.reshape(-1, z.shape[-1])
     bars = _bars(rows, windows, guard)
     if not z.all():  # blanked cells would drag the level down, so windows pass over them
-        step = 0.0 if kind == "db" else find_step(samples.real.ravel())
+        step = 0.0 if kind == "db" else find_step(sorted_probe(samples.real.ravel()))
         blank = clutter_padding(z.ravel(), "intensity" if kind == "db" else kind, step)
         live = np.logical_not(blank).reshape(rows.shape)  # type: ignore[arg-type]
         for i in np.flatnonzero(~live.all(axis=1)):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Law, Rng, Size, log_probability
+from ..law import Array, Law, Rng, Size, draw_shape, log_probability
 
 _TINY = 1e-100  # a tail this light is Rayleigh to the last digit, yet can be divided by
 
@@ -106,7 +106,7 @@ class Pareto(Law):
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
-        shape = np.broadcast(self.tail, self.power).shape if size is None else size
+        shape = draw_shape(size, self.tail, self.power)
         return self._amplitude(np.random.default_rng(rng).standard_exponential(shape))
 
     def _amplitude(self, minus_log_sf: Array) -> Array:

@@ -85,7 +85,7 @@ def clutter_record(x: Samples, kind: str | None = None) -> Record:
     _require_range(high, kind)
     probe = sorted_probe(x)
     iq_step = magnitude_step(probe) if kind == "amplitude" else 0.0
-    step = iq_step or find_step(x)
+    step = iq_step or find_step(probe)
     if low == 0 and kind != "db":
         gate = squelch_level(x, probe, kind)
         if _may_be_floor(gate, step, kind):
@@ -117,11 +117,12 @@ def clutter_record(x: Samples, kind: str | None = None) -> Record:
 def _iq_record(c: Samples) -> Record:
     ranges = [finite_range(c.real), finite_range(c.imag)]
     _require_range(np.abs(ranges).max(), "iq")
-    step = max(find_step(c.real), find_step(c.imag))
+    step = max(find_step(sorted_probe(part)) for part in (c.real, c.imag))
     z = to_intensity(c, "iq")
     blank = clutter_padding(z, "amplitude", step)
-    if blank is not None:
-        c, z = c[~blank], z[~blank]
+    z, padding = (z, 0) if blank is None else drop(z, blank)
+    if blank is not None and padding:
+        c = c[~blank]
         require_variety(z)
         ranges = [finite_range(c.real), finite_range(c.imag)]
     if all(low == high for low, high in ranges):
@@ -153,7 +154,6 @@ def _iq_record(c: Samples) -> Record:
                 on_rails += count
                 reach = receiver.nearest_amplitude(rail, direction, offset, imbalance) - step / 2
                 ceiling = min(ceiling, reach**2 * (1 - 1e-9))
-    padding = 0 if blank is None else int(blank.sum())
     health = Health("iq", step, min(on_rails / len(z), 1.0), padding, offset, imbalance)
     return _finished(z, health, -inf, ceiling if _matters(on_rails, len(z)) else inf)
 

@@ -1,4 +1,4 @@
-"""Marks that recording leaves on real values: ADC steps, clipped rails and zero padding."""
+"""Marks that recording leaves on real values: ADC steps and clipped rails."""
 
 from typing import Any
 
@@ -38,9 +38,9 @@ def count_at(x: Samples, step: float, level: int) -> int:
     return sum(count_between(x, at - step / 2, at + step / 2) for at in centres)
 
 
-def find_step(x: Samples) -> float:
-    """The spacing of the lattice that the values lie on, or 0 if there is none."""
-    levels, counts = run_lengths(sorted_probe(x).astype(float, copy=False))
+def find_step(probe: Samples) -> float:
+    """The spacing of the lattice that a `sorted_probe` lies on, or 0 if there is none."""
+    levels, counts = run_lengths(probe.astype(float, copy=False))
     if not 1 < len(levels) < counts.sum():
         return 0.0
     return _voted_step(levels, counts) or float(exact_step(levels))
@@ -127,9 +127,6 @@ def rail_signs(counts: Samples, n: int) -> tuple[Any, Any]:
 
 def level_counts(depths: Samples, size: int) -> Samples:
     """How many of each row's `depths` (rows, n), in steps, round to 0, 1, ... `size` - 1."""
-    cells = (
-        np.rint(np.minimum(depths, size)).astype(int) + (size + 1) * np.arange(len(depths))[:, None]
-    )
-    return np.bincount(cells.ravel(), minlength=(size + 1) * len(depths)).reshape(-1, size + 1)[
-        :, :-1
-    ]
+    rows, width = len(depths), size + 1  # the spare level takes all that lie deeper
+    cells = np.rint(np.minimum(depths, size)).astype(int) + width * np.arange(rows)[:, None]
+    return np.bincount(cells.ravel(), minlength=rows * width).reshape(rows, width)[:, :size]

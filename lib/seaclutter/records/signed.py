@@ -34,7 +34,7 @@ def signed_record(x: Samples) -> Record:
     if low < high and not has_ties(probe) and probe.all():
         return Record(values, Health("signed"))
 
-    step, padding = find_step(values), 0
+    step, padding = find_step(probe), 0
     if step < 1e-11 * max(-low, high):  # float64's own rounding, too fine to form cells
         step = 0.0
     if step and is_cut_towards_zero(values, step):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng, Size
+from ..law import Array, Law, Rng, Size, draw_shape
 
 
 def amplitudes(x: ArrayLike) -> Array:
@@ -27,11 +27,6 @@ def set_positive(law: Law, **fields: ArrayLike) -> None:
         if not np.all((value > 0) & np.isfinite(value)):
             raise ValueError(f"{name} must be positive and finite, not {value}")
         vars(law)[name] = value if value.ndim else float(value)
-
-
-def draw_shape(size: Size, *fields: Any) -> int | tuple[int, ...]:
-    """`size`, or one draw for each set of parameters."""
-    return np.broadcast(*fields).shape if size is None else size
 
 
 class ShapedTexture(Law):

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Law, Rng, Size, log_probability
-from .base import amplitudes, draw_shape, log_twice, set_positive
+from ..law import Array, Law, Rng, Size, draw_shape, log_probability
+from .base import amplitudes, log_twice, set_positive
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng, Size
+from ..law import Array, Law, Rng, Size, draw_shape
 from ..pareto.law import Pareto
 from ..records.samples import chunks
-from .base import amplitudes, draw_shape, log_twice, set_positive
+from .base import amplitudes, log_twice, set_positive
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng, Size, log_probability
+from ..law import Array, Law, Rng, Size, draw_shape, log_probability
 from .standard import GAP, drift, log_density, log_survival, upper_quantile
 
 LEAST_ALPHA = 0.1
@@ -98,7 +98,7 @@ class Stable(Law):
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent random draws, by the method of Chambers, Mallows and Stuck (1976)."""
         random = np.random.default_rng(rng)
-        size = np.broadcast(*self.parameters.values()).shape if size is None else size
+        size = draw_shape(size, *self.parameters.values())
         angle = np.pi * (random.random(size) - 0.5)
         wait = random.standard_exponential(size)
         alpha, beta = self.alpha, self.beta
