@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from seaclutter import Pareto, simulate_clutter
+from seaclutter.fitting.clutter import clutter_record
+from seaclutter.fitting.signed import signed_record
 from seaclutter.goodness import goodness_of_fit, ks_distance, segmented_msd
 from seaclutter.histogram import Histogram, histogram
-from seaclutter.records.clutter import clutter_record
-from seaclutter.records.signed import signed_record
 
 LAW = Pareto(2.5, 0.3)
 N = 50_000

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from seaclutter.fitting.comb import find_comb
 from seaclutter.histogram import histogram
-from seaclutter.records.comb import find_comb
 
 R = np.random.default_rng
 

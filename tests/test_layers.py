@@ -27,5 +27,5 @@ def test_the_table_lists_every_module():
 def test_imports_point_down():
     found = {pair for pair in imports() if pair[0] != "__main__"}
     assert {(user, used) for user, used in found if DEPTH[used] < DEPTH[user]} == set()
-    laws = {"rivals", "pareto", "mixture", "stable"}
-    assert {pair for pair in found if set(pair) <= laws} == {("rivals", "pareto")}
+    laws = {"pareto", "mixture", "stable"}
+    assert {pair for pair in found if set(pair) <= laws} == set()

@@ -1,10 +1,13 @@
-from .comparison import compare as compare
 from .detection.cfar import cfar as cfar
+from .detection.comparison import compare as compare
 from .detection.curves import detection_curve as detection_curve
 from .detection.maps import fit_map as fit_map
+from .detection.sonar import envelope as envelope
+from .detection.sonar import matched_filter as matched_filter
+from .detection.sonar import remove_decay as remove_decay
 from .detection.thresholds import threshold as threshold
+from .fitting.fit import Fit as Fit
 from .goodness import ks_distance as ks_distance
-from .inference.fit import Fit as Fit
 from .mixture.fitting import fit_mixture as fit_mixture
 from .mixture.law import Mixture as Mixture
 from .pareto.fitting import fit_pareto as fit_pareto
@@ -24,9 +27,6 @@ from .rivals.mixed import RayleighMixture as RayleighMixture
 from .simulate.clutter import simulate_clutter as simulate_clutter
 from .simulate.reverberation import Pulse as Pulse
 from .simulate.reverberation import simulate_reverberation as simulate_reverberation
-from .sonar import envelope as envelope
-from .sonar import matched_filter as matched_filter
-from .sonar import remove_decay as remove_decay
 from .stable.fitting import fit_stable as fit_stable
 from .stable.law import Stable as Stable
 from .swarm import hpso as hpso

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .fitting.law import Array
+from .fitting.record import Record
+from .fitting.samples import CHUNK, chunks, thinned, unlifted
+from .fitting.summary import run_lengths
 from .histogram import HasCdf, Histogram
-from .law import Array
-from .records.grouping import run_lengths
-from .records.record import Record
-from .records.samples import CHUNK, chunks, thinned, unlifted
 
 
 class Goodness(NamedTuple):

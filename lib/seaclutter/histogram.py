@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .records.comb import Comb, find_comb
-from .records.samples import finite_range
+from .fitting.comb import Comb, find_comb
+from .fitting.samples import finite_range
 
 
 class HasCdf(Protocol):

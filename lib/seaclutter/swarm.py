@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .law import Array, Rng
+from .fitting.law import Array, Rng
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import seaclutter as sc
-import seaclutter.survey
+import seaclutter.cli.survey_table
 from seaclutter.cli import main
 
 OPTIONS = ["--window", "1000", "--pfa", "0.01"]
@@ -89,9 +89,9 @@ def test_the_same_table_after_a_kill(campaign, serial, tmp_path, monkeypatch):
     assert not table.exists()
     finished = len(list(tmp_path.glob(".*/*.json")))
 
-    read, real = [], seaclutter.survey.read_settled
+    read, real = [], seaclutter.cli.survey_table.read_settled
     monkeypatch.setattr(
-        seaclutter.survey, "read_settled", lambda *a, **k: read.append(a) or real(*a, **k)
+        seaclutter.cli.survey_table, "read_settled", lambda *a, **k: read.append(a) or real(*a, **k)
     )
     assert survey(campaign, table, "-j", "1") == 0
     assert len(read) == 32 - finished

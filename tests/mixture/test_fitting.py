@@ -12,7 +12,7 @@ from scipy import optimize, stats
 
 from seaclutter import Mixture, fit_mixture
 from seaclutter.compendium.recordings import load_record
-from seaclutter.records.samples import SampleError
+from seaclutter.fitting.samples import SampleError
 
 R = np.random.default_rng
 TABLE_1 = Mixture([0.4, 0.6], [0, 0], [1, 2])

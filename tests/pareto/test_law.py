@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import seaclutter as sc
-from seaclutter.law import Law
+from seaclutter.fitting.law import Law
 from seaclutter.pareto.law import cramer_rao
 
 

@@ -46,9 +46,9 @@ def run(args: argparse.Namespace) -> int:
 
     from ..compendium import jobs, runner, stamps
     from ..compendium.execution import defaults
+    from ..compendium.files import write_whole
     from ..compendium.recordings import MissingRecordingError
     from ..compendium.verdict_page import verdict_page
-    from ..files import write_whole
 
     output = (args.output or FIGURES).resolve()
     in_place = IN_CHECKOUT and output == FIGURES

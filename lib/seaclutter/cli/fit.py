@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from .options import FITTING, READING, add_options, given, naming, printable
 
 if TYPE_CHECKING:
-    from ..analysis import Analysis
     from ..detection.thresholds import Threshold
+    from .analysis import Analysis
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the fits. A channel that cannot be fitted gets a status, unless none can."""
-    from ..analysis import Analysis, analyse_all, channels_of, read_settled
-    from ..inference.fit import plain
+    from ..fitting.fit import plain
+    from .analysis import Analysis, analyse_all, channels_of, read_settled
 
     choices = given(args, FITTING)
     recording = read_settled(args.file, given(args, READING), **choices)
@@ -72,7 +72,7 @@ def _fields(analysis: "Analysis", level: "Threshold | None") -> dict[str, Any]:
 
 
 def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, str]]:
-    from ..analysis import KIND_NAMES
+    from .analysis import KIND_NAMES
 
     def estimate(value: float, low: float, high: float) -> str:
         return (

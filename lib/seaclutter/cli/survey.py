@@ -26,10 +26,10 @@ def run(args: argparse.Namespace) -> int:
     """Write the table. A bad file gets a row that says why; the status is 1 if all are bad."""
     from concurrent.futures import BrokenExecutor
 
-    from ..records.samples import FEWEST, require_choice
+    from ..fitting.samples import FEWEST, require_choice
     from ..rivals.fitting import LAWS
-    from ..survey import Plan, is_survey_table, survey
-    from ..waveforms import SIGNED_LAWS
+    from ..rivals.waveforms import SIGNED_LAWS
+    from .survey_table import Plan, is_survey_table, survey
 
     if args.jobs is not None and args.jobs < 1 and args.jobs != -1:
         raise ValueError("--jobs must be at least 1")

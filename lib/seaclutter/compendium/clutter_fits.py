@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..fitting.clutter import clutter_record
+from ..fitting.law import Array
 from ..goodness import goodness_of_fit
 from ..histogram import Histogram, histogram
-from ..law import Array
 from ..pareto.fitting import fit_pareto
 from ..pareto.law import Pareto
-from ..records.clutter import clutter_record
 from .clutter_searches import SIX, as_in_paper
 from .published import published
 from .recordings import NamedRecord, load_record

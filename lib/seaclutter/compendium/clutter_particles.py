@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from ..law import Array, Rng
+from ..fitting.law import Array, Rng
 from ..pareto.equations import Equation
 from ..pareto.fitting import fit_pareto
 from ..pareto.law import cramer_rao

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from ..law import Array, Rng
+from ..fitting.law import Array, Rng
 from ..pareto import costs, equations
 from ..pareto.estimators import CLOSED_FORMS, EQUATIONS
 from ..pareto.law import Pareto

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .downloads import downloads
 
 

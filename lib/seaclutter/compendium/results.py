@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
-from ..files import write_whole
 from ..plots.style import VERMILION
+from .files import write_whole
 from .recordings import NamedRecord
 from .verdicts import Verdict, outcome_of
 

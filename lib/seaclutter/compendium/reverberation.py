@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..fitting.fit import Fit
+from ..fitting.law import Array, Law
 from ..histogram import Histogram, histogram
-from ..inference.fit import Fit
-from ..law import Array, Law
 from ..mixture.fitting import fit_mixture
 from ..mixture.law import Mixture
 from ..plots.reverberation import fit_panels

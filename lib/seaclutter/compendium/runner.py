@@ -13,9 +13,9 @@ import matplotlib.font_manager  # noqa: F401
 import nbformat
 from nbformat import NotebookNode
 
-from ..files import write_whole
 from . import stamps
 from .execution import defaults, execute
+from .files import write_whole
 from .jobs import Job
 from .places import ROOT
 

@@ -8,9 +8,9 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from ..files import write_whole
 from .downloads import downloads
 from .execution import read_notebook
+from .files import write_whole
 from .jobs import Job
 from .places import PACKAGE, ROOT
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from ..law import Array, Law
-from ..records.samples import require_choice, require_share
+from ..fitting.law import Array, Law
+from ..fitting.samples import require_choice, require_share
 
 METHODS = ("ca", "os")
 LEAST_PFA = 1e-10  # below this the calibration would need rarer events than float64 resolves

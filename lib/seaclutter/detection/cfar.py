@@ -8,10 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from ..law import Array, Law
-from ..records.digitiser import find_step, sorted_probe
-from ..records.padding import clutter_padding
-from ..records.samples import (
+from ..fitting.digitiser import find_step, sorted_probe
+from ..fitting.law import Array, Law
+from ..fitting.padding import clutter_padding
+from ..fitting.samples import (
     SampleError,
     chunks,
     clutter_kind,

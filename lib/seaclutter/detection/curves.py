@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng
-from ..records.samples import require_choice
+from ..fitting.law import Array, Law, Rng
+from ..fitting.samples import require_choice
 from ..simulate.clutter import white_speckle
 from .calibration import METHODS, checked_rank, level_law, require_design, solve_multiplier
 

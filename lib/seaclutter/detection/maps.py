@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from ..inference.fit import Fit
-from ..law import Array
-from ..records.samples import (
+from ..fitting.fit import Fit
+from ..fitting.law import Array
+from ..fitting.samples import (
     FEWEST,
     Samples,
     chunks,
@@ -20,7 +20,7 @@ from ..records.samples import (
     to_intensity,
 )
 from ..rivals.fitting import LAWS, fit_clutter
-from ..waveforms import SIGNED_LAWS, any_kind, fit_signed
+from ..rivals.waveforms import SIGNED_LAWS, any_kind, fit_signed
 from .tails import Tail, recorded_intensities
 from .thresholds import choose_level
 

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from ..law import Array, Law
+from ..fitting.law import Array, Law
+from ..fitting.padding import clutter_padding, drop
+from ..fitting.record import Health, Record
+from ..fitting.samples import FEWEST, Samples, shift, to_intensity
 from ..pareto.estimators import estimate
-from ..records.padding import clutter_padding, drop
-from ..records.record import Health, Record
-from ..records.samples import FEWEST, Samples, shift, to_intensity
 
 TESTABLE = 10  # expected exceedances; with fewer, a count says little about a rate
 TOLERATED = 1.4  # the factor by which a testable count may miss its design

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inference.fit import Fit, fit_record
-from ..inference.intervals import jackknife, plain_interval
-from ..records.record import Record
-from ..records.samples import (
+from ..fitting.fit import Fit, fit_record
+from ..fitting.intervals import jackknife, plain_interval
+from ..fitting.record import Record
+from ..fitting.samples import (
     SampleError,
     Samples,
     from_intensity,
@@ -18,7 +18,7 @@ from ..records.samples import (
     to_intensity,
 )
 from ..rivals.fitting import LAWS
-from ..waveforms import any_kind, any_record
+from ..rivals.waveforms import any_kind, any_record
 from .tails import Tail, recorded_intensities
 
 FEWEST = 100

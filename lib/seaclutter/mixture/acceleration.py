@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..law import Array
+from ..fitting.law import Array
 from .em import expect, iterate, moved, plain_step
 from .summary import Summary
 

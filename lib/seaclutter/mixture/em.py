@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from ..law import Array
+from ..fitting.law import Array
 from .law import LOG_ROOT_TWO_PI
 from .summary import Summary
 

@@ -6,15 +6,15 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..fitting.comb import find_comb
+from ..fitting.fit import Estimate, Fit, fit_columns
+from ..fitting.law import Array, Rng
+from ..fitting.likelihood import Chart, log_likelihood
+from ..fitting.record import Record
+from ..fitting.samples import SampleError, finite_range, require_choice, time_last
+from ..fitting.signed import signed_record
+from ..fitting.summary import Summary as Groups
 from ..histogram import Histogram, aligned_edges, binned
-from ..inference.fit import Estimate, Fit, fit_columns
-from ..inference.likelihood import Chart, log_likelihood
-from ..law import Array, Rng
-from ..records.comb import find_comb
-from ..records.grouping import Groups
-from ..records.record import Record
-from ..records.samples import SampleError, finite_range, require_choice, time_last
-from ..records.signed import signed_record
 from .law import Mixture
 from .orders import RULES, Order, choose, redundancy
 from .peaks import find_peaks, histogram_start
@@ -114,7 +114,7 @@ def estimate(
             "too-short",
         )
     tried = range(tried.start, min(tried.stop, record.n // 3 + 1))
-    groups, comb = record.groups(), find_comb(record.values)
+    groups, comb = record.summary(), find_comb(record.values)
     whole, sketch = summarise(record, groups, comb, zero_mean)
     span = finite_range(record.values)
     bars = binned(record.values, aligned_edges(span, 100, comb))

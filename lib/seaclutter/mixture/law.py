@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from ..inference.newton import find_roots
-from ..law import Array, Law, Rng, Size, log_probability
-from ..records.samples import chunks
+from ..fitting.law import Array, Law, Rng, Size, log_probability
+from ..fitting.newton import find_roots
+from ..fitting.samples import chunks
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 # Values taken at a time, so that the terms of every component stay in the cache.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..law import Array
-from ..records.samples import require_choice
+from ..fitting.law import Array
+from ..fitting.samples import require_choice
 from .law import Mixture
 
 RULES = ("auto", "aic", "bic", "parsimony")

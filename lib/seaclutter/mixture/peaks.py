@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..fitting.law import Array
 from ..histogram import Histogram
-from ..law import Array
 from .law import Mixture
 
 SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16

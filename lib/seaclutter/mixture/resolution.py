@@ -6,7 +6,7 @@ one value. So each entry of a summary states the least width that the samples th
 
 import numpy as np
 
-from ..law import Array
+from ..fitting.law import Array
 
 RUN, HUDDLE = 5, 10
 HEAVY = 2000

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from ..law import Array
+from ..fitting.law import Array
 from .acceleration import Summit, climb
 from .em import expect, iterate
 from .starts import Bumps, splits, twinned

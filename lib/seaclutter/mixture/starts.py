@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..law import Array
+from ..fitting.law import Array
 from .em import NEGLIGIBLE, moved
 from .summary import Summary
 

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..law import Array
-from ..records.comb import Comb
-from ..records.grouping import Groups, condense, in_order, run_lengths
-from ..records.record import Record
-from ..records.samples import SampleError
+from ..fitting.comb import Comb
+from ..fitting.law import Array
+from ..fitting.record import Record
+from ..fitting.samples import SampleError
+from ..fitting.summary import Summary as Groups
+from ..fitting.summary import condense, in_order, run_lengths
 from .law import Mixture
 from .resolution import chance_resolution, sampling_resolution, step_resolution
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inference.likelihood import log_likelihood
-from ..law import Array
-from ..records.comb import find_comb
-from ..records.samples import time_last
-from ..records.signed import signed_record
+from ..fitting.comb import find_comb
+from ..fitting.law import Array
+from ..fitting.likelihood import log_likelihood
+from ..fitting.samples import time_last
+from ..fitting.signed import signed_record
 from .acceleration import climb
 from .em import iterate
 from .law import Mixture
@@ -65,7 +65,7 @@ def trace_em(
     if samples.ndim != 1 or not isinstance(start, Mixture) or start.weights.ndim != 1:
         raise ValueError("a trace needs one column of samples and one Mixture to start from")
     record = signed_record(samples)
-    groups = record.groups()
+    groups = record.summary()
     whole, _ = summarise(record, groups, find_comb(record.values), zero_mean)
     path = [whole.theta(start)[None]]
     if accelerate:

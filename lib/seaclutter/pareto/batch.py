@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from ..inference.fit import Fit, attempt, fit_record, stack
-from ..inference.likelihood import log_mass
-from ..inference.newton import derivatives, newton_step
-from ..law import Array
-from ..records.clutter import clutter_record, is_coarse, is_ordinary, plain_steps
-from ..records.record import Health, Record
-from ..records.samples import SampleError, Samples, chunks, lift_zeros, to_intensity
+from ..fitting.clutter import clutter_record, is_coarse, is_ordinary, plain_steps
+from ..fitting.fit import Fit, attempt, fit_record, stack
+from ..fitting.law import Array
+from ..fitting.likelihood import log_mass
+from ..fitting.newton import derivatives, newton_step
+from ..fitting.record import Health, Record
+from ..fitting.samples import SampleError, Samples, chunks, lift_zeros, to_intensity
 from .estimators import estimate
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from .profile import TILE, Maximum, by_likelihood

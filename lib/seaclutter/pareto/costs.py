@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..law import Array
-from ..records.grouping import condense
+from ..fitting.law import Array
+from ..fitting.summary import condense
 from .equations import Equation
 from .law import Pareto
 

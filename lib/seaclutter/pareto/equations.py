@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma, gamma, poch
 
-from ..law import Array
+from ..fitting.law import Array
 from .law import Pareto
 
 LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit

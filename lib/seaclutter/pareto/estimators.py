@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from ..inference.fit import Estimate
-from ..inference.likelihood import Chart, negative_log_likelihood, summary
-from ..inference.newton import Cost, Minimum, minimise
-from ..law import Array, Rng
-from ..records.grouping import Groups
-from ..records.record import Record
-from ..records.samples import thinned
+from ..fitting.fit import Estimate
+from ..fitting.law import Array, Rng
+from ..fitting.likelihood import Chart, negative_log_likelihood, summary
+from ..fitting.newton import Cost, Minimum, minimise
+from ..fitting.record import Record
+from ..fitting.samples import thinned
+from ..fitting.summary import Summary
 from ..swarm import hpso, pso
 from . import costs, equations
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
@@ -39,7 +39,7 @@ def estimate(
 
     search = partial(_search, solver=solver, rng=rng)
     if likelihood or method == "truncated":
-        summarise: Callable[[Record], Groups] = summary
+        summarise: Callable[[Record], Summary] = summary
         if not likelihood:
             summarise = partial(_below, level=float(np.quantile(z, keep, method="higher")))
         cost = partial(negative_log_likelihood, from_spikiness, summarise(record))
@@ -88,7 +88,7 @@ def _status(law: Pareto, converged: bool) -> str:
     return "not-converged" if not converged else "ok" if law.tail else "rayleigh-limit"
 
 
-def _chart(law: Pareto, summarise: Callable[[Record], Groups] | None = summary) -> Chart[Pareto]:
+def _chart(law: Pareto, summarise: Callable[[Record], Summary] | None = summary) -> Chart[Pareto]:
     return Chart(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS, summarise)
 
 
@@ -103,12 +103,12 @@ def _few_steps(z: Array) -> bool:
     return len(np.unique(probe[: len(probe) // 2 + 1])) < 12
 
 
-def _below(record: Record, level: float) -> Groups:
+def _below(record: Record, level: float) -> Summary:
     """Groups whose likelihood is that of the samples below `level`, given that they are."""
     level = min(level, record.ceiling)
     # One sample at the level ensures a last, open interval, which starts where the rest end.
     kept = np.append(record.values[record.values < level], level)
-    groups = replace(record, values=kept, ceiling=level).groups(256)
+    groups = replace(record, values=kept, ceiling=level).summary(256)
     # Dividing by the probability of the kept range is an interval with a negative count.
     return replace(
         groups,

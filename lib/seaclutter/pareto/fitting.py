@@ -4,10 +4,10 @@ from functools import partial
 
 from numpy.typing import ArrayLike
 
-from ..inference.fit import Fit, fit_columns
-from ..law import Rng
-from ..records.clutter import clutter_record
-from ..records.samples import clutter_kind, require_choice, time_last
+from ..fitting.clutter import clutter_record
+from ..fitting.fit import Fit, fit_columns
+from ..fitting.law import Rng
+from ..fitting.samples import clutter_kind, require_choice, time_last
 from .batch import fit_together
 from .estimators import CLOSED_FORMS, METHODS, estimate
 from .law import Pareto

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Law, Rng, Size, draw_shape, log_probability
+from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_probability
 
 _TINY = 1e-100  # a tail this light is Rayleigh to the last digit, yet can be divided by
 

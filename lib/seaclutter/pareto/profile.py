@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import digamma, zeta
 
-from ..law import Array
-from ..records.samples import chunks, thinned
+from ..fitting.law import Array
+from ..fitting.samples import chunks, thinned
 from .law import Pareto
 
 TILE = 1 << 15  # samples worked on at a time, so that the temporaries stay in cache

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from ..fitting.law import Law
 from ..histogram import Histogram
-from ..law import Law
 from . import style
 
 LABELS = {method: look.label for method, look in style.LOOKS.items()} | {

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..detection.maps import Map
-from ..records.samples import from_intensity, to_intensity
+from ..fitting.samples import from_intensity, to_intensity
 from . import style
 
 

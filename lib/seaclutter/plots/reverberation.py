@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..law import Array
+from ..fitting.law import Array
 from . import style
 
 

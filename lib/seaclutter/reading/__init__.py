@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .choosing import choose_columns, choose_rows, choose_table, pair_columns, stored_rate
 from .counts import has_wrapped, preprocess, unwrap
 from .formats import identify, open_as

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .table import Contents, Options, ReadError, Table, array_table, cut_out, held_table, option
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .names import iq_pairs, is_rate, is_time, rate_of, split_unit
 from .table import Contents, ReadError, Table, as_complex, listing, option
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .table import ReadError
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .table import Contents, Options, Table, array_table, as_complex
 
 

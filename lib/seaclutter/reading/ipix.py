@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import netcdf_file
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .table import Contents, Options, ReadError, Table, as_complex, listing
 
 _ADC_CHANNELS = {"like_I": 0, "like_Q": 1, "cross_I": 2, "cross_Q": 3}

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .table import Contents, Options, ReadError, Table, array_table, cut_out, held_table
 
 _NUMBERS = {"double", "single"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}

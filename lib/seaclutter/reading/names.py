@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 
 _PARTS = [("real", "imaginary"), ("real", "imag"), ("re", "im"), ("inphase", "quadrature")]
 _PARTS += [("i", "q")]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .table import Contents, Options, ReadError, Table
 
 # A recorder that streams its output leaves a size near one of these in the header.

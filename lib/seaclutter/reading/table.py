@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 
 MAX_BYTES = 4 * 2**30
 # A mapped array larger than this stays on disk, and a smaller one is copied so that it

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import webencodings
 
-from ..records.samples import Samples
+from ..fitting.samples import Samples
 from .cells import number
 from .layout import Layout, find_layout, split
 from .names import even_step, is_time, rate_of, split_unit

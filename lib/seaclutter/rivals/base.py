@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng, Size, draw_shape
+from ..fitting.law import Array, Law, Rng, Size, draw_shape
 
 
 def amplitudes(x: ArrayLike) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Law, Rng, Size, draw_shape, log_probability
+from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_probability
 from .base import amplitudes, log_twice, set_positive
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..inference.fit import Estimate
-from ..inference.likelihood import Chart, LawT, log_likelihood, maximise, summary
-from ..law import Array
+from ..fitting.fit import Estimate
+from ..fitting.law import Array
+from ..fitting.likelihood import Chart, LawT, log_likelihood, maximise, summary
+from ..fitting.record import Record
+from ..fitting.summary import Summary
 from ..pareto.law import SPIKINESS_BOUNDS, from_spikiness
-from ..records.grouping import Groups
-from ..records.record import Record
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K
@@ -102,7 +102,7 @@ def noisy_pareto(record: Record, noise: float | None = None) -> Estimate[NoisyPa
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     """Grow one component at a time, each where it raises the likelihood most."""
-    groups = record.groups()  # finer, as each component's tail is a cliff in ln z
+    groups = record.summary()  # finer, as each component's tail is a cliff in ln z
     x, weights = groups.as_points()
     span = 2 * np.log(x[[0, -1]]) + [-3, 3]
     theta = np.log([x**2 @ weights / weights.sum()])
@@ -158,7 +158,7 @@ def _mixture(*theta: Array) -> RayleighMixture:
     return RayleighMixture.unchecked(weights=weights, powers=np.take_along_axis(powers, order, -1))
 
 
-def _one_more(law: RayleighMixture, groups: Groups) -> tuple[Array, Array]:
+def _one_more(law: RayleighMixture, groups: Summary) -> tuple[Array, Array]:
     """Weights and powers (starts, k + 1): `law` with a newcomer at each of several ranks."""
     rare = np.geomspace(1 / groups.n, 0.3, 5)
     newcomers = groups.quantile(np.append(rare, 1 - rare)) ** 2
@@ -181,7 +181,7 @@ def _em_steps(z: Array, counts: Array, weights: Array, powers: Array) -> Array:
 
 
 def _climb(
-    build: Callable[..., LawT], groups: Groups, starts: Any, bounds: ArrayLike
+    build: Callable[..., LawT], groups: Summary, starts: Any, bounds: ArrayLike
 ) -> Estimate[LawT]:
     """Maximise the likelihood from the best of `starts`, shape (starts, dims)."""
     starts = np.clip(starts, *np.transpose(bounds))
@@ -196,7 +196,7 @@ def _gain(one: Estimate[Any], other: Estimate[Any]) -> float:
     return float(one.loglik - other.loglik)
 
 
-def _log_moments(groups: Groups) -> tuple[float, float]:
+def _log_moments(groups: Summary) -> tuple[float, float]:
     """The mean and variance of ln z."""
     x, weights = groups.as_points()
     logs = 2 * np.log(x)
@@ -204,7 +204,7 @@ def _log_moments(groups: Groups) -> tuple[float, float]:
     return float(mean), float(np.average((logs - mean) ** 2, weights=weights))
 
 
-def _texture_moments(groups: Groups) -> tuple[float, float]:
+def _texture_moments(groups: Summary) -> tuple[float, float]:
     """A rough 1/shape, and the texture's mean logarithm, from what ln z has beyond speckle's."""
     mean, variance = _log_moments(groups)
     excess = max(variance - _SPECKLE_VARIANCE, 0.01)  # trigamma(shape), near tail + 0.7 tail²

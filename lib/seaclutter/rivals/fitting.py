@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inference.fit import Estimator, Fit, fit_columns
+from ..fitting.clutter import clutter_record
+from ..fitting.fit import Estimator, Fit, fit_columns
+from ..fitting.samples import clutter_kind, require_choice, time_last
 from ..pareto.estimators import estimate as estimate_pareto
 from ..pareto.fitting import fit_pareto
-from ..records.clutter import clutter_record
-from ..records.samples import clutter_kind, require_choice, time_last
 from . import estimators
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Size, log_probability
+from ..fitting.law import Array, Size, log_probability
 from .base import ShapedTexture, amplitudes, log_twice
 
 

@@ -10,7 +10,7 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Size
+from ..fitting.law import Array, Size
 from .base import ShapedTexture, amplitudes, log_twice
 
 # Above this shape Bessel functions overflow, and Debye's series is good to 1e-13.

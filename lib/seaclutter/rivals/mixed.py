@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng, Size, draw_shape
+from ..fitting.law import Array, Law, Rng, Size, draw_shape
+from ..fitting.samples import chunks
 from ..pareto.law import Pareto
-from ..records.samples import chunks
 from .base import amplitudes, log_twice, set_positive
 
 

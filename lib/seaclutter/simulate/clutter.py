@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from ..law import Rng
+from ..fitting.law import Rng
 
 
 class Compound(Protocol):

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inference.fit import Estimate, Fit, fit_columns
-from ..inference.likelihood import Chart, log_likelihood, maximise
-from ..records.grouping import Groups
-from ..records.record import Record
-from ..records.samples import require_choice, thinned, time_last
-from ..records.signed import signed_record
+from ..fitting.fit import Estimate, Fit, fit_columns
+from ..fitting.likelihood import Chart, log_likelihood, maximise
+from ..fitting.record import Record
+from ..fitting.samples import require_choice, thinned, time_last
+from ..fitting.signed import signed_record
+from ..fitting.summary import Summary
 from .law import LEAST_ALPHA, Stable
 from .moments import log_moments
 from .standard import SHARP
@@ -65,7 +65,7 @@ def _by_log_moments(record: Record) -> Estimate[Stable]:
 
 
 def _by_likelihood(record: Record) -> Estimate[Stable]:
-    groups = record.groups()
+    groups = record.summary()
     best = _climb(groups, log_moments(thinned(record.values, 1 << 15), record.health.step))
     # On several peaks, that climb can settle on one of them while a wide bell does better.
     values, weights = groups.as_points()
@@ -78,7 +78,7 @@ def _by_likelihood(record: Record) -> Estimate[Stable]:
     return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), loglik, chart)
 
 
-def _climb(groups: Groups, guess: Stable) -> tuple[Chart[Stable], float, bool]:
+def _climb(groups: Summary, guess: Stable) -> tuple[Chart[Stable], float, bool]:
     # Start with two heavy tails, so that no sample is impossible.
     alpha, beta = np.clip(guess.alpha, _LEAST_BY_LIKELIHOOD, 1.98), np.clip(guess.beta, -0.9, 0.9)
     # Climb in whichever form keeps the peak still while alpha and beta move.

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..law import Array
-from ..records.grouping import run_lengths
+from ..fitting.law import Array
+from ..fitting.summary import run_lengths
 from .law import LEAST_ALPHA, Stable
 from .standard import drift
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..law import Array
+from .law import Array
 
 Samples = NDArray[Any]
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..law import Array
+from .law import Array
 
 Cost = Callable[[Array], Array]
 

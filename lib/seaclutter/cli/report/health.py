@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ..law import Array
-from ..records.record import Record
-from ..records.samples import CHUNK, Samples, chunks, thinned
+from ...fitting.law import Array
+from ...fitting.record import Record
+from ...fitting.samples import CHUNK, Samples, chunks, thinned
 
 WEAK = 0.1  # a correlation below this is taken as gone
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .digitiser import count_at, count_between
-from .grouping import run_lengths
 from .samples import Samples, chunks, pieces, thinned, to_intensity
+from .summary import run_lengths
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 

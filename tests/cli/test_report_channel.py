@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 import seaclutter as sc
-from seaclutter.analysis import analyse
-from seaclutter.report.channel import Channel
-from seaclutter.report.health import Course, health_rows
-from seaclutter.report.panels import plot_course, plot_laws
-from seaclutter.report.prose import plain_reading
+from seaclutter.cli.analysis import analyse
+from seaclutter.cli.report.channel import Channel
+from seaclutter.cli.report.health import Course, health_rows
+from seaclutter.cli.report.panels import plot_course, plot_laws
+from seaclutter.cli.report.prose import plain_reading
 
 SEA = sc.simulate_clutter(sc.Pareto(2.5, 0.3), 50_000, rng=0)
 NOISE = np.random.default_rng(0).normal(size=2000)

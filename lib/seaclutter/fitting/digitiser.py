@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..law import Array
-from .grouping import run_lengths
+from .law import Array
 from .samples import Samples, pieces, thinned
+from .summary import run_lengths
 
 
 def sorted_probe(x: Samples) -> Samples:

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import seaclutter as sc
-from seaclutter.inference.likelihood import log_likelihood
-from seaclutter.records.clutter import clutter_record
-from seaclutter.records.grouping import condense
-from seaclutter.records.signed import signed_record
+from seaclutter.fitting.clutter import clutter_record
+from seaclutter.fitting.likelihood import log_likelihood
+from seaclutter.fitting.signed import signed_record
+from seaclutter.fitting.summary import condense
 
 
 @given(n=st.integers(1, 5000), seed=st.integers(0, 10**6), tied=st.booleans())
@@ -23,7 +23,7 @@ def test_condensing_keeps_the_first_moments(n, seed, tied):
 
 def test_a_spike_does_not_blur_the_bulk():
     x = np.append(np.random.default_rng(0).normal(size=65_000), 1e7)
-    groups = signed_record(x).groups()
+    groups = signed_record(x).summary()
     summed = stats.cauchy.logpdf(groups.points, scale=0.1) @ groups.weights
     assert summed == pytest.approx(stats.cauchy.logpdf(x, scale=0.1).sum(), abs=0.002)
 
@@ -33,7 +33,7 @@ def test_a_spike_does_not_blur_the_bulk():
 def test_the_grouped_likelihood_is_the_exact_one(n, a):
     law = sc.Pareto(a, 0.3)
     x = law.rvs(n, rng=0)
-    grouped = log_likelihood(law, clutter_record(x).groups())
+    grouped = log_likelihood(law, clutter_record(x).summary())
     assert grouped == pytest.approx(law.logpdf(x).sum(), abs=0.01)
 
 

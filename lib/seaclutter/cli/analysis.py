@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .goodness import ks_distance
-from .inference.fit import Fit
-from .reading import ReadError, Recording, read
-from .reading.table import option
-from .records.samples import SampleError, Samples, require_choice
-from .waveforms import SIGNED_LAWS, any_kind
+from ..fitting.fit import Fit
+from ..fitting.samples import SampleError, Samples, require_choice
+from ..goodness import ks_distance
+from ..reading import ReadError, Recording, read
+from ..reading.table import option
+from ..rivals.waveforms import SIGNED_LAWS, any_kind
 
 KIND_NAMES = {
     "iq": "complex I/Q",
@@ -159,21 +159,21 @@ def _fitted(
     if kind is not None and (kind == "signed") != (model in SIGNED_LAWS):
         raise ValueError(f"the {model} model does not suit {KIND_NAMES.get(kind, kind)}")
     if model == "pareto":
-        from .pareto.fitting import fit_pareto
+        from ..pareto.fitting import fit_pareto
 
         return fit_pareto(x, kind=kind, method=method or "mle")
     if model == "stable":
-        from .stable.fitting import fit_stable
+        from ..stable.fitting import fit_stable
 
         return fit_stable(x, method or "mle")
     if model in SIGNED_LAWS:
-        from .mixture.fitting import fit_mixture
-        from .mixture.orders import RULES
+        from ..mixture.fitting import fit_mixture
+        from ..mixture.orders import RULES
 
         require_choice("a mixture's method", method or "em", ("em", *RULES))
         order = method if method in RULES else "auto"
         return fit_mixture(x, 1 if model == "gaussian" else k, order=str(order))
-    from .rivals.fitting import LAWS, fit_clutter
+    from ..rivals.fitting import LAWS, fit_clutter
 
     require_choice("model", model, (*LAWS, *SIGNED_LAWS))
     require_choice(f"the {model} model's method", method or "mle", ("mle",))

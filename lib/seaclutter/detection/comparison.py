@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from .detection.tails import Tail, recorded_intensities
-from .goodness import ks_distance
-from .inference.likelihood import log_likelihood
-from .law import Array, Law
-from .records.record import Record
-from .records.samples import SampleError, Samples, require_choice, time_last
-from .rivals.fitting import LAWS
-from .waveforms import SIGNED_LAWS, Magnitude, any_kind, any_record, fit_signed
+from ..fitting.law import Array, Law
+from ..fitting.likelihood import log_likelihood
+from ..fitting.record import Record
+from ..fitting.samples import SampleError, Samples, require_choice, time_last
+from ..goodness import ks_distance
+from ..rivals.fitting import LAWS
+from ..rivals.waveforms import SIGNED_LAWS, Magnitude, any_kind, any_record, fit_signed
+from .tails import Tail, recorded_intensities
 
 BLOCKS, FOLDS = 16, 4
 FEWEST = 160
@@ -85,7 +85,7 @@ def compare(
         for name in names:
             models[name].append(_fitted(name, training))
 
-    summaries = [record.take(block).groups(512) for block in blocks]
+    summaries = [record.take(block).summary(512) for block in blocks]
     scores = np.array(
         [
             [log_likelihood(fits[i % FOLDS], groups).item() for i, groups in enumerate(summaries)]

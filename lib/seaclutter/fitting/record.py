@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..law import Array
-from .grouping import Groups, condense, in_order, run_lengths
+from .law import Array
 from .samples import chunks, from_intensity, to_intensity, unlifted
+from .summary import Summary, condense, in_order, run_lengths
 
 
 @dataclass(frozen=True)
@@ -96,17 +96,17 @@ class Record:
         """Consecutive spans of time of nearly equal length."""
         return [slice(*ends) for ends in pairwise(i * self.n // count for i in range(count + 1))]
 
-    def groups(self, size: int = 1024) -> Groups:
+    def summary(self, size: int = 1024) -> Summary:
         """Summarise the signed values, or the amplitudes, in about `size` entries."""
         if size not in self._summaries:  # several laws are often fitted to one record
             self._summaries[size] = self._summarise(size)
         return self._summaries[size]
 
     @cached_property
-    def _summaries(self) -> dict[int, Groups]:
+    def _summaries(self) -> dict[int, Summary]:
         return {}
 
-    def _summarise(self, size: int) -> Groups:
+    def _summarise(self, size: int) -> Summary:
         by_cell = self.coarse and not self.from_iq
         parts, below, above = [], 0, 0
         for part in chunks(self.n):
@@ -134,7 +134,7 @@ class Record:
         points = values if self.signed else np.sqrt(values)
         iq_step = self.health.step if self.coarse and not by_cell else 0.0
         if not (by_cell or below or above):
-            return Groups(points, weights, iq_step=iq_step)
+            return Summary(points, weights, iq_step=iq_step)
 
         low, high = self.cells(levels, by_cell)
         log_widths = float(counts @ np.log(high - low))
@@ -146,7 +146,7 @@ class Record:
         if above:
             low = np.append(low, self.cells(np.array([self.ceiling]), not self.from_iq)[0])
             high, counts = np.append(high, inf), np.append(counts, above)
-        return Groups(points, weights, low, high, counts, log_widths, iq_step)
+        return Summary(points, weights, low, high, counts, log_widths, iq_step)
 
     def _condense(self, values: Array, weights: Array | None, size: int) -> tuple[Array, Array]:
         if self.signed:

@@ -7,15 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .. import comparison
+from ...detection import comparison, thresholds
+from ...fitting.fit import Fit
+from ...fitting.law import Law
+from ...fitting.record import Record
+from ...fitting.samples import Samples, from_intensity
+from ...rivals.fitting import fit_clutter
+from ...rivals.waveforms import Magnitude, fit_signed
 from ..analysis import Analysis
-from ..detection import thresholds
-from ..inference.fit import Fit
-from ..law import Law
-from ..records.record import Record
-from ..records.samples import Samples, from_intensity
-from ..rivals.fitting import fit_clutter
-from ..waveforms import Magnitude, fit_signed
 from .health import Course
 
 

@@ -14,10 +14,10 @@ from typing import Any
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from ..compendium.files import write_whole
+from ..detection.maps import fit_map
+from ..rivals.waveforms import SIGNED_LAWS
 from .analysis import named_kind, read_settled
-from .detection.maps import fit_map
-from .files import write_whole
-from .waveforms import SIGNED_LAWS
 
 Row = dict[str, Any]
 FIRST_COLUMNS = ("file", "channel", "start", "n", "kind", "model", "status")

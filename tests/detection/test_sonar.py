@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from seaclutter.sonar import envelope, matched_filter, remove_decay
+from seaclutter.detection.sonar import envelope, matched_filter, remove_decay
 
 R = np.random.default_rng
 

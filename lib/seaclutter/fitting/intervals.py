@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..law import Array, Law
-from ..records.record import Record
+from .law import Array, Law
 from .likelihood import Chart, negative_log_likelihood, summary
 from .newton import Cost, derivatives, slopes
+from .record import Record
 
 BLOCKS = 16
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..law import Array
+from .law import Array
 
 
 def _none() -> Array:
@@ -14,7 +14,7 @@ def _none() -> Array:
 
 
 @dataclass(frozen=True)
-class Groups:
+class Summary:
     """Weighted points for exact samples, and counted intervals for the rest.
 
     Attributes

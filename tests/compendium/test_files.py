@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from seaclutter.files import write_whole
+from seaclutter.compendium.files import write_whole
 
 
 def test_text_is_utf8_with_its_line_ends(tmp_path):

@@ -8,11 +8,11 @@ from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from ..law import Array, Law
-from ..records.record import Health, Record
-from ..records.samples import SampleError, Samples, require_choice, require_share
 from . import intervals
+from .law import Array, Law
 from .likelihood import Chart, LawT, record_log_likelihood
+from .record import Health, Record
+from .samples import SampleError, Samples, require_choice, require_share
 
 
 class Estimate(NamedTuple, Generic[LawT]):

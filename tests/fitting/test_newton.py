@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from seaclutter.inference.newton import derivatives, minimise
+from seaclutter.fitting.newton import derivatives, minimise
 
 FREE = np.array([(-np.inf, np.inf)] * 3)
 

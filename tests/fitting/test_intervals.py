@@ -3,10 +3,10 @@ import pytest
 from scipy import stats
 
 import seaclutter as sc
-from seaclutter.inference import intervals
+from seaclutter.fitting import intervals
+from seaclutter.fitting.signed import signed_record
 from seaclutter.pareto.estimators import METHODS
 from seaclutter.pareto.law import cramer_rao
-from seaclutter.records.signed import signed_record
 
 LAW = sc.Pareto(2.5, 0.3)
 RAYLEIGH = sc.Pareto.from_tail(0, 2)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..law import Array
 from . import receiver
 from .digitiser import (
     count_between,
@@ -20,6 +19,7 @@ from .digitiser import (
     rail_signs,
     sorted_probe,
 )
+from .law import Array
 from .padding import (
     SHORTEST_RUN,
     clutter_padding,

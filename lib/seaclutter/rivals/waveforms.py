@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inference.fit import Fit
-from .law import Array, Law, Rng, Size
-from .records.clutter import clutter_record
-from .records.record import Record
-from .records.samples import KINDS, Samples, clutter_kind, require_choice
-from .records.signed import signed_record
+from ..fitting.clutter import clutter_record
+from ..fitting.fit import Fit
+from ..fitting.law import Array, Law, Rng, Size
+from ..fitting.record import Record
+from ..fitting.samples import KINDS, Samples, clutter_kind, require_choice
+from ..fitting.signed import signed_record
 
 SIGNED_LAWS = ("gaussian", "stable", "mixture")
 
@@ -32,8 +32,8 @@ def any_record(x: Samples, kind: str) -> Record:
 
 def fit_signed(x: Samples, law: str) -> Fit[Any]:
     """Fit one of `SIGNED_LAWS` to samples that have time first."""
-    from .mixture.fitting import fit_mixture  # clutter should not wait for these to load
-    from .stable.fitting import fit_stable
+    from ..mixture.fitting import fit_mixture  # clutter should not wait for these to load
+    from ..stable.fitting import fit_stable
 
     require_choice("law", law, SIGNED_LAWS)
     return fit_stable(x) if law == "stable" else fit_mixture(x, 1 if law == "gaussian" else None)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .options import FITTING, READING, add_options, check_outputs, given, naming, printable
+from ..options import FITTING, READING, add_options, check_outputs, given, naming, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,10 +35,10 @@ def run(args: argparse.Namespace) -> int:
 
     import nbformat
 
-    from ..compendium.execution import NotebookError, execute
-    from ..compendium.places import NOTEBOOKS
-    from ..files import write_whole
-    from ..report.page import as_page
+    from ...compendium.execution import NotebookError, execute
+    from ...compendium.files import write_whole
+    from ...compendium.places import NOTEBOOKS
+    from .page import as_page
 
     template = NOTEBOOKS / "report.ipynb"
     check_outputs(outputs, [file, template])

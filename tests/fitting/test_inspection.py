@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import seaclutter as sc
-from seaclutter.records.clutter import clutter_record
-from seaclutter.records.record import Health
-from seaclutter.records.signed import signed_record
+from seaclutter.fitting.clutter import clutter_record
+from seaclutter.fitting.record import Health
+from seaclutter.fitting.signed import signed_record
 
 R = np.random.default_rng
 X = np.sqrt(R(1).pareto(2.5, 5000) / 0.3)
@@ -147,7 +147,7 @@ def test_a_clipped_waveform_is_censored_at_both_rails(step, rail):
     record = signed_record(x)
     assert (record.floor, record.ceiling) == pytest.approx((-rail, rail))
     assert record.health.clipped == np.isclose(abs(x), rail).mean()
-    assert record.groups().n == pytest.approx(5000)
+    assert record.summary().n == pytest.approx(5000)
 
 
 def test_zeros_in_a_waveform_are_padding_unless_it_was_rectified():

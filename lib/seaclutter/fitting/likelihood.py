@@ -8,11 +8,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law
-from ..records.grouping import Groups
-from ..records.record import Record
-from ..records.samples import chunks, unlifted
+from .law import Array, Law
 from .newton import minimise
+from .record import Record
+from .samples import chunks, unlifted
+from .summary import Summary
 
 LawT = TypeVar("LawT", bound=Law, covariant=True)
 
@@ -22,7 +22,7 @@ _CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
 _CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
 
 
-def log_likelihood(law: Law, groups: Groups) -> Array:
+def log_likelihood(law: Law, groups: Summary) -> Array:
     """The log density of the samples: a scalar, or (m,) for a law with parameters (m, 1)."""
     total: Array | float = -groups.log_widths
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -45,7 +45,7 @@ def log_likelihood(law: Law, groups: Groups) -> Array:
 def record_log_likelihood(law: Law, record: Record) -> float:
     """The same for a record. One evaluation on exact clutter is cheaper than summarising it."""
     if record.signed or record.coarse or record.censored:
-        return float(log_likelihood(law, record.groups()))
+        return float(log_likelihood(law, record.summary()))
     return float(
         sum(law.logpdf(np.sqrt(record.values[p])).sum() for p in chunks(record.n, 1 << 14))
     )
@@ -66,9 +66,9 @@ def _log_cell_density(law: Law, amplitudes: Array, step: float) -> Array:
     return top + np.log(planar * (radii @ _CELL_WEIGHTS))  # type: ignore[no-any-return]
 
 
-def summary(record: Record) -> Groups:
+def summary(record: Record) -> Summary:
     """Groups that are fine enough for a smooth law with a few parameters."""
-    return record.groups(256)
+    return record.summary(256)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class Chart(Generic[LawT]):
     build: Callable[..., LawT]
     theta: Array
     bounds: Array
-    summarise: Callable[[Record], Groups] | None = summary
+    summarise: Callable[[Record], Summary] | None = summary
 
     @property
     def law(self) -> LawT:
@@ -90,14 +90,14 @@ class Chart(Generic[LawT]):
         return self.build(*self.theta)
 
 
-def negative_log_likelihood(build: Callable[..., Law], groups: Groups, theta: Array) -> Array:
+def negative_log_likelihood(build: Callable[..., Law], groups: Summary, theta: Array) -> Array:
     """The cost of points (m, dims)."""
     return -log_likelihood(build(*theta.T[..., None]), groups)
 
 
 def maximise(
     build: Callable[..., LawT],
-    groups: Groups,
+    groups: Summary,
     start: ArrayLike,
     bounds: ArrayLike,
     tolerance: float = 1e-7,

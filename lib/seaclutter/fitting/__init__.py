@@ -1,0 +1,1 @@
+"""What every fit stands on: samples, their inspection and summary, the likelihood, `Fit`."""

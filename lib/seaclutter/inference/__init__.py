@@ -1,1 +1,0 @@
-"""What every fitter shares: the likelihood, its maximum, intervals and the `Fit`."""

@@ -1,1 +1,0 @@
-"""What notebooks/report.ipynb needs beyond the fits: health checks, plain words and its page."""
