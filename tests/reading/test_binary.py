@@ -136,13 +136,15 @@ class TestIpix:
         samples = sc.read(path, variable="VV", span=(5, 9), correct=False).samples
         assert_array_equal(samples, stored[5:9, :, 1] + 1j * stored[5:9, :, 0])
 
-    def test_correction_leaves_white_unit_parts(self, tmp_path):
+    def test_correction_balances_the_parts_and_keeps_each_power(self, tmp_path):
         stored = counts(4000, 3, 4)
+        stored[:, 1] //= 4
         stored[..., 0] = stored[..., 0] // 2 + stored[..., 1] // 4
         save_ipix(path := tmp_path / "x.cdf", stored, "H")
-        for z in sc.read(path, variable="hh").samples.T:
+        powers = stored[..., :2].var(axis=0).sum(axis=1)
+        for z, power in zip(sc.read(path, variable="hh").samples.T, powers, strict=True):
             assert abs(z.mean()) < 1e-12
-            assert_allclose(np.cov(z.real, z.imag, bias=True), np.eye(2), atol=1e-12)
+            assert_allclose(np.cov(z.real, z.imag, bias=True), np.eye(2) * power / 2, atol=1e-9)
 
     def test_wrapped_bytes_are_refused_and_repaired(self, tmp_path):
         i, q = counts(2, 4000)
@@ -309,3 +311,14 @@ def test_the_public_recordings(recordings):
     for name in "clutter_only", "with_target":
         with pytest.raises(ReadError, match="damaged"):
             sc.read(radar / f"ipix_real_target_30_{name}.npy")
+
+
+def test_a_target_keeps_its_power(recordings):
+    def powers(name):
+        path = recordings / "radar" / f"ipix_real_target_30_{name}.npy"
+        stored = np.load(path)
+        raw = (stored.real % 256).var() + (stored.imag % 256).var()
+        return np.mean(abs(sc.read(path, repair=True).samples) ** 2), raw
+
+    target, clutter = powers("with_target"), powers("clutter_only")
+    assert_allclose([target[0], clutter[0]], [target[1], clutter[1]], rtol=1e-6)

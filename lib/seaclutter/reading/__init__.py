@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from ..fitting.samples import Samples
 from .choosing import choose_columns, choose_rows, choose_table, pair_columns, stored_rate
-from .counts import has_wrapped, preprocess, unwrap
+from .counts import correct_iq, has_wrapped, unwrap
 from .formats import identify, open_as
 from .table import MAX_BYTES, Options, ReadError, as_complex, listing, option
 
@@ -87,8 +87,8 @@ def read(
         True restores unsigned bytes that were read as signed, and False reads them as they are.
         By default such a file is refused as damaged.
     correct : bool, optional
-        Apply IPIX's correction of offset and imbalance, which sets each channel's mean power
-        to 2. By default it is applied to IPIX netCDF and to repaired I/Q.
+        Apply IPIX's correction of offset and imbalance, which keeps each channel's power about
+        its mean. By default it is applied to IPIX netCDF and to repaired I/Q.
     dtype : data type, optional
         Read the file as raw interleaved samples of this type.
     channel_count, offset : int
@@ -175,8 +175,8 @@ def read(
                 f"wrapped round; {option('repair', True)} restores them"
             )
         if correct or (correct is None and (contents.ipix or repair) and samples.dtype.kind == "c"):
-            samples = preprocess(samples)
-            notes.append("offset and I/Q imbalance were corrected, leaving a mean power of 2")
+            samples = correct_iq(samples)
+            notes.append("offset and I/Q imbalance were corrected")
         rate = rate or stored_rate(contents, table.rows)
 
     unnamed = table.names is None and iq is None and channels is None

@@ -33,21 +33,25 @@ def unwrap(samples: Samples) -> Samples:
     return samples.astype(np.int16).astype(np.uint8)
 
 
-def preprocess(samples: Samples) -> Samples:
-    """Remove each column's offsets and I/Q imbalance as IPIX does, leaving a mean power of 2.
+def correct_iq(samples: Samples) -> Samples:
+    """Remove each column's offsets and I/Q imbalance as IPIX does, but keep its power.
 
-    I and Q are standardised to u and v. With s = mean(uv), z = (u - sv) / sqrt(1 - s²) + jv.
-    A column in which I or Q never changes has no such scale, and only loses its offset.
+    I and Q are standardised to u and v, and s = mean(uv). With P = var(I) + var(Q),
+    z = sqrt(P / 2) [(u - sv) / sqrt(1 - s²) + jv]. A column in which I or Q never changes, or
+    one follows the other, has no balance to restore, and only loses its offset.
     """
     if samples.dtype.kind != "c":
         raise ReadError("the I/Q correction needs complex samples")
     z = samples.astype(complex)
-    z -= z.mean(axis=0)
-    u, v = z.real, z.imag
-    for part in u, v:
-        deviation = np.sqrt(np.einsum("ij,ij->j", part, part) / len(z))
-        part /= np.where(deviation > 0, deviation, 1)
-    s = np.einsum("ij,ij->j", u, v) / len(z)
-    u -= s * v
-    u /= np.sqrt(np.where(abs(s) < 1, 1 - s**2, 1))
+    for column in z.T:
+        present = np.isfinite(column)
+        if not present.any():
+            continue
+        column -= column[present].mean()
+        i, q = column.real, column.imag
+        (ii, iq), (_, qq) = np.cov(i[present], q[present], bias=True)
+        if ii * qq - iq**2 > 1e-12 * ii * qq:
+            i -= iq / qq * q
+            i *= np.sqrt((ii + qq) / 2 / (ii - iq**2 / qq))
+            q *= np.sqrt((ii + qq) / 2 / qq)
     return z
