@@ -11,6 +11,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image as Pillow
 
+from .alt_text import alt_text
+
 Frame = TypeVar("Frame")
 
 
@@ -32,9 +34,13 @@ def animate(
 
     Examples
     --------
+    >>> from io import BytesIO
+    >>> import PIL.Image
+    >>> from matplotlib.figure import Figure
+    >>> from seaclutter.plots.animation import animate
     >>> figure = Figure(figsize=(2, 1))
     >>> movie = animate(figure, figure.suptitle, ["one", "two"])
-    >>> Pillow.open(BytesIO(movie.data)).n_frames
+    >>> PIL.Image.open(BytesIO(movie.data)).n_frames
     2
     """
     plt.close(figure)
@@ -54,4 +60,4 @@ def animate(
     movie = BytesIO()
     durations = [1000 / fps] * len(rest) + [2000]
     first.save(movie, "png", save_all=True, append_images=rest, duration=durations)
-    return Image(movie.getvalue(), format="png")
+    return Image(movie.getvalue(), format="png", alt=f"An animation. {alt_text(figure)}")
