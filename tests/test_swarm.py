@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seaclutter as sc
-from seaclutter.swarm import _breed
+from seaclutter.swarm import _breed, _select
 
 BOX = [(-5, 5), (-5, 5)]
 both = pytest.mark.parametrize("search", [sc.pso, sc.hpso])
@@ -34,9 +34,18 @@ def test_no_finite_cost_is_an_error(search, value):
 
 
 @both
-@given(seed=st.integers(0, 10**6), low=st.floats(-100, 100), width=st.floats(1e-3, 100))
-def test_the_best_never_worsens_and_particles_stay_in_the_box(search, seed, low, width):
-    best = search(bowl, [(low, low + width)] * 2, steps=12, swarms=3, history=True, rng=seed)
+@given(
+    seed=st.integers(0, 10**6),
+    low=st.floats(-100, 100),
+    width=st.floats(1e-3, 100),
+    walls=st.sampled_from(["reflect", "clamp"]),
+    draws=st.sampled_from(["coordinate", "particle"]),
+)
+def test_the_best_never_worsens_and_particles_stay_in_the_box(
+    search, seed, low, width, walls, draws
+):
+    box = [(low, low + width)] * 2
+    best = search(bowl, box, steps=12, walls=walls, draws=draws, swarms=3, history=True, rng=seed)
     seen = best.history.positions
     assert seen.shape == (13, 3, 20, 2)
     assert low <= seen.min() and seen.max() <= low + width * (1 + 1e-9)
@@ -71,7 +80,8 @@ def test_inertia_follows_equation_20():
 def test_crossover_follows_equation_21():
     x = np.tile([[[0.0, 1.0]], [[0.0, 0.5]]], (1, 4000, 1))
     v = np.tile([[[3.0, 0.0]], [[0.0, 4.0]]], (1, 4000, 1))
-    _breed(x, v, 1, 0.75, np.random.default_rng(0))
+    pairs = np.arange(8000).reshape(-1, 2)
+    _breed(x, v, pairs, pairs, 0.75, np.random.default_rng(0))
     bred = x[0, :, 0] != 0
     assert bred.mean() == pytest.approx(0.75, abs=4 * np.sqrt(0.75 * 0.25 / 4000))
     assert np.allclose(x[:, bred], [[[0.25, 0.75]], [[0.125, 0.375]]])
@@ -81,8 +91,40 @@ def test_crossover_follows_equation_21():
 def test_opposite_velocities_survive_crossover():
     x, v = np.array([[[0.2, 0.4]]]), np.array([[[1.0, -1.0]]])
     with np.errstate(all="ignore"):
-        _breed(x, v, 1, 1.0, np.random.default_rng(0))
+        _breed(x, v, np.array([[0, 1]]), np.array([[0, 1]]), 1.0, np.random.default_rng(0))
     assert v.tolist() == [[[1.0, -1.0]]]
+
+
+def test_only_a_clamped_particle_reaches_a_minimum_on_the_wall():
+    def slope(x):
+        return x[..., 0]
+
+    assert (sc.pso(slope, [(2, 3)], walls="clamp", swarms=20, rng=0).x == 2).all()
+    assert (sc.pso(slope, [(2, 3)], walls="reflect", swarms=20, rng=0).x > 2).all()
+
+
+@pytest.mark.parametrize(("draws", "straight"), [("particle", True), ("coordinate", False)])
+def test_one_draw_for_each_particle_pulls_it_straight_at_the_best(draws, straight):
+    settings = {"inertia": 0, "c1": 0, "c2": 1, "speed": 1, "steps": 1, "history": True}
+    path = sc.pso(bowl, BOX, draws=draws, rng=0, **settings).history
+    move, towards = path.positions[1] - path.positions[0], path.x[0] - path.positions[0]
+    assert np.allclose(move[:, 0] * towards[:, 1], move[:, 1] * towards[:, 0]) == straight
+
+
+def test_the_fittest_breed_and_the_least_fit_make_way():
+    fun = np.array([[5.0, 0, np.nan, 1, 3, 4], [0, 1, 2, 3, 4, 5]])
+    parents, places = _select(fun, 1, "worst", np.random.default_rng(0))
+    assert np.sort(parents).tolist() == [[1, 3], [6, 7]]
+    assert np.sort(places).tolist() == [[0, 2], [10, 11]]
+
+    x, v = np.arange(12.0).reshape(1, 2, 6), np.ones((1, 2, 6))
+    _breed(x, v, parents, places, 1.0, np.random.default_rng(0))
+    assert sorted(x[0, 0]) == [1, 1, 3, 3, 4, 5]
+
+
+def test_a_seed_gives_the_search_that_it_gave_in_the_first_release():
+    best = sc.hpso(lambda x: (x**2).sum(axis=-1), BOX, swarms=2, rng=0)
+    assert best.x[0] == pytest.approx([-0.0011813016, 0.0064953457])
 
 
 def test_each_swarm_has_its_own_problem_and_box():
@@ -100,6 +142,9 @@ def test_each_swarm_has_its_own_problem_and_box():
         ({"bounds": [1, 2, 3]}, "shape"),
         ({"particles": 0}, "particles"),
         ({"pool": 2}, "pool"),
+        ({"walls": "wrap"}, "walls"),
+        ({"draws": "swarm"}, "draws"),
+        ({"replace": "best"}, "replace"),
         ({"cost": lambda x: x.sum()}, "one value per particle"),
     ],
 )

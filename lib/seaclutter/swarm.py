@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .fitting.law import Array, Rng
+from .fitting.samples import require_choice
+
+Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Settings(TypedDict, total=False):
     c1: float
     c2: float
     speed: float
+    walls: Literal["reflect", "clamp"]
+    draws: Literal["coordinate", "particle"]
     swarms: int | None
     history: bool
     rng: Rng
@@ -76,7 +81,8 @@ def pso(
 
     Examples
     --------
-    >>> pso(lambda x: ((x - [1, 2]) ** 2).sum(-1), [(-5, 5), (-5, 5)], rng=0).x.round(2)
+    >>> import seaclutter as sc
+    >>> sc.pso(lambda x: ((x - [1, 2]) ** 2).sum(-1), [(-5, 5), (-5, 5)], rng=0).x.round(2)
     array([1., 2.])
     """
     return hpso(cost, bounds, inertia=inertia, stall=stall, pool=0.0, **settings)
@@ -95,6 +101,9 @@ def hpso(
     c1: float = 2.0,
     c2: float = 2.0,
     speed: float = 0.2,
+    walls: Literal["reflect", "clamp"] = "reflect",
+    draws: Literal["coordinate", "particle"] = "coordinate",
+    replace: Literal["parents", "worst"] = "parents",
     swarms: int | None = None,
     history: bool = False,
     rng: Rng = None,
@@ -107,8 +116,7 @@ def hpso(
         Maps positions ([swarms,] particles, dims) to costs ([swarms,] particles). NaN counts
         as infinitely bad.
     bounds
-        A finite (low, high) per dimension, shape (dims, 2) or (swarms, dims, 2). Particles
-        bounce off the walls.
+        A finite (low, high) per dimension, shape (dims, 2) or (swarms, dims, 2).
     steps, stall
         The two stopping rules: after `steps` steps, or once the best has not improved for
         `stall` steps (None: never).
@@ -116,11 +124,20 @@ def hpso(
         ω and Pc: constant, or (first, last) for the schedules of Eqs. 20 and 22. The paper uses
         Pc both as the chance that a pair breeds and as the mixing weight, and so do we.
     pool
-        The share of particles paired off at random after each step.
+        The share of particles paired off after each step.
     c1, c2
         The pulls towards a particle's own best and the swarm's.
     speed
         The longest move in one step, as a share of the box. The paper gives no value.
+    walls
+        A particle that would leave the box is mirrored back ("reflect") or stops at the wall
+        ("clamp"). The paper says only that positions are limited.
+    draws
+        Whether r1 and r2 of Eq. 18 are drawn for each "coordinate" or once for each "particle".
+        The paper gives them no index.
+    replace
+        "parents": the pool is picked at random and children replace their parents, as in the
+        paper. "worst", which is outside its text: the fittest breed, and the least fit make way.
     swarms
         Run this many independent swarms at once.
     history
@@ -130,7 +147,9 @@ def hpso(
 
     Examples
     --------
-    >>> best = hpso(lambda x: (np.log(x[..., 0]) - 1) ** 2, [(-10, 10)], swarms=3, rng=0)
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> best = sc.hpso(lambda x: (np.log(x[..., 0]) - 1) ** 2, [(-10, 10)], swarms=3, rng=0)
     >>> best.x.round(1).ravel()
     array([2.7, 2.7, 2.7])
     """
@@ -139,6 +158,9 @@ def hpso(
             raise ValueError(f"{name} must be at least 1, not {count}")
     if steps < 0 or not (0 <= pool <= 1 and 0 < speed <= 1):
         raise ValueError("need steps ≥ 0, a pool from 0 to 1, and a speed above 0 and at most 1")
+    require_choice("walls", walls, ("reflect", "clamp"))
+    require_choice("draws", draws, ("coordinate", "particle"))
+    require_choice("replace", replace, ("parents", "worst"))
     low, width = _box(bounds, swarms)
     generator = np.random.default_rng(rng)
     progress = np.arange(1, steps + 1) / max(steps, 1)
@@ -156,7 +178,7 @@ def hpso(
     first_particle = np.arange(shape[1]) * particles
     stopped_at, running = np.full(shape[1], steps), np.ones((shape[1], 1), bool)
     record, improved_at = np.full(shape[1], np.inf), np.zeros(shape[1], int)
-    pulls = np.empty((2, *shape))
+    r1, r2 = r = np.empty((2, *(shape if draws == "coordinate" else shape[1:])))
     trail = []
 
     with np.errstate(all="ignore"):
@@ -185,12 +207,13 @@ def hpso(
                 break
 
             if step and pairs:
-                _breed(x, v, pairs, pc[step - 1], generator)
-            to_own, to_best = generator.random(out=pulls)
+                parents, places = _select(fun.reshape(shape[1:]), pairs, replace, generator)
+                _breed(x, v, parents, places, pc[step - 1], generator)
+            generator.random(out=r)
             v *= omega[step]  # Eq. 18
-            v += c1 * to_own * (own_x - x) + c2 * to_best * (best_x - x)
+            v += c1 * r1 * (own_x - x) + c2 * r2 * (best_x - x)
             np.minimum(np.maximum(v, -speed, out=v), speed, out=v)
-            x = 1 - abs(1 - abs(x + v))
+            x = 1 - abs(1 - abs(x + v)) if walls == "reflect" else (x + v).clip(0, 1)
 
     if not (best_fun < np.inf).all():
         raise ValueError("no finite cost was found anywhere within the bounds")
@@ -216,16 +239,34 @@ def _box(bounds: ArrayLike, swarms: int | None) -> tuple[Array, Array]:
     return low, high - low
 
 
-def _breed(x: Array, v: Array, pairs: int, pc: float, generator: np.random.Generator) -> None:
-    """Replace random pairs by their children, in place (Eq. 21)."""
-    dims, swarms, particles = x.shape
-    chosen = generator.random((swarms, particles)).argsort()[:, : 2 * pairs]
-    chosen += particles * np.arange(swarms)[:, None]
-    parents = chosen.reshape(-1, 2)[generator.random(swarms * pairs) < pc].T
-    x, v = x.reshape(dims, -1), v.reshape(dims, -1)
-    places, speeds = x.take(parents, axis=1), v.take(parents, axis=1)
-    x[:, parents] = pc * places + (1 - pc) * places[:, ::-1]
-    joint = speeds.sum(axis=1, keepdims=True)
-    stretch = np.sqrt((speeds**2).sum(axis=0) / (joint**2).sum(axis=0))
+def _select(
+    fun: Array, pairs: int, replace: str, generator: np.random.Generator
+) -> tuple[Indices, Indices]:
+    """The pairs in the pool, and the particles that their children would replace.
+
+    `fun` is (swarms, particles). Both results are (swarms × pairs, 2) indices into its entries.
+    """
+    swarms, particles = fun.shape
+    if replace == "parents":
+        parents = places = generator.random(fun.shape).argsort()[:, : 2 * pairs]
+    else:
+        ranked = fun.argsort()
+        parents = generator.permuted(ranked[:, : 2 * pairs], axis=1)
+        places = ranked[:, -2 * pairs :]
+    first = particles * np.arange(swarms)[:, None]
+    return (first + parents).reshape(-1, 2), (first + places).reshape(-1, 2)
+
+
+def _breed(
+    x: Array, v: Array, parents: Indices, places: Indices, pc: float, generator: np.random.Generator
+) -> None:
+    """Let each pair of `parents` breed with chance `pc`; its children take `places` (Eq. 21)."""
+    breeds = generator.random(len(parents)) < pc
+    parents, places = parents[breeds].T, places[breeds].T
+    x, v = x.reshape(len(x), -1), v.reshape(len(v), -1)
+    parent_x, parent_v = x.take(parents, axis=1), v.take(parents, axis=1)
+    x[:, places] = pc * parent_x + (1 - pc) * parent_x[:, ::-1]
+    joint = parent_v.sum(axis=1, keepdims=True)
+    stretch = np.sqrt((parent_v**2).sum(axis=0) / (joint**2).sum(axis=0))
     # Opposite velocities give no direction, so those children keep their parents'.
-    v[:, parents] = np.where(np.isfinite(stretch), joint * stretch, speeds)
+    v[:, places] = np.where(np.isfinite(stretch), joint * stretch, parent_v)

@@ -61,6 +61,7 @@ LOOKS = {
     "lognormal": Look("Log-normal", SKY, "v", _DASH_DOT_DOT),
     "inverse-gaussian": Look("Inverse Gaussian", WINE, "P", _SHORT_DASH),
     "pareto-noise": Look("Pareto and noise", INDIGO, "h", _LONG_DASH),
+    "k-noise": Look("K and noise", GREY, "<", _DASH_DOT_DOT),
     "rayleigh-mixture": Look("Rayleigh mixture", VERMILION, "X", "-."),
     "threshold": Look("threshold()", BLACK, "*", "-"),
 }
