@@ -38,6 +38,7 @@ def flow_chart(ax: Axes, boxes: Mapping[str, Box], arrows: Sequence[Arrow]) -> N
     Examples
     --------
     >>> from matplotlib.figure import Figure
+    >>> from seaclutter.plots.flowchart import Arrow, Box, flow_chart
     >>> boxes = {"move": Box("Move", 0, 0), "done": Box("Done?", 0, 1, "decision")}
     >>> again = Arrow("done", "move", "no", via=[(0.6, 1), (0.6, 0)])
     >>> flow_chart(Figure().subplots(), boxes, [Arrow("move", "done"), again])

@@ -1,5 +1,7 @@
 """The one style: print sizes, and the colour, marker and dash that each method keeps."""
 
+from collections.abc import Iterable
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,6 +50,9 @@ LOOKS = {
     "exact": Look("Exact", BLUE, "o", "-"),
     "pso": Look("PSO", INDIGO, "h", "-."),
     "hpso": Look("HPSO", VERMILION, "X", _LONG_DASH),
+    "hpso-full": Look("HPSO, no stall rule", WINE, "P", _SHORT_DASH),
+    "pso-crossover": Look("PSO + crossover", SKY, "v", ":"),
+    "pso-inertia": Look("PSO + falling inertia", ORANGE, "s", "--"),
     # Laws of reverberation
     "gaussian": Look("Gaussian", ORANGE, "s", "--"),
     "stable": Look("Stable, likelihood", GREEN, "^", "-."),
@@ -72,12 +77,33 @@ def use() -> None:
     matplotlib.style.use(Path(__file__).with_name("seaclutter.mplstyle"))
 
 
+def looks(methods: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """`marked` for each of `methods`. Those not in `LOOKS` get looks that no other method has.
+
+    Examples
+    --------
+    >>> from seaclutter.plots import style
+    >>> [look["label"] for look in style.looks(["pso", "Mine"]).values()]
+    ['PSO', 'Mine']
+    """
+    # The three lengths share no factor, so 60 methods all differ.
+    colors = cycle(["#8C510A", "#999933", "#AA4499", "#44AA99"])
+    markers, dashes = cycle("dp8H1"), cycle([(0, (8, 1, 1, 1)), (0, (1, 0.6)), (0, (4, 3))])
+    return {
+        method: marked(method)
+        if method in LOOKS
+        else Look(method, next(colors), next(markers), next(dashes))._asdict()
+        for method in methods
+    }
+
+
 def line(method: str, **changes: Any) -> dict[str, Any]:
     """Keywords of ``Axes.plot`` for a method's smooth curve: its label, colour and dash.
 
     Examples
     --------
-    >>> line("moments", label="Eq. 9")
+    >>> from seaclutter.plots import style
+    >>> style.line("moments", label="Eq. 9")
     {'label': 'Eq. 9', 'color': '#E69F00', 'marker': '', 'linestyle': '--'}
     """
     return marked(method, marker="") | changes
@@ -88,7 +114,8 @@ def marked(method: str, **changes: Any) -> dict[str, Any]:
 
     Examples
     --------
-    >>> marked("moments")["marker"]
+    >>> from seaclutter.plots import style
+    >>> style.marked("moments")["marker"]
     's'
     """
     return LOOKS[method]._asdict() | changes
