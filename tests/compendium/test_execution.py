@@ -4,7 +4,8 @@ import sys
 import nbformat
 import pytest
 
-from seaclutter.compendium.execution import NotebookError, defaults, execute
+from seaclutter.compendium.execution import NotebookError, execute
+from seaclutter.compendium.parameters import defaults
 
 
 def test_equal_runs_give_equal_files_that_show_no_trace_of_papermill(write_notebook):

@@ -6,7 +6,9 @@ from seaclutter.compendium.verdict_page import verdict_page
 def test_the_page_counts_and_links_and_prefers_measured_runs(tmp_path):
     figures = tmp_path / "figures"
     simulated = Results("fig01_law", figures / "radar")
-    simulated.verdict("|a| is small.", [True, False], paper="1", ours="2 ± 1", data="Simulated")
+    simulated.verdict(
+        "|a| is small.", [True, False], over="seas", paper="1", ours="2 ± 1", data="Simulated"
+    )
     for folder, credit in [("radar", None), ("measured", "The owner")]:
         results = Results("fig10_fit", figures / folder, NamedRecord("ipix", "IPIX", [], 1, credit))
         results.verdict("It fits.", False, paper="3", ours=folder)
@@ -15,9 +17,9 @@ def test_the_page_counts_and_links_and_prefers_measured_runs(tmp_path):
     lines = verdict_page(figures, tmp_path / "notebooks").splitlines()
     assert "| Radar | 0 | 1 | 1 | 0 |" in lines
     assert lines[-2:] == [
-        r"| \|a\| is small. ([fig01](../notebooks/radar/fig01_law.ipynb)) "
-        "| **partly** | 1 | 2 ± 1 | Simulated |",
-        "| It fits. ([fig10](measured/fig10_fit.ipynb)) "
+        r"| \|a\| is small. ([fig01](../notebooks/radar/fig01_law.ipynb#verdict-1)) "
+        "| **partly** | 1 | Holds in 1 of 2 (50%) seas. 2 ± 1 | Simulated |",
+        "| It fits. ([fig10](measured/fig10_fit.ipynb#verdict-1)) "
         "| **not reproduced** | 3 | measured | Measured: IPIX |",
     ]
 

@@ -7,7 +7,8 @@ import sys
 import nbformat
 import pytest
 
-from seaclutter.compendium.execution import defaults, read_notebook, tagged
+from seaclutter.compendium.execution import read_notebook, tagged
+from seaclutter.compendium.parameters import defaults
 from seaclutter.compendium.places import FIGURES, NOTEBOOKS
 
 SOURCES = sorted([*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("[!.]*/*.ipynb")])

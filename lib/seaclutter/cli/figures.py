@@ -35,6 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--force", action="store_true", help="also run what has not changed")
     parser.add_argument(
+        "--adopt",
+        action="store_true",
+        help="take the named notebooks' parameters cells for the paper's settings from now on",
+    )
+    parser.add_argument(
         "-j", "--jobs", type=int, metavar="N", help="notebooks at a time (default: one a core)"
     )
 
@@ -45,8 +50,8 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from ..compendium import jobs, runner, stamps
-    from ..compendium.execution import defaults
     from ..compendium.files import write_whole
+    from ..compendium.parameters import defaults
     from ..compendium.recordings import MissingRecordingError
     from ..compendium.verdict_page import verdict_page
 
@@ -54,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
     in_place = IN_CHECKOUT and output == FIGURES
     if args.parameters and (in_place or not args.output):
         raise ValueError("results with changed parameters need a folder of their own: add -o DIR")
+    if args.adopt and not args.names:
+        raise ValueError("--adopt needs the names of the notebooks")
     if args.jobs is not None and args.jobs < 1:
         raise ValueError("--jobs must be at least 1")
     if output.exists() and not output.is_dir():
@@ -63,6 +70,9 @@ def run(args: argparse.Namespace) -> int:
     wanted = jobs.plan(
         jobs.discover(NOTEBOOKS, args.names), output, data, parameters, in_place=in_place
     )
+    if args.adopt:
+        for job in wanted:
+            runner.adopt(job.notebook)
     stale = [job for job in wanted if args.force or not stamps.is_fresh(job)]
 
     ran = failed = 0

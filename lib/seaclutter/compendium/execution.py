@@ -1,11 +1,9 @@
 """Executing one notebook with papermill, so that equal runs give equal files."""
 
-import ast
 import asyncio
 import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -17,6 +15,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from nbformat import NotebookNode
+
+from .parameters import defaults
 
 CELL_TIMEOUT = 900
 """Seconds that one cell may take. papermill would wait for ever."""
@@ -39,25 +39,6 @@ def read_notebook(path: Path) -> NotebookNode:
 def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
     """The cells that carry a tag."""
     return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
-
-
-def defaults(path: Path) -> dict[str, Any]:
-    """The names and values in a notebook's parameters cell, which must hold only literals."""
-    found = {}
-    for cell in tagged(read_notebook(path), "parameters"):
-        for statement in ast.parse(cell.source).body:
-            match statement:
-                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
-                    ast.Name(name), _, ast.expr() as value
-                ):
-                    with suppress(ValueError):
-                        found[name] = ast.literal_eval(value)
-                        continue
-            # A value derived there would keep its default when a parameter changes.
-            raise ValueError(
-                f"{path.name}: `{ast.unparse(statement)}` in the parameters cell is no literal"
-            )
-    return found
 
 
 def execute(
@@ -112,7 +93,7 @@ def execute(
                 kernel_name="python3",
                 progress_bar=False,
                 execution_timeout=timeout,
-                kernel_manager_class=_kernel_manager(folder, stop or Event()),
+                kernel_manager_class=_kernel_manager(path, folder, stop or Event()),
                 shutdown_kernel="immediate",
                 record_timing=False,
                 coalesce_streams=True,
@@ -132,7 +113,7 @@ def execute(
     return _tidy(notebook, parameters if recorded is None else recorded)
 
 
-def _kernel_manager(folder: str, stop: Event) -> type[AsyncKernelManager]:
+def _kernel_manager(path: Path, folder: str, stop: Event) -> type[AsyncKernelManager]:
     class ThisPython(AsyncKernelManager):
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # Without this, a user's own "python3" kernel would win over this environment's.
@@ -142,6 +123,7 @@ def _kernel_manager(folder: str, stop: Event) -> type[AsyncKernelManager]:
                 self.transport, self.ip = "ipc", str(Path(folder, "ipc"))
             one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
             environment = os.environ | one_thread | {"IPYTHONDIR": folder}
+            environment["JPY_SESSION_NAME"] = str(path.resolve())
             environment.pop("MPLBACKEND", None)
             await super().start_kernel(**options | {"cwd": folder, "env": environment})
             _end_on(stop, cast(LocalProvisioner, self.provisioner).process)

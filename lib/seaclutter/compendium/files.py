@@ -16,7 +16,9 @@ def write_whole(path: str | Path, content: str | bytes) -> None:
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "new" / "note.txt"
+    >>> import pathlib, tempfile
+    >>> from seaclutter.compendium.files import write_whole
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "new", "note.txt")
     >>> write_whole(path, "whole")
     >>> path.read_text()
     'whole'

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .execution import defaults
-
-MEASURED = "measured"
+from .parameters import defaults
+from .places import MEASURED
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
 ROOT = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "bundled"
 NOTEBOOKS = ROOT / "notebooks"
+MEASURED = "measured"
+"""The folder, beside the others' results, of the runs on whole recordings."""
 
 # Nothing is written into an installed package: there, these lie in the working folder.
 FIGURES = ROOT / "figures" if IN_CHECKOUT else Path("figures")

@@ -1,7 +1,7 @@
-"""The named records that the notebooks analyse, and their simulated stand-ins."""
+"""Whole records, in time order: the named ones, their simulated stand-ins, and a user's own."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class NamedRecord:
     name: str
     title: str
     samples: Samples = field(repr=False)
-    rate: float
+    rate: float | None
     credit: str | None
 
     @property
@@ -48,7 +48,8 @@ def _ipix_text(path: Path) -> Samples:
 
 
 def _ipix_wrapped(path: Path) -> Samples:
-    return _read(path, repair=True)
+    # The owners scale each cell to power 2; one gain for the file keeps the target's excess.
+    return _read(path, repair=True) * np.sqrt(2 / _FILE_30_CLUTTER_POWER)
 
 
 def _xband(path: Path) -> Samples:
@@ -73,6 +74,7 @@ class Source(NamedTuple):
 
 
 _FILE_30 = "radar/ipix_real_target_30_{}.npy".format
+_FILE_30_CLUTTER_POWER = 330.372712  # counts²
 _SANCTSOUND = "sonar/SanctSound_{}Z.wav".format
 
 SOURCES = {
@@ -99,7 +101,18 @@ SOURCES = {
         "Fish school", "sonar/CRIMAC_Svf.json", 1500, 6500, 93_750, _ek80_element
     ),
     "pinger": Source(
-        "Pinger", _SANCTSOUND("HI03_02_Pinger_20191210T055810"), 98_000, 124_000, 44_100
+        "Pinger (a direct tone with echoes)",
+        _SANCTSOUND("HI03_02_Pinger_20191210T055810"),
+        98_000,
+        124_000,
+        44_100,
+    ),
+    "echosounder-tail": Source(
+        "Echo sounder's ping and tail",
+        "sonar/SanctSound_OC02_02_echosounder_20190905T020206Z_48dBGain.wav",
+        33_000,
+        81_000,
+        48_000,
     ),
     "echosounder": Source(
         "Echo sounder",
@@ -115,7 +128,7 @@ SOURCES = {
 
 
 def load_record(
-    name: str, data: str | Path | None, stand_in: Callable[[int], Samples]
+    name: str, data: str | Path | None, stand_in: Callable[[int], Samples] | None = None
 ) -> NamedRecord:
     """Load a named record from the data folder, or simulate its stand-in.
 
@@ -125,11 +138,13 @@ def load_record(
         A key of `SOURCES`.
     data : str, Path or None
         The folder of recordings. None asks for the stand-in; a folder never falls back on it.
-    stand_in : callable
+    stand_in : callable, optional
         Takes the record's length and returns simulated samples.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from seaclutter.compendium.recordings import load_record
     >>> record = load_record("xband", None, np.random.default_rng(0).standard_normal)
     >>> record.label, record.samples.shape
     ('X-band (stand-in)', (6940,))
@@ -138,6 +153,8 @@ def load_record(
         raise ValueError(f"no record is named {name!r}; there are {', '.join(SOURCES)}")
     source = SOURCES[name]
     if data is None:
+        if stand_in is None:
+            raise ValueError(f"{name!r} needs the folder of recordings, or a stand-in")
         return NamedRecord(
             name, source.title, stand_in(source.stop - source.start), source.rate, None
         )
@@ -148,3 +165,21 @@ def load_record(
         raise ValueError(f"{path} is not the published file; `seaclutter data` fetches it again")
     samples = source.load(path)[source.start : source.stop]
     return NamedRecord(name, source.title, samples, source.rate, download.credit)
+
+
+def read_own(file: str | Path | Mapping[str, Any]) -> NamedRecord:
+    """One channel of a user's recording, given its path or the arguments of `seaclutter.read`."""
+    from ..reading import read
+
+    options = dict(file) if isinstance(file, Mapping) else {"path": file}
+    if "path" not in options:
+        raise ValueError('a dict for a file needs its "path"')
+    path = Path(options.pop("path")).expanduser()
+    recording = read(path, **options)
+    if recording.samples.ndim != 1:
+        choice = '"iq": True' if recording.may_be_iq else '"channels": 0'
+        raise ValueError(
+            f"{path.name} has {len(recording.channels)} channels, and one is needed: "
+            f'give the file as {{"path": "{path.name}", {choice}}}'
+        )
+    return NamedRecord(path.stem, path.name, recording.samples, recording.rate, "your own file")

@@ -12,15 +12,19 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
+from ..plots.alt_text import alt_text
 from ..plots.style import VERMILION
 from .files import write_whole
+from .parameters import changed_settings
 from .recordings import NamedRecord
-from .verdicts import Verdict, outcome_of
+from .summaries import RecordSummary
+from .verdicts import WITHHELD, Verdict, anchor, judge
 
 Numbers = pd.DataFrame | Mapping[str, ArrayLike]
 _SCREEN_DPI = 110
@@ -36,16 +40,24 @@ class Results:
         The notebook's file name without ``.ipynb``. Every saved file starts with it.
     output : str, Path or None
         Where to save. With None, the notebooks' default, nothing is written.
-    *records : NamedRecord
+    *records : RecordSummary or NamedRecord
         The records that the notebook analyses. Every figure, table and verdict then credits
         their owners, or says that they are stand-ins.
     """
 
-    def __init__(self, stem: str, output: str | Path | None = None, *records: NamedRecord) -> None:
+    def __init__(
+        self, stem: str, output: str | Path | None = None, *records: RecordSummary | NamedRecord
+    ) -> None:
         self.stem, self.output, self.records = stem, output, records
         self._on_stand_in = not all(record.measured for record in records)
         self._verdicts: dict[str, Verdict] = {}
         self._saved: set[str] = set()
+
+    @property
+    def changed(self) -> dict[str, tuple[Any, Any]]:
+        """(The paper's value, today's) of each of the notebook's parameters that differs."""
+        shell = get_ipython()
+        return changed_settings(self.stem, shell.user_ns if shell else {})
 
     def figure(
         self,
@@ -72,11 +84,12 @@ class Results:
             The numbers are running times, which no rerun is expected to match.
         """
         plt.close(figure)
+        alt = alt_text(figure)
         page = self._lay_out(figure, self._small_print(note))
         png = _render(figure, page, "png", {"Software": None})
         publish_display_data(
             {"image/png": png, "text/plain": f"<Figure {self._name(part)}>"},
-            {"image/png": {"width": round(page.width * _SCREEN_DPI)}},
+            {"image/png": {"width": round(page.width * _SCREEN_DPI), "alt": alt}},
         )
         if self.output is None:
             return
@@ -106,7 +119,7 @@ class Results:
         part, note, timed
             As for `figure`. Tag a timed cell ``nbval-ignore-output``.
         """
-        frame = pd.DataFrame(numbers)
+        frame = _without_round_off(pd.DataFrame(numbers))
         shown, labelled = rounded(frame, formats), _has_labels(frame)
         caption = self._small_print(note)
         small_print = f"<p><small>{html.escape(caption)}</small></p>" if caption else ""
@@ -126,34 +139,54 @@ class Results:
         paper: str,
         ours: str,
         data: str = "",
+        over: str = "",
+        control: ArrayLike | None = None,
         timed: bool = False,
     ) -> None:
         """Show the verdict on a claim and save it in ``<stem>.verdicts.json``.
+
+        If the notebook's parameters are not the paper's, it names them and gives no verdict.
 
         Parameters
         ----------
         claim : str
             The paper's claim, as a sentence in our words.
         holds : bool, array of bool or None
-            The computed tests of the claim. All true is "reproduced", some "partly", none "not
-            reproduced". None is "not testable", and so is any claim tried on a stand-in.
+            The computed checks of the claim: "reproduced" if all hold, else "not reproduced".
+            None is "not testable", and so is any claim tried on a stand-in.
         paper, ours : str
             The paper's number, and ours with its spread.
         data : str
             What ours rests on, such as "Simulated, n = 10,000, 200 runs". Records name themselves.
+        over : str
+            A range of settings, such as "upper limits of 2 to 18 times the truth", which the first
+            axis of `holds` runs over. The claim is "reproduced" if all its checks hold in 90 % of
+            them or more, and "partly" if in at least half.
+        control : bool or array of bool, optional
+            The same checks on a control that ought to fail them. A setting where both pass is left
+            out, and with none left the claim is "not testable".
         timed : bool
             As for `table`.
         """
-        outcome = outcome_of(holds)
+        outcome, holds_in = judge(holds, over, control)
         rests_on = "; ".join(filter(None, [*(record.label for record in self.records), data]))
         if not rests_on:
             raise ValueError("a verdict must say what data it rests on")
         if self._on_stand_in:
-            outcome = outcome_of(None)
+            outcome, holds_in = judge(None)
             rests_on += ". A simulated stand-in cannot test a claim about measured data"
-        verdict = self._verdicts[claim] = Verdict(claim, outcome, paper, ours, rests_on, timed)
+        elif self.records:
+            rests_on = f"Measured: {rests_on}"
+        changed = "; ".join(
+            f"{name} = {now!r}, not {was!r}" for name, (was, now) in self.changed.items()
+        )
+        if changed:
+            outcome, holds_in = WITHHELD, ""
+        verdict = Verdict(claim, outcome, paper, ours, rests_on, timed, holds_in, changed)
+        self._verdicts[claim] = verdict
+        target = f'<a id="{anchor(list(self._verdicts).index(claim) + 1)}"></a>'
         publish_display_data(
-            {"text/markdown": verdict.markdown(), "text/plain": verdict.markdown()}
+            {"text/markdown": f"{target}\n\n{verdict.markdown()}", "text/plain": verdict.markdown()}
         )
         if self.output is not None:
             saved = [asdict(each) for each in self._verdicts.values()]
@@ -210,6 +243,8 @@ def rounded(frame: pd.DataFrame, formats: str | Mapping[Any, str] = ".3g") -> pd
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from seaclutter.compendium.results import rounded
     >>> rounded(pd.DataFrame({"a": [-1e-9, 2.5, None]}), ".2f")["a"].tolist()
     ['0.00', '2.50', '–']
     """
@@ -232,6 +267,17 @@ def rounded(frame: pd.DataFrame, formats: str | Mapping[Any, str] = ".3g") -> pd
         for name, column in frame.items()
     ]
     return pd.DataFrame(zip(*columns, strict=True), index=frame.index, columns=frame.columns)
+
+
+def _without_round_off(frame: pd.DataFrame) -> pd.DataFrame:
+    """Zero for a float that is tiny both in itself and beside the rest of its column."""
+    frame = frame.copy()
+    for place, kind in enumerate(frame.dtypes):
+        if kind.kind == "f":
+            size = np.abs(frame.iloc[:, place].to_numpy(float, na_value=np.nan))
+            tiny = size < min(1e-13, 1e-6 * np.fmax.reduce(size, initial=0))
+            frame.iloc[np.flatnonzero(tiny), place] = 0.0
+    return frame
 
 
 def _has_labels(frame: pd.DataFrame) -> bool:

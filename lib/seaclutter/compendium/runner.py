@@ -14,9 +14,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from . import stamps
-from .execution import defaults, execute
+from .execution import execute, read_notebook
 from .files import write_whole
 from .jobs import Job
+from .parameters import as_metadata, defaults, paper_settings
 from .places import ROOT
 
 
@@ -53,10 +54,19 @@ def run(job: Job, stop: Event | None = None) -> None:
         files = sorted(Path(draft).iterdir())
         for file in files:
             write_whole(job.folder / file.name, file.read_bytes())
+    if output:
+        notebook.metadata.paper_settings = as_metadata(job.notebook, paper_settings(job.notebook))
     if committed:
         _move_links(notebook, job.notebook.parent, job.executed.parent)
     write_whole(job.executed, nbformat.writes(notebook) + "\n")
     stamps.record(job, ran_on, [file.name for file in files])
+
+
+def adopt(path: Path) -> None:
+    """Take a notebook's parameters cell, as it now stands, for the paper's settings."""
+    notebook = read_notebook(path)
+    notebook.metadata.paper_settings = as_metadata(path, defaults(path))
+    write_whole(path, nbformat.writes(notebook) + "\n")
 
 
 def _move_links(notebook: NotebookNode, old: Path, new: Path) -> None:

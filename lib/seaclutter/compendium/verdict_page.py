@@ -1,39 +1,34 @@
 """Gathering the notebooks' saved verdicts into one Markdown page."""
 
-import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
-from .jobs import MEASURED
-from .verdicts import OUTCOMES, Verdict, as_text
+from .places import MEASURED
+from .verdicts import OUTCOMES, Verdict, anchor, as_text, read_verdicts
 
 _OPENING = """\
 # Verdicts
 
-Every claim that the notebooks test, with the paper's number and ours. A claim is split into
-tests that the notebook computes: it is *reproduced* when all hold, *partly* when some do, and
-*not reproduced* when none does. It is *not testable* when the evidence cannot be had.
+Every claim that the notebooks test, with the paper's number and ours. A claim is *reproduced*
+when all of its checks hold, and *not reproduced* when any fails. Where the paper leaves a setting
+open, the claim is tried over a stated range: it is *reproduced* if it holds in 90 % of that range
+or more, and *partly* if in at least half. It is *not testable* when the evidence cannot be had, or
+when a control passes the same checks.
 
 The papers' own recordings are private or unidentified, so claims about measured data are tried
-on other public recordings, and never confirmed by a simulated stand-in.
+on other public recordings. One of those, the pinger, is a direct tone with echoes rather than
+reverberation alone.
 
 `make figures` writes this page from the notebooks' results.
 """
 
 
-def read_verdicts(path: Path) -> list[Verdict]:
-    """Load a ``<stem>.verdicts.json``."""
-    return [Verdict(**fields) for fields in json.loads(path.read_bytes())]
-
-
 def verdict_page(figures: Path, notebooks: Path) -> str:
     """The page for the results under ``figures``, with links relative to that folder.
 
-    Where a notebook also ran on measured recordings, that run takes the place of the stand-in's.
-    A verdict that is the same in both runs rests on no recording, and is not marked as measured.
+    Where a notebook also ran on whole recordings, that run takes the place of the stand-in's.
     """
     rows: dict[str, list[tuple[Verdict, str]]] = defaultdict(list)
     for saved in sorted(figures.glob("*/*.verdicts.json")):
@@ -44,11 +39,10 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
         best = measured if measured.is_file() else saved
         copy = best.with_name(f"{stem}.ipynb")
         notebook = copy if copy.is_file() else notebooks / folder / copy.name
-        link = f"[{stem.partition('_')[0]}]({Path(os.path.relpath(notebook, figures)).as_posix()})"
-        without_recordings = read_verdicts(saved)
-        for verdict in read_verdicts(best):
-            origin = "" if verdict in without_recordings else "Measured: "
-            rows[folder.capitalize()].append((replace(verdict, data=origin + verdict.data), link))
+        target = Path(os.path.relpath(notebook, figures)).as_posix()
+        for number, verdict in enumerate(read_verdicts(best), start=1):
+            link = f"[{stem.partition('_')[0]}]({target}#{anchor(number)})"
+            rows[folder.capitalize()].append((verdict, link))
 
     counts = {title: Counter(verdict.outcome for verdict, _ in rows[title]) for title in rows}
     parts = [
@@ -66,7 +60,8 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
 
 
 def _cells(verdict: Verdict, link: str) -> list[str]:
-    claim, *evidence = map(as_text, [verdict.claim, verdict.paper, verdict.ours, verdict.data])
+    ours = f"{verdict.grounds} {verdict.ours}"
+    claim, *evidence = map(as_text, [verdict.claim, verdict.paper, ours, verdict.data])
     return [f"{claim} ({link})", f"**{verdict.outcome}**", *evidence]
 
 

@@ -1,33 +1,62 @@
 """The verdict on one claim of a paper, with its evidence."""
 
+import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 OUTCOMES = ("reproduced", "partly", "not reproduced", "not testable")
+WITHHELD = "no verdict"
 
 
-def outcome_of(holds: ArrayLike | None) -> str:
-    """Turn the tests of a claim into a verdict: all hold, some, none, or there is no test.
+def judge(
+    holds: ArrayLike | None, over: str = "", control: ArrayLike | None = None
+) -> tuple[str, str]:
+    """The outcome of a claim's checks, and where it holds; see `Results.verdict`.
 
     Examples
     --------
-    >>> [outcome_of(holds) for holds in (True, [True, False], [False, False], None)]
-    ['reproduced', 'partly', 'not reproduced', 'not testable']
+    >>> from seaclutter.compendium.verdicts import judge
+    >>> judge([True, False])
+    ('not reproduced', '')
+    >>> judge([True, True, False], over="records")
+    ('partly', '2 of 3 (67%) records')
     """
     if holds is None:
-        return "not testable"
-    tests = np.asarray(holds)
-    if tests.dtype != bool or tests.size == 0:
-        raise ValueError("holds must be True, False, several of those, or None")
-    return "reproduced" if tests.all() else "partly" if tests.any() else "not reproduced"
+        return "not testable", ""
+    checks = _checks("holds", holds)
+    by_control = np.broadcast_to(
+        _checks("control", False if control is None else control), checks.shape
+    )
+    settings = len(np.atleast_1d(checks)) if over else 1
+    passed, also = (each.reshape(settings, -1).all(axis=1) for each in (checks, by_control))
+    counted = passed[~(passed & also)]
+    if not counted.size:
+        return "not testable", "a control too, so the check shows nothing"
+    share = counted.mean()
+    where = f"{counted.sum()} of {counted.size} ({share:.0%}) {over}" if over else ""
+    if counted.size < settings:
+        where += f", leaving out {settings - counted.size} where a control passes too"
+    return "reproduced" if share >= 0.9 else "partly" if share >= 0.5 else "not reproduced", where
+
+
+def _checks(name: str, values: ArrayLike) -> NDArray[np.bool]:
+    checks = np.asarray(values)
+    if checks.dtype != bool or checks.size == 0:
+        raise ValueError(f"{name} must be True, False, several of those, or None")
+    return checks
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A claim, the paper's number, ours with its spread, and the data that ours rests on."""
+    """A claim, the paper's number, ours with its spread, and the data that ours rests on.
+
+    ``holds_in`` is the share of a range of settings. ``changed`` names the settings that are not
+    the paper's, for which the outcome is `WITHHELD`.
+    """
 
     claim: str
     outcome: str
@@ -35,12 +64,33 @@ class Verdict:
     ours: str
     data: str
     timed: bool = False
+    holds_in: str = ""
+    changed: str = ""
+
+    @property
+    def grounds(self) -> str:
+        """A sentence on why the outcome is what it is, if the numbers alone do not say."""
+        if self.changed:
+            return f"The settings differ from the paper's: {self.changed}."
+        return f"Holds in {self.holds_in}." if self.holds_in else ""
 
     def markdown(self) -> str:
         """The verdict as a notebook shows it."""
-        claim, paper, ours, data = map(as_text, [self.claim, self.paper, self.ours, self.data])
-        heading = f"**{self.outcome.capitalize()}.** {claim}"
-        return f"{heading}\n\n- Paper: {paper}\n- Here: {ours}\n- Data: {data}"
+        lines = {"Paper": self.paper, "Here": self.ours, "Data": self.data}
+        points = [self.grounds, *(f"{label}: {text}" for label, text in lines.items())]
+        claim = f"The claim: {self.claim}" if self.changed else self.claim
+        heading = f"**{self.outcome.capitalize()}.** {as_text(claim)}\n"
+        return "\n- ".join([heading, *map(as_text, filter(None, points))])
+
+
+def read_verdicts(path: Path) -> list[Verdict]:
+    """Load a ``<stem>.verdicts.json``."""
+    return [Verdict(**fields) for fields in json.loads(path.read_bytes())]
+
+
+def anchor(number: int) -> str:
+    """The HTML id of a notebook's first, second, ... verdict."""
+    return f"verdict-{number}"
 
 
 def as_text(words: str) -> str:
@@ -48,6 +98,7 @@ def as_text(words: str) -> str:
 
     Examples
     --------
+    >>> from seaclutter.compendium.verdicts import as_text
     >>> print(as_text("|a| < 2*b"))
     \|a\| \< 2\*b
     """

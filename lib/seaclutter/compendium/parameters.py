@@ -1,0 +1,78 @@
+"""A notebook's parameters, and the paper's settings among them.
+
+JupyterLab saves an edited parameters cell within minutes, so the cell cannot say what the paper's
+settings were. A copy of them is kept in the notebook's metadata.
+"""
+
+import ast
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .places import NOTEBOOKS
+
+FREE = {"seed", "output", "data"}
+"""Parameters that no claim depends on."""
+
+
+def defaults(path: Path) -> dict[str, Any]:
+    """The names and values in a notebook's parameters cell, which must hold only literals."""
+    found = {}
+    for cell in json.loads(path.read_bytes())["cells"]:
+        if "parameters" not in cell["metadata"].get("tags", ()):
+            continue
+        for statement in ast.parse("".join(cell["source"])).body:
+            match statement:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                    ast.Name(name), _, ast.expr() as value
+                ):
+                    with suppress(ValueError):
+                        found[name] = ast.literal_eval(value)
+                        continue
+            # A value derived there would keep its default when a parameter changes.
+            raise ValueError(
+                f"{path.name}: `{ast.unparse(statement)}` in the parameters cell is no literal"
+            )
+    return found
+
+
+def paper_settings(path: Path) -> dict[str, Any]:
+    """Each parameter's value in the metadata or, if that lacks it, in the parameters cell."""
+    metadata = json.loads(path.read_bytes())["metadata"]
+    kept = metadata.get("paper_settings", {}).get(path.stem, {})  # a renamed copy starts afresh
+    return {
+        name: ast.literal_eval(kept[name]) if name in kept else value
+        for name, value in defaults(path).items()
+        if name not in FREE
+    }
+
+
+def as_metadata(path: Path, settings: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    """Settings in the form that `paper_settings` reads."""
+    return {path.stem: {name: repr(value) for name, value in settings.items() if name not in FREE}}
+
+
+def changed_settings(stem: str, variables: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    """(The paper's value, today's) of each parameter that differs in the running notebook."""
+    # JupyterLab and the runner both tell a kernel which notebook it serves.
+    running = Path(os.environ.get("JPY_SESSION_NAME", ""))
+    own = [running] if running.stem == stem and running.is_file() else []
+    path = next(iter([*NOTEBOOKS.glob(f"[!.]*/{stem}.ipynb"), *own]), None)
+    return {
+        name: (value, variables[name])
+        for name, value in (paper_settings(path) if path else {}).items()
+        if name in variables and _plain(variables[name]) != _plain(value)
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Tuples and arrays as lists, so that equal numbers compare equal."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(value, dict):
+        return {str(key): _plain(each) for key, each in value.items()}
+    return [*map(_plain, value)] if isinstance(value, list | tuple | range) else value

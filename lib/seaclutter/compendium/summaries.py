@@ -1,0 +1,241 @@
+"""Summaries of measured records: all that the papers' figures need, and none of the samples."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ..fitting.law import Array
+from .files import write_whole
+from .places import ROOT
+from .recordings import load_record, read_own
+
+FOLDER = ROOT / "data" / "summaries"
+CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
+WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
+BLOCKS, BINS = 16, 2**16
+OUTLINE_SPANS, ENVELOPE_SPANS = 400, 40
+
+
+@dataclass(frozen=True, eq=False)
+class RecordSummary:
+    """Fine histograms of a record in 16 blocks of time, and what else depends on sample order.
+
+    Attributes
+    ----------
+    name, title, credit, rate
+        As for a `NamedRecord`; ``rate`` is None if unknown.
+    statistics : dict of ndarray
+        All that is stored. The properties below are made from it.
+    """
+
+    name: str
+    title: str
+    credit: str | None
+    rate: float | None
+    statistics: dict[str, NDArray[Any]] = field(repr=False)
+
+    @property
+    def measured(self) -> bool:
+        """False for a simulated record, which has no credit."""
+        return self.credit is not None
+
+    @property
+    def label(self) -> str:
+        """The title, marked when the record is simulated."""
+        return self.title if self.measured else f"{self.title} (simulated)"
+
+    @property
+    def n(self) -> int:
+        """The number of samples summarised."""
+        return int(self.statistics["counts"].sum())
+
+    @cached_property
+    def blocks(self) -> list[Array]:
+        """Representative values for each block of time, in no meaningful order within it."""
+        return _expand(self.statistics["bins"], self.statistics["counts"])
+
+    @cached_property
+    def samples(self) -> Array:
+        """The `blocks` joined, shape (n,): amplitudes for clutter, else signed values."""
+        return np.concatenate(self.blocks)
+
+    @property
+    def redundancy(self) -> float:
+        """Consecutive real samples that count as one. Representative values show no correlation."""
+        return float(self.statistics["redundancy"])
+
+    @cached_property
+    def levelled(self) -> Array:
+        """Representative values of a waveform with its decay divided out over 40 spans."""
+        return np.concatenate(_expand(self._of("levelled_bins"), self._of("levelled_counts")))
+
+    @property
+    def outline(self) -> pd.DataFrame:
+        """A waveform's "min", "max" and "rms" in 400 spans, by time in seconds or samples."""
+        return self._by_time("outline", ["min", "max", "rms"])
+
+    @property
+    def envelope(self) -> pd.DataFrame:
+        """Its 1 % and 99 % quantiles, "lower" and "upper", and its "rms" in 40 spans."""
+        return self._by_time("envelope", ["lower", "upper", "rms"])
+
+    def save(self, path: str | Path) -> None:
+        """Write the summary as an NPZ file."""
+        fields = {key: value for key, value in asdict(self).items() if value is not None}
+        statistics, content = fields.pop("statistics"), BytesIO()
+        np.savez_compressed(content, **fields, **statistics)
+        write_whole(path, content.getvalue())
+
+    def _of(self, key: str) -> NDArray[Any]:
+        if key not in self.statistics:
+            raise ValueError(f"{self.title} has no {key.split('_')[0]} part: it is no waveform")
+        return self.statistics[key]
+
+    def _by_time(self, key: str, columns: list[str]) -> pd.DataFrame:
+        rows = self._of(key).astype(float)
+        time = (np.arange(len(rows)) + 0.5) * self.n / len(rows) / (self.rate or 1)
+        return pd.DataFrame(rows, pd.Index(time, name="time"), columns)
+
+
+def summarise(
+    x: ArrayLike, rate: float | None = None, title: str = "Record", credit: str | None = None
+) -> RecordSummary:
+    """Summarise one record.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,)
+        At least 400 samples: I/Q or amplitudes, or a waveform, which is told by its two signs.
+    rate : float, optional
+        In hertz.
+    title, credit : str
+        What the record is, and whose. Without a credit, `Results` labels it as simulated.
+
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> from seaclutter.compendium.summaries import summarise
+    >>> x = sc.Pareto(2.5, 0.3).rvs(20_000, rng=0)
+    >>> ratio = sc.fit_pareto(summarise(x).samples).model.a / sc.fit_pareto(x).model.a
+    >>> print(f"{ratio:.3f}")
+    1.000
+    """
+    from ..detection.sonar import remove_decay  # opening a summary should not wait for these
+    from ..mixture.orders import redundancy
+
+    x = np.asarray(x)
+    x = np.asarray(abs(x) if x.dtype.kind == "c" else x, dtype=float)
+    if x.ndim != 1 or x.size < OUTLINE_SPANS:
+        raise ValueError(
+            f"a summary needs one channel of {OUTLINE_SPANS} samples or more, not shape {x.shape}"
+        )
+    if not np.isfinite(x).all() or not np.ptp(x):
+        raise ValueError("a summary needs finite samples that are not all the same")
+    found = {"redundancy": np.array(redundancy(x))}
+    found["bins"], found["counts"] = _count(x)
+    if x.min() < 0:
+        levelled = remove_decay(x, x.size // ENVELOPE_SPANS).real
+        found["levelled_bins"], found["levelled_counts"] = _count(levelled)
+        found["outline"] = _spans(x, OUTLINE_SPANS, 0)
+        found["envelope"] = _spans(x, ENVELOPE_SPANS, 0.01)
+    return RecordSummary(title, title, credit, rate, found)
+
+
+def summarise_recording(name: str, data: str | Path) -> RecordSummary:
+    """Summarise a named record from the folder of recordings, as ``data/summaries`` holds it."""
+    record = load_record(name, data)
+    return replace(summarise(record.samples, record.rate, record.title, record.credit), name=name)
+
+
+def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) -> RecordSummary:
+    """The committed summary of a named record or, in its place, that of a user's file.
+
+    Parameters
+    ----------
+    name : str
+        One of `CLUTTER` or `WAVEFORMS`.
+    file : path or dict, optional
+        A recording of one channel, or the arguments of `seaclutter.read` that pick one. Clutter
+        is scaled to the named record's mean power, since the paper's limits depend on the units.
+        Of I/Q that stands for a waveform, the real part is taken.
+
+    Examples
+    --------
+    >>> from seaclutter.compendium.summaries import load_summary
+    >>> record = load_summary("xband")
+    >>> record.title, record.n, len(record.blocks)
+    ('X-band', 6940, 16)
+    """
+    if name not in CLUTTER + WAVEFORMS:
+        raise ValueError(
+            f"no summary is named {name!r}; there are {', '.join(CLUTTER + WAVEFORMS)}"
+        )
+    with np.load(FOLDER / f"{name}.npz") as stored:
+        arrays = dict(stored)
+    labels = {key: arrays.pop(key).item() for key in ("name", "title", "credit", "rate")}
+    ours = RecordSummary(**labels, statistics=arrays)
+    if file is None:
+        return ours
+    own = read_own(file)
+    x, signed = own.samples, own.samples.dtype.kind != "c" and own.samples.min() < 0
+    if name in WAVEFORMS:
+        x = x.real
+        if x.min() >= 0:
+            raise ValueError(f"{own.title} has no negative sample, so it is no waveform")
+    elif signed:
+        raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
+    else:
+        x = abs(x).astype(float)
+        x *= np.sqrt(np.mean(ours.samples**2) / (np.mean(x**2) or 1))
+    return replace(summarise(x, own.rate, own.title, own.credit), name=name)
+
+
+def _count(x: Array) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The bins, and their counts in each block, shape (16, bins).
+
+    Values that recur, as on ADC steps, have a bin each, and the bins are those levels. Otherwise
+    the bins are equally wide in asinh(x / unit), and are given as the (unit, least, greatest).
+    """
+    bins, index = np.unique(x.astype(np.float32), return_inverse=True)
+    size = len(bins)
+    if not 3 < size <= min(BINS // 4, x.size // 2):
+        bins, size = np.array([np.quantile(abs(x[x != 0]), 0.1), x.min(), x.max()]), BINS
+        index = _edges(bins)[1:-1].searchsorted(x, "right")
+    counts = np.array([np.bincount(part, minlength=size) for part in np.array_split(index, BLOCKS)])
+    return bins, counts.astype(np.min_scalar_type(counts.max()))
+
+
+def _edges(bins: Array) -> Array:
+    low, high = np.arcsinh(bins[1:] / bins[0])
+    edges: Array = bins[0] * np.sinh(np.linspace(low, high, BINS + 1))
+    return edges
+
+
+def _expand(bins: NDArray[Any], counts: NDArray[Any]) -> list[Array]:
+    """Values spread evenly within each bin, dealt to the blocks in a seeded order."""
+    totals = counts.sum(axis=0, dtype=int)
+    index = np.arange(len(totals)).repeat(totals)
+    if len(bins) == len(totals):
+        values = bins[index].astype(float)
+    else:
+        place = np.arange(len(index)) + 0.5 - (totals.cumsum() - totals)[index]
+        values = np.interp(index + place / totals[index], np.arange(BINS + 1), _edges(bins))
+        values[[0, -1]] = bins[1:]  # the papers' bins and units rest on the extremes
+    rng = np.random.default_rng(0)
+    occupied = counts.T[totals > 0]
+    block = np.tile(np.arange(BLOCKS), len(occupied)).repeat(occupied.ravel())
+    block = block[np.argsort(index + rng.random(len(index)))]
+    return [rng.permutation(values[block == number]) for number in range(BLOCKS)]
+
+
+def _spans(x: Array, count: int, share: float) -> NDArray[np.float32]:
+    spans = np.array_split(x, count)
+    rows = [[*np.quantile(span, [share, 1 - share]), np.sqrt(np.mean(span**2))] for span in spans]
+    return np.array(rows, np.float32)
