@@ -2,6 +2,8 @@ from .detection.cfar import cfar as cfar
 from .detection.comparison import compare as compare
 from .detection.curves import detection_curve as detection_curve
 from .detection.maps import fit_map as fit_map
+from .detection.pings import find_pings as find_pings
+from .detection.sea import characterise as characterise
 from .detection.sonar import envelope as envelope
 from .detection.sonar import matched_filter as matched_filter
 from .detection.sonar import remove_decay as remove_decay

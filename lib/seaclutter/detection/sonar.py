@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft, interpolate, signal
+from scipy import fft
 
 
 def matched_filter(x: ArrayLike, replica: ArrayLike) -> NDArray[np.inexact]:
@@ -24,11 +24,15 @@ def matched_filter(x: ArrayLike, replica: ArrayLike) -> NDArray[np.inexact]:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import seaclutter as sc
     >>> pulse = np.sin(0.01 * np.arange(100) ** 2)
-    >>> output = matched_filter(np.pad(3 * pulse, (40, 60)), pulse)
+    >>> output = sc.matched_filter(np.pad(3 * pulse, (40, 60)), pulse)
     >>> int(output.argmax()), round(float(output.max()), 6)
     (40, 3.0)
     """
+    from scipy import signal  # slow to load, and finding pings does without it
+
     x, replica = _waveform(x, "the record"), _waveform(replica, "the replica")
     energy = np.vdot(replica, replica).real
     if replica.ndim != 1 or len(replica) > len(x) or energy == 0:
@@ -37,20 +41,56 @@ def matched_filter(x: ArrayLike, replica: ArrayLike) -> NDArray[np.inexact]:
     return np.asarray(signal.oaconvolve(x, kernel, mode="valid", axes=0))
 
 
-def envelope(x: ArrayLike) -> NDArray[np.float64]:
+def band_pass(x: ArrayLike, band: tuple[float, float], rate: float = 1.0) -> NDArray[np.inexact]:
+    """Keep one band of a record, with no delay; the arguments are those of `envelope`."""
+    x = _waveform(x, "the record")
+    least = -rate / 2 if np.iscomplexobj(x) else 0
+    if np.shape(band) != (2,) or not least <= band[0] < band[1] <= rate / 2:
+        raise ValueError(
+            f"band must be (low, high) from {least:g} to {rate / 2:g}, not {band}; "
+            "for hertz, give the rate too"
+        )
+    width, centre = (band[1] - band[0]) / rate, (band[0] + band[1]) / (2 * rate)
+    # A Blackman window: 74 dB down beyond edges that are a quarter of the band wide.
+    reach = min(int(12 / width), len(x) - 1)
+    lags = np.arange(-reach, reach + 1)
+    taps = width * np.sinc(width * lags) * np.blackman(len(lags))
+    taps = taps * np.exp(2j * np.pi * centre * lags)
+    taps = taps if np.iscomplexobj(x) else 2 * taps.real
+    # Mirrored ends continue a drift, where zeros would turn it into a step in every band.
+    padded = np.pad(
+        x - x.mean(axis=0) * (least == 0),
+        [(reach, reach)] + [(0, 0)] * (x.ndim - 1),
+        mode="reflect",
+    )
+    return np.asarray(matched_filter(padded, taps) * np.vdot(taps, taps).real)
+
+
+def envelope(
+    x: ArrayLike, band: tuple[float, float] | None = None, rate: float = 1.0
+) -> NDArray[np.float64]:
     """Return the amplitude of a band-pass waveform, or the magnitude of complex samples.
 
     Parameters
     ----------
     x : array_like, shape (samples,) or (samples, channels)
         A real waveform's mean is removed first, since an offset is no part of its band.
+    band
+        (low, high), such as `find_pings(x, rate).band`. What lies outside is removed first.
+        Without it the envelope follows whatever is strongest, even drift or hum.
+    rate
+        The sampling rate, in the units of `band`.
 
     Examples
     --------
-    >>> envelope(2 * np.cos(np.arange(1000)))[500:504].round(2)
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> t = np.arange(1000) / 1000
+    >>> x = 2 * np.cos(2 * np.pi * 200 * t) + 50 * t
+    >>> sc.envelope(x, band=(150, 250), rate=1000)[500:504].round(2)
     array([2., 2., 2., 2.])
     """
-    x = _waveform(x, "the record")
+    x = _waveform(x, "the record") if band is None else band_pass(x, band, rate)
     if np.iscomplexobj(x):
         return np.asarray(np.abs(x), dtype=np.float64)
     # A record often starts 60 dB louder than it ends. The taper keeps that start out of the mean,
@@ -84,10 +124,14 @@ def remove_decay(x: ArrayLike, window: int) -> NDArray[np.inexact]:
 
     Examples
     --------
-    >>> flat = remove_decay(np.exp(-np.arange(1000) / 100), window=101)
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> flat = sc.remove_decay(np.exp(-np.arange(1000) / 100), window=101)
     >>> bool(np.allclose(flat, 1))
     True
     """
+    from scipy import interpolate  # slow to load
+
     x = _waveform(x, "the record")
     if not 3 <= window < len(x):
         raise ValueError(f"window must be from 3 to {len(x) - 1} samples, not {window}")
