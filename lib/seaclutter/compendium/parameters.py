@@ -16,7 +16,7 @@ import numpy as np
 
 from .places import NOTEBOOKS
 
-FREE = {"seed", "output", "data"}
+FREE = {"seed", "output", "data", "width"}
 """Parameters that no claim depends on."""
 
 

@@ -1,6 +1,7 @@
 """Whole records, in time order: the named ones, their simulated stand-ins, and a user's own."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,7 +50,7 @@ def _ipix_text(path: Path) -> Samples:
 
 def _ipix_wrapped(path: Path) -> Samples:
     # The owners scale each cell to power 2; one gain for the file keeps the target's excess.
-    return _read(path, repair=True) * np.sqrt(2 / _FILE_30_CLUTTER_POWER)
+    return _read(path, repair=True) * math.sqrt(2 / _FILE_30_CLUTTER_POWER)
 
 
 def _xband(path: Path) -> Samples:

@@ -19,8 +19,7 @@ from .recordings import load_record, read_own
 FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
 WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
-BLOCKS, BINS = 16, 2**16
-OUTLINE_SPANS, ENVELOPE_SPANS = 400, 40
+BLOCKS, BINS, SPANS = 16, 2**16, 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,20 +70,12 @@ class RecordSummary:
         """Consecutive real samples that count as one. Representative values show no correlation."""
         return float(self.statistics["redundancy"])
 
-    @cached_property
-    def levelled(self) -> Array:
-        """Representative values of a waveform with its decay divided out over 40 spans."""
-        return np.concatenate(_expand(self._of("levelled_bins"), self._of("levelled_counts")))
-
     @property
     def outline(self) -> pd.DataFrame:
-        """A waveform's "min", "max" and "rms" in 400 spans, by time in seconds or samples."""
-        return self._by_time("outline", ["min", "max", "rms"])
-
-    @property
-    def envelope(self) -> pd.DataFrame:
-        """Its 1 % and 99 % quantiles, "lower" and "upper", and its "rms" in 40 spans."""
-        return self._by_time("envelope", ["lower", "upper", "rms"])
+        """A waveform's `outline`."""
+        if "outline" not in self.statistics:
+            raise ValueError(f"{self.title} is no waveform, so it has no outline")
+        return _by_time(self.statistics["outline"], self.n, self.rate)
 
     def save(self, path: str | Path) -> None:
         """Write the summary as an NPZ file."""
@@ -92,16 +83,6 @@ class RecordSummary:
         statistics, content = fields.pop("statistics"), BytesIO()
         np.savez_compressed(content, **fields, **statistics)
         write_whole(path, content.getvalue())
-
-    def _of(self, key: str) -> NDArray[Any]:
-        if key not in self.statistics:
-            raise ValueError(f"{self.title} has no {key.split('_')[0]} part: it is no waveform")
-        return self.statistics[key]
-
-    def _by_time(self, key: str, columns: list[str]) -> pd.DataFrame:
-        rows = self._of(key).astype(float)
-        time = (np.arange(len(rows)) + 0.5) * self.n / len(rows) / (self.rate or 1)
-        return pd.DataFrame(rows, pd.Index(time, name="time"), columns)
 
 
 def summarise(
@@ -127,25 +108,30 @@ def summarise(
     >>> print(f"{ratio:.3f}")
     1.000
     """
-    from ..detection.sonar import remove_decay  # opening a summary should not wait for these
-    from ..mixture.orders import redundancy
+    from ..mixture.orders import redundancy  # opening a summary should not wait for scipy
 
     x = np.asarray(x)
     x = np.asarray(abs(x) if x.dtype.kind == "c" else x, dtype=float)
-    if x.ndim != 1 or x.size < OUTLINE_SPANS:
+    if x.ndim != 1 or x.size < SPANS:
         raise ValueError(
-            f"a summary needs one channel of {OUTLINE_SPANS} samples or more, not shape {x.shape}"
+            f"a summary needs one channel of {SPANS} samples or more, not shape {x.shape}"
         )
     if not np.isfinite(x).all() or not np.ptp(x):
         raise ValueError("a summary needs finite samples that are not all the same")
     found = {"redundancy": np.array(redundancy(x))}
     found["bins"], found["counts"] = _count(x)
     if x.min() < 0:
-        levelled = remove_decay(x, x.size // ENVELOPE_SPANS).real
-        found["levelled_bins"], found["levelled_counts"] = _count(levelled)
-        found["outline"] = _spans(x, OUTLINE_SPANS, 0)
-        found["envelope"] = _spans(x, ENVELOPE_SPANS, 0.01)
+        found["outline"] = outline(x).to_numpy(np.float32)
     return RecordSummary(title, title, credit, rate, found)
+
+
+def outline(x: Array, rate: float | None = None) -> pd.DataFrame:
+    """A waveform's "min", "max" and "rms" in up to 400 spans, by "time" in seconds or samples."""
+    spans = min(SPANS, len(x))
+    starts = np.arange(spans) * len(x) // spans
+    power = np.add.reduceat(x**2, starts) / np.diff(starts, append=len(x))
+    columns = [np.minimum.reduceat(x, starts), np.maximum.reduceat(x, starts), np.sqrt(power)]
+    return _by_time(np.column_stack(columns), len(x), rate)
 
 
 def summarise_recording(name: str, data: str | Path) -> RecordSummary:
@@ -212,7 +198,7 @@ def _count(x: Array) -> tuple[NDArray[Any], NDArray[Any]]:
     return bins, counts.astype(np.min_scalar_type(counts.max()))
 
 
-def _edges(bins: Array) -> Array:
+def _edges(bins: NDArray[Any]) -> Array:
     low, high = np.arcsinh(bins[1:] / bins[0])
     edges: Array = bins[0] * np.sinh(np.linspace(low, high, BINS + 1))
     return edges
@@ -235,7 +221,6 @@ def _expand(bins: NDArray[Any], counts: NDArray[Any]) -> list[Array]:
     return [rng.permutation(values[block == number]) for number in range(BLOCKS)]
 
 
-def _spans(x: Array, count: int, share: float) -> NDArray[np.float32]:
-    spans = np.array_split(x, count)
-    rows = [[*np.quantile(span, [share, 1 - share]), np.sqrt(np.mean(span**2))] for span in spans]
-    return np.array(rows, np.float32)
+def _by_time(rows: NDArray[Any], n: int, rate: float | None) -> pd.DataFrame:
+    time = (np.arange(len(rows)) + 0.5) * n / len(rows) / (rate or 1)
+    return pd.DataFrame(rows.astype(float), pd.Index(time, name="time"), ["min", "max", "rms"])
