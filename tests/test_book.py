@@ -1,20 +1,31 @@
 """The book builds without a warning, and all that it links to or loads lies inside it."""
 
+import doctest
+import re
 from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import matplotlib.pyplot as plt
+import pytest
+from bs4 import BeautifulSoup
+
+import seaclutter as sc
+
 ROOT = Path(__file__).parents[1]
+FIRST_LESSON = "notebooks/walkthroughs/1_sea_clutter.html"
 
 
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.ids, self.addresses = {"", "top"}, []
+        self.ids, self.addresses, self.alts = {"", "top"}, [], []
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
+        if tag == "img":
+            self.alts.append(dict(attributes).get("alt") or "")
         for name, value in attributes:
             if name == "id":
                 self.ids.add(value)
@@ -22,8 +33,11 @@ class Page(HTMLParser):
                 self.addresses.append((tag, value))
 
 
+load = cache(Page)
+
+
 def broken_links(site):
-    load, broken = cache(Page), []
+    broken = []
     for path in sorted(site.rglob("*.html")):
         for tag, address in load(path).addresses:
             parts = urlsplit(address)
@@ -58,4 +72,55 @@ def test_every_notebook_and_page_is_in_the_book(book):
         assert f'href="{path.parent.name}/{path.stem}.html"' in gallery
     for path in [*ROOT.glob("docs/*.md"), ROOT / "figures/verdicts.md"]:
         assert (book / path.relative_to(ROOT)).with_suffix(".html").is_file()
-    assert 'id="seaclutter.fit_pareto"' in (book / "api.html").read_text("utf-8")
+    assert {f"seaclutter.{name}" for name in sc.__all__} <= load(book / "api.html").ids
+
+
+def test_every_picture_has_alt_text(book):
+    alts = [(path.name, alt) for path in book.rglob("*.html") for alt in load(path).alts]
+    # Given none, Sphinx puts in the file's name.
+    assert alts and [(name, alt) for name, alt in alts if not alt or alt.endswith(".png")] == []
+    assert "Probability density against" in load(book / FIRST_LESSON).alts[2]
+
+
+def test_the_front_page_leads_to_the_first_lesson_and_each_finding_to_its_evidence(book):
+    front = BeautifulSoup((book / "index.html").read_text("utf-8"), "html.parser").article
+    assert front.select(f'a[href="{FIRST_LESSON}"]')
+    findings = front.select("#findings li")
+    assert findings and any("HPSO" in finding.get_text() for finding in findings)
+    assert [finding.get_text() for finding in findings if not finding.a] == []
+
+
+def test_a_link_about_measured_data_opens_measured_data():
+    stand_ins = [path.name for path in ROOT.glob("figures/measured/*.ipynb")]
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for sentence in re.split(r"\.\s|\n\n|\|", page.read_text("utf-8")):
+            links = re.findall(r"\]\((?:\.\./)?notebooks/\w+/([\w.]+)", sentence)
+            if set(links) & set(stand_ins) and "figures/measured" not in sentence:
+                assert not re.search("measured|recordings", sentence), page.name
+
+
+def failing_examples(html):
+    """The entries of an API page with an example that fails when pasted after the one import."""
+    examples = BeautifulSoup(html, "html.parser").select("div.doctest")
+    assert examples
+    failing = []
+    for example in examples:
+        name = example.find_parent("dl", class_="py").dt["id"]
+        pasted = doctest.DocTestParser().get_doctest(example.get_text(), {"sc": sc}, name, None, 0)
+        if doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(pasted).failed:
+            failing.append(name)
+    return failing
+
+
+def test_every_api_example_runs_as_pasted(book, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    assert failing_examples((book / "api.html").read_text("utf-8")) == []
+
+
+@pytest.mark.parametrize(("call", "failing"), [("sc.Pareto", []), ("Pareto", ["entry"])])
+def test_an_example_that_needs_its_module_is_noticed(call, failing):
+    html = (
+        f'<dl class="py"><dt id="entry"></dt><div class="doctest">>>> _ = {call}(2, 1)</div></dl>'
+    )
+    assert failing_examples(html) == failing

@@ -1,5 +1,7 @@
 """Sphinx settings for the book. build.py lays out the sources that they apply to."""
 
+import nbformat
+from docutils import nodes
 from jupyter_server_mathjax.app import STATIC_ASSETS_PATH as MATHJAX
 from sphinx.application import Sphinx
 
@@ -21,14 +23,19 @@ napoleon_use_param = napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
-html_static_path = ["book.css", str(MATHJAX)]
-html_css_files = ["book.css"]
+html_static_path = ["book.css", "book.js", str(MATHJAX)]
+html_css_files, html_js_files = ["book.css"], ["book.js"]
 html_copy_source = html_show_copyright = False
 
 # Jupyter's copy of MathJax goes into the site, so that equations need no network.
 mathjax_path = "MathJax.js?config=TeX-AMS-MML_HTMLorMML-full"
 mathjax2_config = {
-    "HTML-CSS": {"availableFonts": [], "preferredFont": None, "webFont": "STIX-Web"},
+    "HTML-CSS": {
+        "availableFonts": [],
+        "preferredFont": None,
+        "webFont": "STIX-Web",
+        "linebreaks": {"automatic": True},
+    },
     "TeX": {"noErrors": {"disabled": True}},
     "tex2jax": {"processClass": "math"},
     "messageStyle": "none",
@@ -36,6 +43,20 @@ mathjax2_config = {
 myst_update_mathjax = False
 
 
+def add_alt_text(app: Sphinx, page: nodes.document) -> None:
+    """Give a notebook's pictures the alt text in their outputs, which MyST-NB does not read."""
+    path = app.env.doc2path(app.env.docname)
+    if path.suffix != ".ipynb":
+        return
+    cells = nbformat.read(path, as_version=4).cells
+    outputs = [o for c in cells for o in c.get("outputs", ()) if "image/png" in o.get("data", ())]
+    pictures = [picture for picture in page.findall(nodes.image) if "alt" not in picture]
+    for picture, output in zip(pictures, outputs, strict=True):
+        title = page.next_node(nodes.title).astext()
+        picture["alt"] = output.metadata.get("image/png", {}).get("alt") or f"A plot from: {title}"
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("doctree-read", add_alt_text)
     # Titles in the sidebar hold symbols, so pages without equations need MathJax too.
     app.set_html_assets_policy("always")

@@ -41,12 +41,17 @@ def contents(source: Path) -> str:
         paths = [path for pattern in patterns for path in sorted(source.glob(pattern))]
         return [path.relative_to(source).as_posix() for path in paths]
 
+    front = (source / "index.md").read_text("utf-8")
+    # The README's table of pages comes last in it, and gives their order.
+    manual = sorted(
+        pages("docs/*.md", "data/**/*.md"), key=lambda p: (p not in front, front.rfind(p))
+    )
     return (
         toctree(["notebooks/index.md", "figures/verdicts.md"])
         + toctree(
             [*(f"{f}/index.md" for f in sections(source)), *pages("notebooks/*.ipynb")], "Notebooks"
         )
-        + toctree(pages("docs/*.md", "data/**/*.md"), "Manual")
+        + toctree(manual, "Manual")
         + toctree(["api.rst", *(page for page in pages("*.md") if page != "index.md")], "Reference")
     )
 
@@ -74,12 +79,15 @@ def cards(notebooks: list[Path], seen_from: Path) -> str:
     for path in notebooks:
         cells = read_notebook(path).cells
         opening, link = cells[0].source, Path(os.path.relpath(path, seen_from))
+        title = opening.splitlines()[0].removeprefix("# ")
         grid.append(":::{container} card")
         outputs = (output.get("data", {}) for cell in cells for output in cell.get("outputs", ()))
         if png := next((data["image/png"] for data in outputs if "image/png" in data), None):
             save_thumbnail(base64.b64decode(png), path.with_suffix(".card.png"))
-            grid.append(f"![]({link.with_suffix('.card.png').as_posix()})\n")
-        grid.append(f"[{opening.splitlines()[0].removeprefix('# ')}]({link.as_posix()})\n")
+            grid.append(
+                f"![The first plot of: {title}]({link.with_suffix('.card.png').as_posix()})\n"
+            )
+        grid.append(f"[{title}]({link.as_posix()})\n")
         grid += [*re.findall(r"^\*\*(.+?)\*\*", opening, re.MULTILINE | re.DOTALL)[:1], ":::"]
     return "\n".join([*grid, "::::", ""])
 

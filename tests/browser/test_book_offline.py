@@ -21,3 +21,10 @@ def test_search_finds_a_notebook(book, page):
     page.goto(f"{(book / 'search.html').as_uri()}?q=crest")
     page.locator('#search-results a[href*="fig01"]').first.wait_for()
     assert page.refused == []
+
+
+@pytest.mark.parametrize("query", ["sc.fit_pareto", "seaclutter.fit_pareto", "fit_pareto()"])
+def test_search_puts_a_function_first_however_it_is_typed(book, page, query):
+    page.goto(f"{(book / 'search.html').as_uri()}?q={query}")
+    first = page.locator("#search-results li a").first
+    assert first.get_attribute("href") == "api.html#seaclutter.fit_pareto"

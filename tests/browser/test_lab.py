@@ -13,7 +13,7 @@ from seaclutter.compendium.places import NOTEBOOKS
 
 pytestmark = pytest.mark.browser
 EXPLORERS = sorted(NOTEBOOKS.glob("*/explore_*.ipynb"))
-PICTURE = "async image => [...new Uint8Array(await (await fetch(image.src)).arrayBuffer())].join()"
+PLOT = "document.querySelector('.jp-RenderedImage img')"
 
 
 @pytest.fixture(scope="module")
@@ -44,23 +44,41 @@ def lab(tmp_path_factory):
             server.terminate()
 
 
-@pytest.mark.parametrize("path", EXPLORERS, ids=lambda path: path.stem)
-def test_moving_a_slider_changes_the_plot(path, lab, page):
-    page.goto(f"{lab['url']}lab/workspaces/{path.stem}/tree/{path.name}?token={lab['token']}")
+def open_notebook(page, lab, path, workspace):
+    page.goto(f"{lab['url']}lab/workspaces/{workspace}/tree/{path.name}?token={lab['token']}")
     page.get_by_text("| Idle").wait_for()
-    page.locator(".jp-RenderedImage img").wait_for(state="attached")  # the still picture
 
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_text("Run All Cells", exact=True).click()
-    plot, handle = page.locator("img.widget-image"), page.locator(".noUi-handle").first
+
+def menu(page, title, item):
+    page.get_by_role("menuitem", name=title, exact=True).click()
+    page.get_by_text(item, exact=True).click()
+
+
+@pytest.mark.parametrize("path", EXPLORERS, ids=lambda path: path.stem)
+def test_a_slider_changes_the_plot_and_a_saved_plot_outlives_its_kernel(path, lab, page):
+    page.set_viewport_size({"width": 1400, "height": 4000})  # or only some cells are drawn
+    open_notebook(page, lab, path, path.stem)
+    plot, handle = page.locator(".jp-RenderedImage img"), page.locator(".noUi-handle").first
     plot.wait_for()
-    plot.scroll_into_view_if_needed()
-    before, old_address = plot.evaluate(PICTURE), plot.get_attribute("src")
 
+    menu(page, "Run", "Run All Cells")
+    handle.wait_for()
+    page.get_by_text("| Idle").wait_for()
+    before = plot.get_attribute("src")
     handle.hover()
     start = handle.bounding_box()
     page.mouse.down()
     page.mouse.move(start["x"] + 60, start["y"], steps=5)
     page.mouse.up()
-    page.locator(f'img.widget-image:not([src="{old_address}"])').wait_for()
-    assert plot.evaluate(PICTURE) != before
+    page.wait_for_function(f"src => {PLOT}?.src && {PLOT}.src != src", arg=before)
+    after = plot.get_attribute("src")
+
+    with page.expect_response(lambda r: r.request.method == "PUT" and path.name in r.url):
+        menu(page, "File", "Save Notebook")
+    menu(page, "Kernel", "Shut Down Kernel")
+    page.get_by_text("No Kernel").first.wait_for()
+    open_notebook(page, lab, path, f"{path.stem}-again")
+    assert plot.get_attribute("src") == after
+    error = page.get_by_text("model not found")
+    error.wait_for(state="attached")
+    assert not error.is_visible()

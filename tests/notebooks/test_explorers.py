@@ -10,14 +10,18 @@ from seaclutter.plots import explorer
 
 
 def open_explorer(path, monkeypatch):
-    """Run the notebook's cells here; return its controls, message line and picture."""
-    shown, vbox = [], ipywidgets.VBox
-    monkeypatch.setattr(ipywidgets, "VBox", lambda parts: shown.extend(parts) or vbox(parts))
-    monkeypatch.setattr(explorer, "publish_display_data", lambda _: None)
-    monkeypatch.setattr("seaclutter.compendium.results.publish_display_data", lambda _: None)
+    """Run the notebook's cells here; return its controls, and each picture or message shown."""
+    controls, shown, box = [], [], ipywidgets.HBox
+
+    def publish(data, metadata=None, transient=None, update=False):
+        if transient:
+            shown.append(data.get("image/png") or data["text/plain"])
+
+    monkeypatch.setattr(ipywidgets, "HBox", lambda parts, **_: controls.extend(parts) or box(parts))
+    monkeypatch.setattr(explorer, "publish_display_data", publish)
+    monkeypatch.setattr("seaclutter.compendium.results.publish_display_data", lambda *_: None)
     exec("\n".join(c.source for c in read_notebook(path).cells if c.cell_type == "code"), {})
-    panel, message, image = shown
-    return panel.children, message, image
+    return controls, shown
 
 
 def ends(control):
@@ -39,23 +43,20 @@ def own_style():
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*/explore_*.ipynb")), ids=lambda p: p.stem)
 def test_each_control_changes_the_picture_and_brings_it_back(path, monkeypatch):
-    controls, message, image = open_explorer(path, monkeypatch)
+    controls, shown = open_explorer(path, monkeypatch)
     for control in controls:
-        start, pictures = control.value, [image.value]
-        for value in [*ends(control), start]:
+        del shown[:-1]
+        for value in [*ends(control), control.value]:
             control.value = value
-            assert message.value == "", (control.description, value)
-            pictures.append(image.value)
-        assert len(set(pictures)) > 1, control.description
-        assert pictures[-1] == pictures[0], control.description
+            assert isinstance(shown[-1], bytes), (control.description, value, shown[-1])
+        assert len(set(shown)) > 1, control.description
+        assert shown[-1] == shown[0], control.description
 
 
-def test_an_empty_span_gives_a_message_and_keeps_the_picture(monkeypatch):
+def test_an_empty_span_clears_the_picture_and_says_why(monkeypatch):
     path = NOTEBOOKS / "walkthroughs/explore_mixture.ipynb"
-    (span, _), message, image = open_explorer(path, monkeypatch)
-    before = image.value
+    (span, _), shown = open_explorer(path, monkeypatch)
     span.value = (5, 5)
-    assert message.value
-    assert image.value == before
+    assert "the span is empty" in shown[-1]
     span.value = (0, 100)
-    assert not message.value
+    assert isinstance(shown[-1], bytes)

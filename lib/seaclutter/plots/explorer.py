@@ -1,14 +1,26 @@
-"""A figure under sliders in JupyterLab, which leaves a still picture where there is no kernel."""
+"""A figure under sliders in JupyterLab, whose picture outlives the kernel."""
 
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any
+from uuid import uuid4
 
 import ipywidgets
 import matplotlib.pyplot as plt
 from IPython.display import publish_display_data
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+
+from .alt_text import alt_text
+
+_HINT = "For the sliders, run all cells in JupyterLab."
+# Widgets die with their kernel. JupyterLab then puts an error in their place, with this class.
+_HINT_FOR_ERROR = f"""<style>
+.jupyter-widgets[data-mime-type*="widget-view"] {{ visibility: hidden; }}
+.jupyter-widgets[data-mime-type*="widget-view"]::before {{
+  visibility: visible; content: "{_HINT}";
+}}
+</style>"""
 
 
 def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> None:
@@ -19,41 +31,40 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
     figure : Figure
         Its axes keep their labels and scales; what was plotted is wiped before each ``draw``.
     draw : callable
-        Takes the controls' values by name. A ``ValueError`` is shown above the last picture.
+        Takes the controls' values by name. A ``ValueError`` is shown in place of the picture.
     **controls : ipywidgets.ValueWidget
     """
     plt.close(figure)
     canvas = FigureCanvasAgg(figure)
-    message = ipywidgets.Label()
+    # The picture is an ordinary output and no widget, so a saved notebook keeps it.
+    place = {"display_id": uuid4().hex}
 
-    def picture() -> bytes:
+    def picture() -> tuple[dict[str, Any], dict[str, Any]]:
         for ax in figure.axes:  # several times faster than ax.clear(), which rebuilds the ticks
             for artist in [*ax.lines, *ax.collections, *ax.patches, *ax.images, *ax.texts]:
                 artist.remove()
             ax.relim()
-        draw(**{name: control.value for name, control in controls.items()})
+        try:
+            draw(**{name: control.value for name, control in controls.items()})
+        except ValueError as error:
+            return {"text/plain": f"Nothing to draw: {error}"}, {}
         png = BytesIO()
         canvas.print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
-        return png.getvalue()
+        figure.set_layout_engine("none")  # laying out takes longer than drawing
+        shown = {"image/png": png.getvalue(), "text/plain": "<Explorer>"}
+        return shown, {"image/png": {"alt": alt_text(figure)}}
 
     def redraw(_: object) -> None:
-        try:
-            image.value, message.value = picture(), ""
-        except ValueError as error:
-            message.value = str(error)
+        publish_display_data(*picture(), transient=place, update=True)
 
-    still = picture()
-    figure.set_layout_engine("none")  # laying out takes longer than drawing
-    image = ipywidgets.Image(value=still, layout={"max_width": "100%", "align_self": "flex-start"})
     for name, control in controls.items():
         control.description = control.description or name
         control.style.description_width = "7em"
-        control.layout.width = "25em"
+        control.layout.width, control.layout.max_width = "25em", "100%"
         if control.has_trait("continuous_update"):
             control.continuous_update = False  # or a drag would queue a picture for each pixel
         control.observe(redraw, "value")
     panel = ipywidgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
-    live = ipywidgets.VBox([panel, message, image])
-    publish_display_data(
-        live._repr_mimebundle_() | {"image/png": still, "text/plain": "<Explorer>"}
-    )
+    publish_display_data(panel._repr_mimebundle_() | {"text/plain": _HINT})
+    publish_display_data(*picture(), transient=place)
+    publish_display_data({"text/html": _HINT_FOR_ERROR})
