@@ -20,6 +20,7 @@ FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
 WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
 BLOCKS, BINS, SPANS = 16, 2**16, 400
+Statistics = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class RecordSummary:
     title: str
     credit: str | None
     rate: float | None
-    statistics: dict[str, NDArray[Any]] = field(repr=False)
+    statistics: Statistics = field(repr=False)
 
     @property
     def measured(self) -> bool:
@@ -58,7 +59,7 @@ class RecordSummary:
     @cached_property
     def blocks(self) -> list[Array]:
         """Representative values for each block of time, in no meaningful order within it."""
-        return _expand(self.statistics["bins"], self.statistics["counts"])
+        return _expand(self.statistics)
 
     @cached_property
     def samples(self) -> Array:
@@ -118,8 +119,7 @@ def summarise(
         )
     if not np.isfinite(x).all() or not np.ptp(x):
         raise ValueError("a summary needs finite samples that are not all the same")
-    found = {"redundancy": np.array(redundancy(x))}
-    found["bins"], found["counts"] = _count(x)
+    found = {**_count(x), "redundancy": np.array(redundancy(x))}
     if x.min() < 0:
         found["outline"] = outline(x).to_numpy(np.float32)
     return RecordSummary(title, title, credit, rate, found)
@@ -183,39 +183,56 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
     return replace(summarise(x, own.rate, own.title, own.credit), name=name)
 
 
-def _count(x: Array) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The bins, and their counts in each block, shape (16, bins).
+def _count(x: Array) -> Statistics:
+    """The "counts" of each block in each bin, shape (16, bins), and what the bins are.
 
-    Values that recur, as on ADC steps, have a bin each, and the bins are those levels. Otherwise
-    the bins are equally wide in asinh(x / unit), and are given as the (unit, least, greatest).
+    Values that recur, as on ADC steps, have a bin each: the "levels". Other bins are equally wide
+    in asinh(x / unit), and their "grid" is (unit, least, greatest).
     """
-    bins, index = np.unique(x.astype(np.float32), return_inverse=True)
-    size = len(bins)
-    if not 3 < size <= min(BINS // 4, x.size // 2):
-        bins, size = np.array([np.quantile(abs(x[x != 0]), 0.1), x.min(), x.max()]), BINS
-        index = _edges(bins)[1:-1].searchsorted(x, "right")
+    bins: Statistics
+    levels, index = np.unique(x.astype(np.float32), return_inverse=True)
+    if len(levels) <= min(BINS // 4, x.size // 2):
+        bins, size = {"levels": levels}, len(levels)
+    else:
+        grid = np.array([np.quantile(abs(x[x != 0]), 0.1), x.min(), x.max()])
+        index = _edges(grid)[1:-1].searchsorted(x, "right")
+        bins, size = {"grid": grid, "fill": _fill(np.sort(x), np.sort(index), _edges(grid))}, BINS
     counts = np.array([np.bincount(part, minlength=size) for part in np.array_split(index, BLOCKS)])
-    return bins, counts.astype(np.min_scalar_type(counts.max()))
+    return {**bins, "counts": counts.astype(np.min_scalar_type(counts.max()))}
 
 
-def _edges(bins: NDArray[Any]) -> Array:
-    low, high = np.arcsinh(bins[1:] / bins[0])
-    edges: Array = bins[0] * np.sinh(np.linspace(low, high, BINS + 1))
+def _edges(grid: Array) -> Array:
+    low, high = np.arcsinh(grid[1:] / grid[0])
+    edges: Array = grid[0] * np.sinh(np.linspace(low, high, BINS + 1))
     return edges
 
 
-def _expand(bins: NDArray[Any], counts: NDArray[Any]) -> list[Array]:
+def _fill(x: Array, index: NDArray[np.intp], edges: Array) -> NDArray[Any]:
+    """The share of each bin that its sorted values would fill if all their gaps were typical.
+
+    A comb's teeth can be far narrower than a bin, and logarithmic moments feel those small gaps.
+    """
+    inside = (np.diff(index) == 0) & (np.diff(x) > 0)
+    gaps = np.bincount(index[1:][inside], minlength=BINS)
+    logs = np.bincount(index[1:][inside], np.log(np.diff(x)[inside]), BINS)
+    typical = np.exp(logs / np.maximum(gaps, 1)) * (gaps > 0)
+    share = typical * np.bincount(index, minlength=BINS) / np.diff(edges)
+    return np.asarray(np.minimum(share, 1), np.float16)
+
+
+def _expand(found: Statistics) -> list[Array]:
     """Values spread evenly within each bin, dealt to the blocks in a seeded order."""
-    totals = counts.sum(axis=0, dtype=int)
+    totals = found["counts"].sum(axis=0, dtype=int)
     index = np.arange(len(totals)).repeat(totals)
-    if len(bins) == len(totals):
-        values = bins[index].astype(float)
+    if "levels" in found:
+        values = found["levels"][index].astype(float)
     else:
-        place = np.arange(len(index)) + 0.5 - (totals.cumsum() - totals)[index]
-        values = np.interp(index + place / totals[index], np.arange(BINS + 1), _edges(bins))
-        values[[0, -1]] = bins[1:]  # the papers' bins and units rest on the extremes
+        rank = (np.arange(len(index)) + 0.5 - (totals.cumsum() - totals)[index]) / totals[index]
+        place = index + 0.5 + (rank - 0.5) * found["fill"][index]
+        values = np.interp(place, np.arange(BINS + 1), _edges(found["grid"]))
+        values[[0, -1]] = found["grid"][1:]  # the papers' bins and units rest on the extremes
     rng = np.random.default_rng(0)
-    occupied = counts.T[totals > 0]
+    occupied = found["counts"].T[totals > 0]
     block = np.tile(np.arange(BLOCKS), len(occupied)).repeat(occupied.ravel())
     block = block[np.argsort(index + rng.random(len(index)))]
     return [rng.permutation(values[block == number]) for number in range(BLOCKS)]

@@ -32,7 +32,7 @@ def judge(
         _checks("control", False if control is None else control), checks.shape
     )
     settings = len(np.atleast_1d(checks)) if over else 1
-    passed, also = np.reshape([checks, by_control], (2, settings, -1)).all(axis=2, keepdims=True)
+    passed, also = np.asarray(np.reshape([checks, by_control], (2, settings, -1)).all(axis=2))
     counted = passed[~(passed & also)]
     if not counted.size:
         return "not testable", "a control too, so the check shows nothing"
