@@ -24,6 +24,7 @@ from .rivals.classic import Weibull as Weibull
 from .rivals.fitting import fit_clutter as fit_clutter
 from .rivals.inverse_gaussian import InverseGaussian as InverseGaussian
 from .rivals.k import K as K
+from .rivals.mixed import NoisyK as NoisyK
 from .rivals.mixed import NoisyPareto as NoisyPareto
 from .rivals.mixed import RayleighMixture as RayleighMixture
 from .simulate.clutter import simulate_clutter as simulate_clutter

@@ -44,25 +44,95 @@ class Law(ABC):
         """Probability of not exceeding `x`."""
         return 0.0 - np.expm1(self.logsf(x))
 
+    def logcdf(self, x: ArrayLike) -> Array:
+        """Log of the probability of not exceeding `x`."""
+        return log_complement(self.logsf(x))
+
     def isf(self, q: ArrayLike) -> Array:
         """The level exceeded with probability `q`."""
-        log_q = log_probability(q)
-        # Searching the bits of a float needs no bracket, and so no idea of the units.
-        with np.errstate(all="ignore"):
-            # NaN for the missing columns of a batch, whose level must not pass for 0.
-            sign = np.where(self.logsf(0.0) >= log_q, 1.0, -1.0) + 0 * self.sf(1.0)
-            bits = np.zeros(sign.shape, np.int64)
-            width = 3 if sign.size < 40 else 1  # few values cost calls; many cost arithmetic
-            digits = np.arange(1, 2**width).reshape(-1, *[1] * sign.ndim)
-            for place in range(63 - width, -1, -width):
-                trials = (bits + (digits << place)).view(np.float64)
-                bits += (sign * (self.logsf(sign * trials) - log_q) > 0).sum(axis=0) << place
-        return np.where(log_q == -np.inf, np.inf, sign * bits.view(np.float64))[()]
+        with np.errstate(divide="ignore"):
+            return self._level(np.log(probability(q)))
+
+    def ppf(self, q: ArrayLike) -> Array:
+        """The level not exceeded with probability `q`."""
+        with np.errstate(divide="ignore"):
+            return self._level(np.log1p(-probability(q)))
+
+    def support(self) -> tuple[Array, Array]:
+        """The least and the greatest possible value."""
+        return self.interval(1.0)
+
+    def interval(self, confidence: ArrayLike) -> tuple[Array, Array]:
+        """The range that holds this share of the values, with equal tails on either side."""
+        tail = (1 - probability(confidence)) / 2
+        return self.ppf(tail), self.isf(tail)
+
+    def moment(self, r: Any) -> Array:
+        """E[x^r]."""
+        raise NotImplementedError(f"{type(self).__name__} gives no moments")
+
+    def mean(self) -> Array:
+        """The mean; for clutter, that of the amplitude."""
+        return self.moment(1)
+
+    def var(self) -> Array:
+        """The variance; for clutter, that of the amplitude."""
+        square = self.moment(2)
+        with np.errstate(invalid="ignore"):
+            return np.where(np.isinf(square), np.inf, square - self.mean() ** 2)[()]
+
+    def std(self) -> Array:
+        """The standard deviation."""
+        return np.sqrt(self.var())
 
     @property
     def parameters(self) -> dict[str, Any]:
         """The parameters by name."""
         return {name: getattr(self, name) for name in self.__match_args__}  # type: ignore[attr-defined]
+
+    @property
+    def printed(self) -> dict[str, Any]:
+        """The parameters to show to people. Each key is an attribute of the law."""
+        return self.parameters
+
+    @property
+    def _typical(self) -> Any:
+        """A value of the usual size, from which the search for a level starts."""
+        return 1.0
+
+    def _level(self, log_q: Array) -> Array:
+        """Where `logsf` is `log_q`, by Newton's method on ln(-ln sf) against ln |x|.
+
+        On those axes a Weibull law is a straight line, and other tails are nearly so. A step that
+        would leave the bracket, or that shrinks too slowly, gives way to halving the bracket.
+        """
+        with np.errstate(all="ignore"):
+            at_zero = self.logsf(0.0)
+            sign = np.where(at_zero >= log_q, 1.0, -1.0)
+            log_x = np.log(self._typical) + np.zeros(sign.shape)
+            low, high, last = (
+                np.array(-745.0),
+                np.array(709.0),
+                np.array(np.inf),
+            )  # the range of floats
+            done = (at_zero == log_q) | np.isinf(log_q) | np.isnan(at_zero)
+            for attempt in range(1, 200):
+                x = sign * np.exp(log_x)
+                logsf = self.logsf(x)
+                miss = sign * np.log(abs(log_q / logsf))
+                step = miss * abs(logsf) * np.exp(logsf - self.logpdf(x) - log_x)
+                low, high = np.where(miss > 0, log_x, low), np.where(miss > 0, high, log_x)
+                sound = (low <= log_x + step) & (log_x + step <= high) & (abs(step) < 0.7 * last)
+                sound &= (logsf > -1e8) & (step != 0) | (miss == 0)  # else the slope has no digits
+                step = np.where(done, 0.0, np.where(sound, step, (low + high) / 2 - log_x))
+                step = step.clip(-(2.0**attempt), 2.0**attempt)  # far values are costly
+                log_x, last = log_x + step, np.where(sound, abs(step), high - low)
+                done = done | (sound & (abs(miss) < 1e-7)) | (high - low < 1e-12)
+                if done.all():
+                    break
+            size = np.where(np.isinf(log_q) | (log_x > 708), np.inf, np.exp(log_x))
+            # NaN for the missing columns of a batch, whose level must not pass for 0.
+            return np.where(at_zero == log_q, 0.0, sign * size)[()] + 0 * logsf.clip(-1, 0)  # type: ignore[no-any-return]
 
     @classmethod
     def unchecked(cls, **fields: Any) -> Self:
@@ -82,15 +152,43 @@ class Law(ABC):
         return cls.unchecked(**fields)
 
 
-def draw_shape(size: Size, *fields: Any) -> int | tuple[int, ...]:
-    """`size`, or one draw for each set of parameters."""
-    return np.broadcast(*fields).shape if size is None else size
+def draw_shape(size: Size, *fields: Any) -> tuple[int, ...]:
+    """The shape of the draws: `size`, or one draw for each set of parameters."""
+    own = np.broadcast(*fields).shape
+    if size is None:
+        return own
+    shape = tuple(np.atleast_1d(size).tolist())
+    pairs = zip(own[::-1], shape[::-1], strict=False)
+    if len(own) > len(shape) or any(have not in (1, want) for have, want in pairs):
+        raise ValueError(
+            f"size {size} does not match the shape of the parameters, {own}: "
+            "give the shape of the whole result"
+        )
+    return shape
 
 
-def log_probability(q: ArrayLike) -> Array:
-    """ln q, refusing what is not a probability."""
+def set_positive(law: Law, **fields: ArrayLike) -> None:
+    """Store a frozen law's fields as floats, refusing any that is not positive and finite."""
+    for name, given in fields.items():
+        value = np.array(given, dtype=float)
+        if not np.all((value > 0) & np.isfinite(value)):
+            raise ValueError(f"{name} must be positive and finite, not {value}")
+        vars(law)[name] = value if value.ndim else float(value)
+
+
+def amplitudes(x: ArrayLike) -> Array:
+    """`x` as floats, held between zero and a size whose square is finite."""
+    return np.clip(np.asarray(x, dtype=float), 0.0, 1e150)  # type: ignore[no-any-return]
+
+
+def log_complement(log_p: Array) -> Array:
+    """ln(1 - p) from ln p, with all its digits at both ends."""
+    with np.errstate(divide="ignore"):
+        return np.where(log_p < -1, np.log1p(-np.exp(log_p)), np.log(0.0 - np.expm1(log_p)))[()]
+
+
+def probability(q: ArrayLike) -> Array:
     q = np.asarray(q, dtype=float)
     if not np.all((q >= 0) & (q <= 1)):
         raise ValueError(f"a probability must lie between 0 and 1, not {q}")
-    with np.errstate(divide="ignore"):
-        return np.log(q)  # type: ignore[no-any-return]
+    return q

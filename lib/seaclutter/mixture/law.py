@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_ndtr, ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from ..fitting.law import Array, Law, Rng, Size, log_probability
+from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_complement
 from ..fitting.newton import find_roots
 from ..fitting.samples import chunks
 
@@ -82,13 +82,10 @@ class Mixture(Law):
         """Log of the probability of exceeding `x`."""
         return self._each(x, lambda w, z, _: _log_above(w, z))
 
-    def isf(self, q: ArrayLike) -> Array:
-        """The level exceeded with probability `q`."""
-        q = np.asarray(q, dtype=float)
-        log_probability(q)
+    def _level(self, log_q: Array) -> Array:
         # Mirroring the law for q above a half keeps the digits of the smaller tail.
-        side = np.where(q > 0.5, -1.0, 1.0)[..., None]
-        z = -ndtri(np.minimum(q, 1 - q))[..., None]
+        side = np.where(log_q > np.log(0.5), -1.0, 1.0)[..., None]
+        z = -ndtri_exp(np.minimum(log_q, log_complement(log_q)))[..., None]
         parts = np.broadcast_arrays(self.weights, side * self.means, self.sigmas, z)
         w, mu, sigma, z = (part.reshape(-1, self.k).T for part in parts)
         with np.errstate(all="ignore"):
@@ -105,7 +102,7 @@ class Mixture(Law):
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent random draws."""
         generator = np.random.default_rng(rng)
-        size = self.weights.shape[:-1] if size is None else size
+        size = draw_shape(size, self.weights[..., 0])
         pick, z = generator.random(size), generator.standard_normal(size)
         ends = self.weights.cumsum(axis=-1)
         index = np.arange(0, ends.size, self.k).reshape(ends.shape[:-1])

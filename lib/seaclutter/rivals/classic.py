@@ -7,51 +7,63 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_probability
-from .base import amplitudes, log_twice, set_positive
+from ..fitting.compound import Compound
+from ..fitting.law import Array, Law, Rng, Size, amplitudes, draw_shape, set_positive
 
 
-@dataclass(frozen=True)
-class Rayleigh(Law):
-    """The amplitude of Gaussian noise: sf(x) = exp(-x²/power).
+@dataclass(frozen=True, repr=False)
+class Rayleigh(Compound):
+    """The amplitude of Gaussian noise: sf(x) = exp(-x²/power). With `looks`, Nakagami's law.
 
     Examples
     --------
-    >>> print(f"{Rayleigh(power=2.0).isf(1e-4):.3f}")
+    >>> import seaclutter as sc
+    >>> print(f"{sc.Rayleigh(power=2.0).isf(1e-4):.3f}")
     4.292
     """
 
     name: ClassVar[str] = "rayleigh"
     power: Any = 1.0
+    looks: Any = 1.0
 
     def __post_init__(self) -> None:
         set_positive(self, power=self.power)
+        self._set_looks(self.looks)
 
-    @property
-    def mean_power(self) -> Any:
-        """The mean intensity."""
-        return self.power
+    def __repr__(self) -> str:
+        return f"Rayleigh({self._arguments('power')})"
 
     def logsf(self, x: ArrayLike) -> Array:
-        """-x²/power."""
+        """-x²/power, for one look."""
+        if self.multilook:
+            return super().logsf(x)
         with np.errstate(over="ignore"):
             return -(amplitudes(x) ** 2) / self.power  # type: ignore[no-any-return]
 
-    def logpdf(self, x: ArrayLike) -> Array:
-        """Log of the probability density."""
-        return log_twice(amplitudes(x)) - np.log(self.power) + self.logsf(x)  # type: ignore[no-any-return]
-
-    def isf(self, q: ArrayLike) -> Array:
-        """The amplitude exceeded with probability `q`."""
-        return np.sqrt(self.power * (0.0 - log_probability(q)))  # type: ignore[no-any-return]
-
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
-        return np.random.default_rng(rng).rayleigh(np.sqrt(self.power / 2), size)
+        if self.multilook:
+            return super().rvs(size, rng)
+        shape = draw_shape(size, self.power, self.looks)
+        return np.random.default_rng(rng).rayleigh(np.sqrt(self.power / 2), shape)[()]
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power, which is constant."""
         return self.power + np.zeros(np.shape(q))  # type: ignore[no-any-return]
+
+    def _level(self, log_q: Array) -> Array:
+        if self.multilook:
+            return super()._level(log_q)
+        return np.sqrt(self.power * (0.0 - log_q))  # type: ignore[no-any-return]
+
+    def _log_mixed_density(self, u: Array) -> Array:
+        return -self.looks * np.log(self.power) - u / self.power  # type: ignore[no-any-return]
+
+    def _texture_moment(self, order: Array) -> Array:
+        return self.power**order  # type: ignore[no-any-return]
+
+    def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
+        return np.zeros(1), np.expand_dims(self.power, -1)
 
 
 @dataclass(frozen=True)
@@ -60,7 +72,8 @@ class Weibull(Law):
 
     Examples
     --------
-    >>> print(f"{Weibull(shape=1.4, scale=1.0).isf(1e-4):.3f}")
+    >>> import seaclutter as sc
+    >>> print(f"{sc.Weibull(shape=1.4, scale=1.0).isf(1e-4):.3f}")
     4.884
     """
 
@@ -74,7 +87,7 @@ class Weibull(Law):
     @property
     def mean_power(self) -> Any:
         """The mean intensity."""
-        return self.scale**2 * special.gamma(1 + 2 / self.shape)
+        return self.moment(2)
 
     def logsf(self, x: ArrayLike) -> Array:
         """-(x/scale)^shape."""
@@ -87,9 +100,12 @@ class Weibull(Law):
         density = np.log(self.shape / self.scale) + rise + self.logsf(x)
         return np.where(np.less(x, 0), -np.inf, density)[()]
 
-    def isf(self, q: ArrayLike) -> Array:
-        """The amplitude exceeded with probability `q`."""
-        return self.scale * (0.0 - log_probability(q)) ** (1 / self.shape)  # type: ignore[no-any-return]
+    def moment(self, r: ArrayLike) -> Array:
+        """E[x^r]."""
+        return np.power(self.scale, r) * special.gamma(1 + np.divide(r, self.shape))  # type: ignore[no-any-return]
+
+    def _level(self, log_q: Array) -> Array:
+        return self.scale * (0.0 - log_q) ** (1 / self.shape)  # type: ignore[no-any-return]
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
@@ -105,7 +121,8 @@ class LogNormal(Law):
 
     Examples
     --------
-    >>> print(f"{LogNormal(sigma=0.8, median=1.0).isf(1e-4):.2f}")
+    >>> import seaclutter as sc
+    >>> print(f"{sc.LogNormal(sigma=0.8, median=1.0).isf(1e-4):.2f}")
     19.59
     """
 
@@ -119,7 +136,7 @@ class LogNormal(Law):
     @property
     def mean_power(self) -> Any:
         """The mean intensity."""
-        return self.median**2 * np.exp(2 * self.sigma**2)
+        return self.moment(2)
 
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability of exceeding `x`."""
@@ -140,9 +157,12 @@ class LogNormal(Law):
         bend = -score * (score / 2 + self.sigma)
         return bend - np.log(np.sqrt(2 * np.pi) * self.sigma * self.median)  # type: ignore[no-any-return]
 
-    def isf(self, q: ArrayLike) -> Array:
-        """The amplitude exceeded with probability `q`."""
-        return self.median * np.exp(-self.sigma * special.ndtri_exp(log_probability(q)))  # type: ignore[no-any-return]
+    def moment(self, r: ArrayLike) -> Array:
+        """E[x^r]."""
+        return np.power(self.median, r) * np.exp(np.multiply(r, self.sigma) ** 2 / 2)  # type: ignore[no-any-return]
+
+    def _level(self, log_q: Array) -> Array:
+        return self.median * np.exp(-self.sigma * special.ndtri_exp(log_q))  # type: ignore[no-any-return]
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""

@@ -10,8 +10,9 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.law import Array, Size
-from .base import ShapedTexture, amplitudes, log_twice
+from ..fitting.compound import log_rising, reach, trapezoid_nodes
+from ..fitting.law import Array, amplitudes
+from .base import ShapedTexture
 
 # Above this shape Bessel functions overflow, and Debye's series is good to 1e-13.
 _DEBYE_SHAPE, _DEBYE_TERMS = 30, 8
@@ -27,59 +28,101 @@ class K(ShapedTexture):
         ν. Spiky seas have ν below 1, and inf is the Rayleigh limit. `tail` is 1/ν.
     power
         The mean intensity.
+    looks
+        The number of intensities averaged into each sample.
 
     Examples
     --------
-    >>> print(f"{K(shape=0.5, power=1.0).isf(1e-4):.3f}")
+    >>> import seaclutter as sc
+    >>> print(f"{sc.K(shape=0.5, power=1.0).isf(1e-4):.3f}")
     6.513
     """
 
     name: ClassVar[str] = "k"
     tail: Any
     power: Any
+    looks: Any = 1.0
 
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability of exceeding `x`."""
-        y = self._relative(amplitudes(x))
-        return np.where(y == 0, 0.0, np.minimum(_log_texture_mean(y, self.tail, 0), 0.0))[()]
-
-    def logpdf(self, x: ArrayLike) -> Array:
-        """Log of the probability density."""
-        x = amplitudes(x)
-        of_intensity = _log_texture_mean(self._relative(x), self.tail, 1) - np.log(self.power)
-        return log_twice(x) + of_intensity  # type: ignore[no-any-return]
+        if self.multilook:
+            return super().logsf(x)
+        with np.errstate(all="ignore"):
+            u = amplitudes(x) ** 2
+            return self._keep_small_cdf(_log_texture_mean(u / self.power, self.tail, 0), u, 1e-7)
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`."""
         shape = 1 / np.maximum(self.tail, 1e-12)
         return self.power * np.where(self.tail == 0, 1.0, special.gammainccinv(shape, q) / shape)  # type: ignore[no-any-return]
 
-    def _unit_texture(self, shape: Array, size: Size, rng: np.random.Generator) -> Array:
-        return rng.gamma(shape, 1 / shape, size)
+    def _log_mixed_density(self, u: Array) -> Array:
+        if np.any(self.looks > _DEBYE_SHAPE):
+            return super()._log_mixed_density(u)
+        log_mean = _log_texture_mean(u / self.power, self.tail, self.looks)
+        return log_mean - self.looks * np.log(self.power)  # type: ignore[no-any-return]
+
+    def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
+        shape = 1 / np.maximum(self.tail, 1e-12)
+        return self.power * rng.gamma(shape, 1 / shape, size)  # type: ignore[no-any-return]
+
+    def _texture_moment(self, order: Array) -> Array:
+        tail = np.maximum(self.tail, 1e-14)
+        return (self.power * tail) ** order * special.poch(1 / tail, order)  # type: ignore[no-any-return]
+
+    def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
+        """For g = ν·texture/power, with nodes even in √g above 1 and in ln g below.
+
+        Each sample's integrand is about as wide on that scale. Below the weakest texture that the
+        samples can tell from none, the nodes spread out exponentially.
+        """
+        tail = np.maximum(self.tail, 1e-12)
+        shape, unit = 1 / tail, self.power * tail
+        bend = 0.8 * np.sqrt(3.5 + self.looks)  # √g = bend · ln(1 + e^(t/2))
+
+        def place(g: Array) -> Array:
+            v = np.sqrt(g) / bend
+            return 2 * (v + np.log(-np.expm1(-v)))  # type: ignore[no-any-return]
+
+        rarest = shape * np.exp(-reach(24, 1 / np.maximum(shape - self.looks, 1e-3)))
+        rarest *= np.maximum(1 - self.looks * tail, 0)
+        knee = place(np.maximum(np.clip(least / unit, 1e-280, 0.1), rarest))
+        peak = shape / 2 + np.sqrt(shape**2 / 4 + most / unit)
+        top = place((np.minimum(np.sqrt(peak), np.sqrt(shape) + 30) + 5) ** 2)
+        t = trapezoid_nodes(knee - 1 - np.log1p(24 * tail), top, self.looks)
+        stretch = np.exp(knee[..., None] - 1 - t)
+        half = (t - stretch) / 2
+        soft = np.logaddexp(0, np.maximum(half, -40))
+        s = 2 * (np.log(soft * (bend * np.sqrt(tail))[..., None]) + np.minimum(half + 40, 0))
+        spacing = special.expit(np.maximum(half, -40)) / soft * (1 + stretch)
+        log_weights = (s - np.expm1(s)) / tail[..., None] + np.log(spacing)
+        return log_weights, np.exp(s) * np.expand_dims(self.power, -1)
 
 
-def _log_texture_mean(y: Array, tail: Array, m: int) -> Array:
-    """ln E[exp(-y/τ) / τ^m] for a gamma τ of mean 1: the survival (m = 0) or the density (1)."""
-    mild = tail < 1 / _DEBYE_SHAPE
+def _log_texture_mean(y: Array, tail: Array, m: Any) -> Array:
+    """ln E[exp(-y/τ) / τ^m] for a gamma τ of mean 1: the survival (m = 0) or the density."""
+    y = np.minimum(y, 1e250)
+    mild = tail < 1 / (_DEBYE_SHAPE + m)
     if np.all(mild):
         return _by_debye(y, tail, m)
-    spiky = _by_bessel(y, 1 / np.maximum(tail, 1 / _DEBYE_SHAPE), m)
+    spiky = _by_bessel(y, 1 / np.maximum(tail, 1 / (_DEBYE_SHAPE + m)), m)
     return np.where(mild, _by_debye(y, tail * mild, m), spiky) if np.any(mild) else spiky
 
 
-def _by_bessel(y: Array, shape: Array, m: int) -> Array:
-    order = shape - m
-    # Below the floor K would overflow, and the result has reached its value at y = 0.
-    t = np.maximum(2 * np.sqrt(shape * y), 10 ** (-250 / np.maximum(order, 1)))
-    near = np.minimum(t, 1e9)  # kve gives up beyond this, where it falls as 1/√t
-    log_bessel = np.log(special.kve(order, near) * np.sqrt(near / t)) - t
-    constant = np.log(2 * shape**m) - special.gammaln(shape)
-    return constant + order * np.log(t / 2) + log_bessel  # type: ignore[no-any-return]
+def _by_bessel(y: Array, shape: Array, m: Any) -> Array:
+    order = abs(shape - m)
+    t = np.maximum(2 * np.sqrt(shape * y), 1e-250)
+    # Below the floor K would overflow, and above 1e9 kve gives up; there it follows its limits.
+    near = np.clip(t, 10 ** (-250 / np.maximum(order, 1)), 1e9)
+    log_bessel = np.log(special.kve(order, near)) - np.maximum(t, near)
+    log_bessel += np.where(t > near, 0.5, order) * np.log(near / t)
+    constant = np.log(2) + m * np.log(shape) - special.gammaln(shape)
+    return constant + (shape - m) * np.log(t / 2) + log_bessel  # type: ignore[no-any-return]
 
 
-def _by_debye(y: Array, tail: Array, m: int) -> Array:
+def _by_debye(y: Array, tail: Array, m: Any) -> Array:
     """The uniform expansion of K_ν (DLMF 10.41.4) over its own value at y = 0, in powers of 1/ν."""
-    # The density is the survival function of the next shape down, rescaled.
+    # The density is the survival function of the shape ν - m, rescaled.
     shrink = 1 - m * tail
     y, tail = y / shrink, tail / shrink + 1e-100
     root = np.sqrt(1 + 4 * tail * y)
@@ -87,7 +130,8 @@ def _by_debye(y: Array, tail: Array, m: int) -> Array:
     coefficients = polyval(-tail, _debye_polynomials())
     series = polyval(1 / root, coefficients, tensor=False) / coefficients.sum(axis=0)
     exponent = (np.log1p(half_excess) - 2 * half_excess) / tail
-    return exponent + np.log(series / (np.sqrt(root) * shrink))  # type: ignore[no-any-return]
+    at_zero = -m * np.log(shrink) - log_rising(tail, m)
+    return at_zero + exponent + np.log(series / np.sqrt(root))  # type: ignore[no-any-return]
 
 
 @cache

@@ -1,19 +1,20 @@
-"""Laws that are weighted sums of Rayleigh laws: a finite mixture, and Pareto clutter in noise."""
+"""Compound laws with no closed form but a sum: a few levels of texture, and clutter in noise."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
 
-from ..fitting.law import Array, Law, Rng, Size, draw_shape
-from ..fitting.samples import chunks
+from ..fitting.compound import Compound
+from ..fitting.law import Array, set_positive
 from ..pareto.law import Pareto
-from .base import amplitudes, log_twice, set_positive
+from .k import K
 
 
-@dataclass(frozen=True)
-class RayleighMixture(Law):
+@dataclass(frozen=True, repr=False)
+class RayleighMixture(Compound):
     """Amplitude with sf(x) = Σ weights · exp(-x²/powers).
 
     It joins the two papers: it is the envelope of a zero-mean Gaussian mixture, and compound
@@ -23,16 +24,20 @@ class RayleighMixture(Law):
     ----------
     weights, powers : array_like, shape (..., k)
         The components' shares, which sum to 1, and mean intensities. Fits list the weakest first.
+    looks
+        The number of intensities averaged into each sample.
 
     Examples
     --------
-    >>> print(f"{RayleighMixture([0.9, 0.1], [1.0, 10.0]).isf(1e-4):.3f}")
+    >>> import seaclutter as sc
+    >>> print(f"{sc.RayleighMixture([0.9, 0.1], [1.0, 10.0]).isf(1e-4):.3f}")
     8.311
     """
 
     name: ClassVar[str] = "rayleigh-mixture"
     weights: Any
     powers: Any
+    looks: Any = 1.0
 
     def __post_init__(self) -> None:
         set_positive(self, weights=self.weights, powers=self.powers)
@@ -40,24 +45,10 @@ class RayleighMixture(Law):
             raise ValueError("weights and powers must be lists of the same length")
         if not np.allclose(self.weights.sum(axis=-1), 1):
             raise ValueError(f"weights must sum to 1, not {self.weights.sum(axis=-1)}")
+        self._set_looks(self.looks)
 
-    @property
-    def mean_power(self) -> Any:
-        """The mean intensity."""
-        return (self.weights * self.powers).sum(axis=-1)
-
-    def logsf(self, x: ArrayLike) -> Array:
-        """Log of the probability of exceeding `x`."""
-        return _logsf(amplitudes(x), np.log(self.weights), 1 / self.powers)
-
-    def logpdf(self, x: ArrayLike) -> Array:
-        """Log of the probability density."""
-        return _logpdf(amplitudes(x), np.log(self.weights), 1 / self.powers)
-
-    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
-        """Independent amplitudes."""
-        rng, size = np.random.default_rng(rng), draw_shape(size, self.mean_power)
-        return np.sqrt(self.texture_isf(rng.random(size)) * rng.standard_exponential(size))
+    def __repr__(self) -> str:
+        return f"RayleighMixture({self._arguments('weights', 'powers')})"
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`."""
@@ -66,9 +57,80 @@ class RayleighMixture(Law):
         stronger = weights.cumsum(axis=-1) - weights
         return np.where(stronger <= np.expand_dims(q, -1), powers, np.inf).min(axis=-1)  # type: ignore[no-any-return]
 
+    @property
+    def _typical(self) -> Any:
+        return np.sqrt(self.mean_power)
+
+    def _texture_moment(self, order: Array) -> Array:
+        return (self.weights * self.powers ** order[..., None]).sum(axis=-1)  # type: ignore[no-any-return]
+
+    def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
+        return np.log(self.weights), self.powers
+
+    def _broadcast(self) -> tuple[Any, ...]:
+        return self.weights[..., 0], self.looks
+
+    def _select(self, chosen: NDArray[np.bool_]) -> Self:
+        shape = (*chosen.shape, self.weights.shape[-1])
+        weights, powers = (np.broadcast_to(v, shape)[chosen] for v in (self.weights, self.powers))
+        looks = np.broadcast_to(self.looks, chosen.shape)[chosen]
+        return self.unchecked(weights=weights, powers=powers, looks=looks)
+
 
 @dataclass(frozen=True, init=False, repr=False)
-class NoisyPareto(Law):
+class Noisy(Compound):
+    """Clutter plus thermal noise, which adds a constant to the local mean power."""
+
+    family: ClassVar[type[Pareto | K]]
+    tail: Any
+    power: Any
+    noise: Any
+    looks: Any = 1.0
+
+    def __init__(self, clutter: Pareto | K, noise: ArrayLike) -> None:
+        if not np.all(np.greater_equal(noise, 0) & np.isfinite(noise)):
+            raise ValueError(f"noise must be a finite power, zero or more, not {noise!r}")
+        vars(self).update(vars(clutter), noise=np.array(noise, dtype=float)[()])
+
+    @property
+    def clutter(self) -> Any:
+        """The law without the noise."""
+        return self.family.unchecked(tail=self.tail, power=self.power, looks=self.looks)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The clutter's parameters, and the noise power."""
+        return self.clutter.parameters | {"noise": self.noise}  # type: ignore[no-any-return]
+
+    @property
+    def printed(self) -> dict[str, Any]:
+        """Those that the clutter's law shows, and the noise power."""
+        return {name: getattr(self, name) for name in [*self.clutter.printed, "noise"]}
+
+    def texture_isf(self, q: ArrayLike) -> Array:
+        """The local mean power, noise included, that is exceeded with probability `q`."""
+        return self.clutter.texture_isf(q) + self.noise  # type: ignore[no-any-return]
+
+    def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return self.clutter._texture_rvs(size, rng) + self.noise  # type: ignore[no-any-return]
+
+    def _texture_moment(self, order: Array) -> Array:
+        """The clutter's own, plus what the noise adds, which a heavy tail hardly affects."""
+        least = np.maximum(self.noise, 1e-9 * self.power) / 20
+        log_weights, own = self.clutter._texture_rule(least, 1e3 * self.power)
+        noise, exponent = np.expand_dims(self.noise, -1), order[..., None]
+        with np.errstate(all="ignore"):
+            added = (own + noise) ** exponent * -np.expm1(-exponent * np.log1p(noise / own))
+        added = softmax(log_weights, axis=-1) * np.where(noise * exponent == 0, 0.0, added)
+        return self.clutter._texture_moment(order) + added.sum(axis=-1)  # type: ignore[no-any-return]
+
+    def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
+        least = np.maximum(least, self.noise / (20 * self.looks))
+        log_weights, powers = self.clutter._texture_rule(least, most)
+        return log_weights, powers + np.expand_dims(self.noise, -1)
+
+
+class NoisyPareto(Noisy):
     """The amplitude of Pareto clutter plus thermal noise.
 
     Parameters
@@ -76,113 +138,70 @@ class NoisyPareto(Law):
     a, b
         The clutter's own shape and inverse scale, as in `Pareto`; `clutter` is that law.
     noise
-        The noise's mean intensity.
+        The noise's mean intensity. `mean_power` includes it.
+    looks
+        The number of intensities averaged into each sample.
 
     Examples
     --------
-    >>> print(f"{NoisyPareto(a=2.5, b=0.3, noise=2.0).isf(1e-4):.3f}")
+    >>> import seaclutter as sc
+    >>> print(f"{sc.NoisyPareto(a=2.5, b=0.3, noise=2.0).isf(1e-4):.3f}")
     11.678
     """
 
-    name: ClassVar[str] = "pareto-noise"
-    tail: Any
-    power: Any
-    noise: Any
+    name = "pareto-noise"
+    family = Pareto
 
-    def __init__(self, a: ArrayLike, b: ArrayLike, noise: ArrayLike) -> None:
-        if not np.all(np.greater_equal(noise, 0) & np.isfinite(noise)):
-            raise ValueError(f"noise must be a finite power, zero or more, not {noise!r}")
-        vars(self).update(vars(Pareto(a, b)), noise=np.array(noise, dtype=float)[()])
+    def __init__(
+        self, a: ArrayLike, b: ArrayLike, noise: ArrayLike, looks: ArrayLike = 1.0
+    ) -> None:
+        super().__init__(Pareto(a, b, looks), noise)
 
     @property
-    def clutter(self) -> Pareto:
-        """The law without the noise."""
-        return Pareto.unchecked(tail=self.tail, power=self.power)
+    def a(self) -> Any:
+        """The clutter's shape."""
+        return self.clutter.a
 
     @property
-    def mean_power(self) -> Any:
-        """The mean intensity; infinite unless a > 1."""
-        return self.clutter.mean_power + self.noise
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The clutter's parameters, and the noise power."""
-        return self.clutter.parameters | {"noise": self.noise}
+    def b(self) -> Any:
+        """The clutter's inverse scale."""
+        return self.clutter.b
 
     def __repr__(self) -> str:
-        return f"NoisyPareto(a={self.clutter.a}, b={self.clutter.b}, noise={self.noise})"
-
-    def logsf(self, x: ArrayLike) -> Array:
-        """Log of the probability of exceeding `x`."""
-        x = amplitudes(x)
-        return _logsf(x, *self._components(x))
-
-    def logpdf(self, x: ArrayLike) -> Array:
-        """Log of the probability density."""
-        x = amplitudes(x)
-        return _logpdf(x, *self._components(x))
-
-    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
-        """Independent amplitudes."""
-        rng, size = np.random.default_rng(rng), draw_shape(size, self.tail, self.power, self.noise)
-        a = 1 / np.maximum(self.tail, 1e-12)
-        texture = self.power / rng.gamma(a, 1 / a, size)
-        return np.sqrt((texture + self.noise) * rng.standard_exponential(size))  # type: ignore[no-any-return]
-
-    def texture_isf(self, q: ArrayLike) -> Array:
-        """The local mean power, noise included, that is exceeded with probability `q`."""
-        return self.clutter.texture_isf(q) + self.noise  # type: ignore[no-any-return]
-
-    def _components(self, x: Array) -> tuple[Array, Array]:
-        """Log weights and inverse powers of a trapezoid rule in s = ln(power / texture).
-
-        The density of s is proportional to exp(-a(e^s - 1 - s)), and the rule is good to 1e-9.
-        """
-        tail, power, noise = (np.expand_dims(v, -1) for v in (self.tail, self.power, self.noise))
-        tail = np.maximum(tail, 1e-14)
-
-        def reach(fall: float) -> Array:
-            """The density has fallen by e^-fall at s = -reach and at s = ln(1 + reach)."""
-            return fall * tail + np.sqrt(2 * fall * tail)  # type: ignore[no-any-return]
-
-        # A large x is explained by a large texture, so the rule must go that much further.
-        largest = np.fmax.reduce(x, axis=None, initial=0)
-        further = 2 * np.log(np.hypot(1, largest * np.sqrt(tail / power)))
-        low = -np.minimum(reach(24) + further, np.minimum(reach(750), 600))
-        high = np.log1p(reach(24))
-        spacing = 0.75 / np.sqrt(1 / tail + 4.5)
-        count = int(np.fmax.reduce((high - low) / spacing, axis=None, initial=0)) + 2
-        s = low + (high - low) * np.linspace(0, 1, count)
-        log_weights = (s - np.expm1(s)) / tail
-        log_weights -= np.log(np.exp(log_weights).sum(axis=-1, keepdims=True))
-        ratio = np.exp(s)
-        return log_weights, np.maximum(ratio / (power + noise * ratio), 1e-305)
+        return f"NoisyPareto({self._arguments('a', 'b', 'noise')})"
 
 
-def _logsf(x: Array, log_weights: Array, rates: Array) -> Array:
-    return np.where(x == 0, 0.0, np.minimum(_log_sum(x, log_weights, rates), 0.0))[()]
+class NoisyK(Noisy):
+    """The amplitude of K clutter plus thermal noise.
 
+    Parameters
+    ----------
+    shape, power
+        The clutter's own ν and mean intensity, as in `K`; `clutter` is that law.
+    noise
+        The noise's mean intensity. `mean_power` includes it.
+    looks
+        The number of intensities averaged into each sample.
 
-def _logpdf(x: Array, log_weights: Array, rates: Array) -> Array:
-    return log_twice(x) + _log_sum(x, log_weights + np.log(rates), rates)
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> print(f"{sc.NoisyK(shape=0.5, power=1.0, noise=1.0).isf(1e-4):.3f}")
+    6.905
+    """
 
+    name = "k-noise"
+    family = K
 
-def _log_sum(x: Array, log_weights: Array, rates: Array) -> Array:
-    """ln Σ exp(log_weights - rates·x²) over the last axis, a few terms at a time to save memory."""
-    z = x**2
-    shape = np.broadcast(z, log_weights[..., 0], rates[..., 0]).shape
-    # Components go first, so that each sum runs over whole rows.
-    log_weights, rates = (
-        np.moveaxis(np.expand_dims(v, tuple(range(len(shape) + 1 - v.ndim))), -1, 0)
-        for v in (log_weights, rates)
-    )
-    top, total = np.full(shape, -1e300), np.zeros(shape)
-    with np.errstate(over="ignore", divide="ignore"):
-        for part in chunks(len(rates), max(8, (1 << 17) // max(top.size, 1))):
-            terms = rates[part] * z
-            np.subtract(log_weights[part], terms, out=terms)
-            before, top = top, np.maximum(top, terms.max(axis=0))
-            terms -= top
-            np.maximum(terms, -700, out=terms)  # exp is slow where it underflows
-            total = total * np.exp(before - top) + np.exp(terms, out=terms).sum(axis=0)
-        return top + np.log(total)  # type: ignore[no-any-return]
+    def __init__(
+        self, shape: ArrayLike, power: ArrayLike, noise: ArrayLike, looks: ArrayLike = 1.0
+    ) -> None:
+        super().__init__(K(shape, power, looks), noise)
+
+    @property
+    def shape(self) -> Any:
+        """The clutter's ν."""
+        return self.clutter.shape
+
+    def __repr__(self) -> str:
+        return f"NoisyK({self._arguments('shape', 'power', 'noise')})"

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import gammaincc, gammainccinv, ndtr
 
 from ..fitting.law import Rng
 
@@ -25,7 +25,7 @@ def simulate_clutter(
     texture_cells: float = 0.0,
     doppler: float = 0.0,
     doppler_width: float | None = None,
-) -> NDArray[np.complex128]:
+) -> NDArray[Any]:
     """Draw complex clutter, the root of a texture times Gaussian speckle.
 
     The amplitude follows `law` whatever the correlation. By default samples are independent.
@@ -33,8 +33,8 @@ def simulate_clutter(
     Parameters
     ----------
     law
-        A compound law: Pareto, K, inverse-Gaussian, Rayleigh, a Rayleigh mixture, or Pareto plus
-        noise, whose noise stays white. Array parameters broadcast against the range cells.
+        A compound law: Pareto, K, inverse-Gaussian, Rayleigh, a Rayleigh mixture, or Pareto or K
+        plus noise, whose noise stays white. Array parameters broadcast against the range cells.
     size
         The number of pulses, or (pulses, cells).
     rng
@@ -48,13 +48,14 @@ def simulate_clutter(
 
     Returns
     -------
-    ndarray of complex, shape `size`
-        I + jQ, time first.
+    ndarray, shape `size`
+        I + jQ, time first. Averaging leaves no phase, so for a law with several `looks` it is
+        the real amplitude: the root of the mean intensity of looks that share one texture.
 
     Examples
     --------
-    >>> from seaclutter import Pareto
-    >>> simulate_clutter(Pareto(2.5, 0.3), (1000, 4), rng=0, texture_time=100).shape
+    >>> import seaclutter as sc
+    >>> sc.simulate_clutter(sc.Pareto(2.5, 0.3), (1000, 4), rng=0, texture_time=100).shape
     (1000, 4)
     """
     shape = tuple(int(length) for length in np.atleast_1d(size))
@@ -80,14 +81,30 @@ def simulate_clutter(
         if lag:
             driver = _autoregression(driver, lag, axis)
     power = law.texture_isf(ndtr(-driver))
+    if power.shape != shape:
+        raise ValueError(f"size {size} does not match the shape of the law's parameters")
 
+    def look() -> NDArray[np.complex128]:
+        if doppler_width is None:
+            return np.asarray(np.sqrt(power) * white_speckle(shape, rng))
+        noise = getattr(law, "noise", 0.0)
+        clutter = np.sqrt(power - noise) * _shaped_speckle(shape, doppler, doppler_width, rng)
+        if np.any(noise):
+            clutter += np.sqrt(noise) * white_speckle(shape, rng)
+        return np.asarray(clutter)
+
+    looks = getattr(law, "looks", 1.0)
+    if np.all(looks == 1):
+        return look()
     if doppler_width is None:
-        return np.asarray(np.sqrt(power) * white_speckle(shape, rng))
-    noise = getattr(law, "noise", 0.0)
-    clutter = np.sqrt(power - noise) * _shaped_speckle(shape, doppler, doppler_width, rng)
-    if np.any(noise):
-        clutter += np.sqrt(noise) * white_speckle(shape, rng)
-    return np.asarray(clutter)
+        return np.asarray(np.sqrt(power * rng.gamma(looks, 1 / looks, shape)))
+    # Whole looks add up to a gamma variable. A fraction of one is reached by matching quantiles.
+    whole = np.ceil(looks)
+    speckle = sum((i < whole) * abs(look()) ** 2 for i in range(int(np.max(whole))))
+    speckle = speckle / np.maximum(power, np.finfo(float).tiny)
+    if np.any(whole != looks):
+        speckle = gammainccinv(looks, gammaincc(whole, speckle))
+    return np.asarray(np.sqrt(power * speckle / looks))
 
 
 def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.complex128]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_probability
+from ..fitting.law import Array, Law, Rng, Size, draw_shape
 from .standard import GAP, drift, log_density, log_survival, upper_quantile
 
 LEAST_ALPHA = 0.1
@@ -88,10 +88,8 @@ class Stable(Law):
         """Log of the probability of exceeding `x`."""
         return self._by_shape(log_survival, self._standardised(x))[()]
 
-    def isf(self, q: ArrayLike) -> Array:
-        """The level exceeded with probability `q`."""
-        log_probability(q)  # refuses what is not a probability
-        levels = self._by_shape(upper_quantile, np.asarray(q, dtype=float))
+    def _level(self, log_q: Array) -> Array:
+        levels = self._by_shape(upper_quantile, np.asarray(log_q))
         with np.errstate(over="ignore"):
             return np.asarray(self.loc + self._shift + self.scale * levels)[()]
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr, ndtri_exp
 
 from ..fitting.law import Array
 from ..fitting.newton import find_roots
@@ -49,12 +49,13 @@ def log_survival(x: Array, alpha: float, beta: float) -> Array:
     return result
 
 
-def upper_quantile(q: Array, alpha: float, beta: float) -> Array:
-    """The levels exceeded with probabilities q, shape (n,)."""
+def upper_quantile(log_q: Array, alpha: float, beta: float) -> Array:
+    """The levels at which ln P(X > x) is `log_q`, shape (n,)."""
     if alpha == 2:
-        return np.asarray(-math.sqrt(2) * ndtri(q))
+        return np.asarray(-math.sqrt(2) * ndtri_exp(log_q))
+    q = np.exp(log_q)
     result = np.empty_like(q)
-    for sign, side, tail in ((1, q <= 0.5, q), (-1, q > 0.5, 1 - q)):
+    for sign, side, tail in ((1, q <= 0.5, q), (-1, q > 0.5, -np.expm1(log_q))):
         if side.any():
             result[side] = sign * _solve_tail(tail[side], alpha, sign * beta)
     return result
