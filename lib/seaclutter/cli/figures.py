@@ -2,16 +2,22 @@
 
 import argparse
 import ast
+import re
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..compendium.places import DATA, FIGURES, IN_CHECKOUT, NOTEBOOKS
+
+if TYPE_CHECKING:
+    from ..compendium.jobs import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of ``seaclutter figures``."""
+    # Before Python 3.14, argparse takes a value such as -1e-3 for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     parser.add_argument(
         "names",
         nargs="*",
@@ -22,7 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="DIR", help="where results go (default: figures)"
     )
     parser.add_argument(
-        "--data", type=Path, metavar="FOLDER", help="where the recordings are (default: data)"
+        "--data",
+        type=Path,
+        metavar="FOLDER",
+        help="whole recordings, for the studies (default: data)",
     )
     parser.add_argument(
         "-p",
@@ -75,14 +84,18 @@ def run(args: argparse.Namespace) -> int:
             runner.adopt(job.notebook)
     stale = [job for job in wanted if args.force or not stamps.is_fresh(job)]
 
-    ran = failed = 0
+    committed = _committed() if IN_CHECKOUT and not parameters else {}
+
+    ran, failed, unfinished = 0, 0, []
     with closing(runner.run_all(stale, args.jobs or joblib.cpu_count())) as ended:
         # The bar needs a terminal; the lines serve a log as well.
         for job, error in tqdm(ended, total=len(stale), unit="notebook", leave=False, disable=None):
             if error is None:
                 ran += 1
                 tqdm.write(f"done     {job.name}")
-            elif getattr(error, "kind", None) == MissingRecordingError.__name__:
+                continue
+            unfinished.append(job)
+            if getattr(error, "kind", None) == MissingRecordingError.__name__:
                 tqdm.write(f"skipped  {job.name}: {getattr(error, 'reason', error)}")
             else:
                 failed += 1
@@ -91,8 +104,44 @@ def run(args: argparse.Namespace) -> int:
         write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
     if data is None and any("data" in defaults(job.notebook) for job in wanted):
-        print("No recordings were found, so stand-ins took their place: see `seaclutter data`.")
+        print(
+            "A study needs whole recordings, so it ran on simulated clutter: see `seaclutter data`."
+        )
+    if committed:
+        _compare(
+            [job for job in wanted if "output" in defaults(job.notebook)], unfinished, committed
+        )
     return int(failed > 0)
+
+
+def _committed() -> dict[str, bytes]:
+    """The committed results. Notebooks can run without them, so a failure only gets a line."""
+    from ..compendium.agreement import committed_results
+
+    try:
+        return committed_results()
+    except OSError as error:
+        print(f"The committed results cannot be read for comparison: {error}", file=sys.stderr)
+        return {}
+
+
+def _compare(jobs: "list[Job]", unfinished: "list[Job]", committed: dict[str, bytes]) -> None:
+    """Say how many notebooks gave their committed results, and which did not."""
+    from ..compendium.agreement import TOLERANCE, differences
+
+    found = {
+        job.name: ["did not finish"] if job in unfinished else differences(job, committed)
+        for job in jobs
+    }
+    if found:
+        agree = sum(not lines for lines in found.values())
+        print(
+            f"{agree} of {len(found)} agree with the committed "
+            f"results: the same verdicts, and numbers within {TOLERANCE:.1%}."
+        )
+    for name, lines in found.items():
+        for line in lines:
+            print(f"differs  {name}: {line}")
 
 
 def _recordings(folder: Path | None) -> Path | None:
@@ -109,5 +158,5 @@ def _literal(text: str) -> Any:
     """A number, list, None or truth value as Python writes it; anything else is text."""
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError):
         return text

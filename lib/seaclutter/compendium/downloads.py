@@ -3,8 +3,10 @@
 import csv
 import hashlib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from .files import write_whole
 from .places import ROOT
 
 
@@ -32,10 +34,11 @@ class Download(NamedTuple):
         import pooch
         import requests
 
-        path = folder / self.file
         pooch.get_logger().setLevel("WARNING")
         try:
-            pooch.retrieve(self.url, f"sha256:{self.sha256}", path.name, path.parent)
+            with TemporaryDirectory() as draft:  # pooch leaves a file that only its owner can read
+                fetched = pooch.retrieve(self.url, f"sha256:{self.sha256}", "fetched", draft)
+                write_whole(folder / self.file, Path(fetched).read_bytes())
         except requests.HTTPError as error:
             raise ConnectionError(str(error).partition(" for url")[0]) from error
         except requests.RequestException as error:

@@ -1,11 +1,10 @@
 """Executing one notebook with papermill, so that equal runs give equal files."""
 
 import asyncio
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from threading import Event
 from typing import Any, cast
 
@@ -16,7 +15,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from nbformat import NotebookNode
 
-from .parameters import defaults
+from .parameters import defaults, passable
 
 CELL_TIMEOUT = 900
 """Seconds that one cell may take. papermill would wait for ever."""
@@ -71,7 +70,7 @@ def execute(
     NotebookError
         When a cell fails, takes too long or kills the kernel.
     """
-    parameters = json.loads(json.dumps(parameters or {}))  # papermill would quote a tuple
+    parameters = {name: passable(name, value) for name, value in (parameters or {}).items()}
     known = defaults(path)
     if unknown := parameters.keys() - known.keys():
         raise ValueError(
@@ -84,7 +83,9 @@ def execute(
     def note_cell(cell: NotebookNode, cell_index: int) -> None:
         running[0] += "injected-parameters" not in cell.metadata.tags
 
-    with TemporaryDirectory(prefix="seaclutter-") as folder:
+    # The kernel's sockets lie in this folder, and a socket's path may have about 100 bytes.
+    too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > 70
+    with TemporaryDirectory(prefix="seaclutter-", dir="/tmp" if too_long else None) as folder:
         try:
             notebook = papermill.execute_notebook(
                 notebook,

@@ -1,7 +1,7 @@
 """Writing a file whole or not at all."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 
 def write_whole(path: str | Path, content: str | bytes) -> None:
@@ -25,8 +25,11 @@ def write_whole(path: str | Path, content: str | bytes) -> None:
     """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    # A rename is atomic only within one file system, so the draft lies beside its target.
-    with TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
-        draft = Path(folder, path.name)
+    # The draft lies beside its target: a rename is atomic only within one file system, and a file
+    # made in a private folder can keep that folder's permissions.
+    draft = path.with_name(f".draft-{uuid4().hex}")
+    try:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

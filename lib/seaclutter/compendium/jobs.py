@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .parameters import defaults
+from .parameters import defaults, files_in, passable
 from .places import MEASURED
 
 
@@ -20,7 +20,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        """Such as ``clutter/fig01_density`` or ``measured/fig10_ipix``."""
+        """Such as ``clutter/fig01_density`` or ``measured/false_alarms``."""
         return f"{self.folder.name}/{self.notebook.stem}"
 
 
@@ -77,7 +77,7 @@ def plan(
     in_place : bool
         Refresh the notebooks themselves instead of keeping executed copies beside the results.
     """
-    parameters = parameters or {}
+    parameters = {name: passable(name, value) for name, value in (parameters or {}).items()}
     known = {path: defaults(path) for path in notebooks}
     settable = {name for names in known.values() for name in names} - {"data", "output"}
     if unknown := parameters.keys() - settable:
@@ -86,6 +86,11 @@ def plan(
             f"{min(unknown)!r} is not a parameter to set in {where}; "
             f"there are: {', '.join(sorted(settable)) or 'none'}"
         )
+    for name, file in files_in(parameters).items():  # a kernel starts in an empty folder
+        if not file.is_file():
+            raise ValueError(f"there is no file {file}")
+        given, whole = parameters[name], str(file.resolve())
+        parameters[name] = given | {"path": whole} if isinstance(given, dict) else whole
     jobs = []
     for path, names in known.items():
         own = {name: value for name, value in parameters.items() if name in names}

@@ -41,6 +41,17 @@ def defaults(path: Path) -> dict[str, Any]:
     return found
 
 
+def passable(name: str, value: Any) -> Any:
+    """A value as a notebook receives it, which is as JSON gives it back."""
+    try:
+        return json.loads(json.dumps(value))
+    except TypeError:
+        raise ValueError(
+            f"{name} cannot be {value!r}: a parameter is a real number, text, True, False, None, "
+            "or a list or dict of those"
+        ) from None
+
+
 def paper_settings(path: Path) -> dict[str, Any]:
     """Each parameter's value in the metadata or, if that lacks it, in the parameters cell."""
     metadata = json.loads(path.read_bytes())["metadata"]
@@ -50,6 +61,16 @@ def paper_settings(path: Path) -> dict[str, Any]:
         for name, value in defaults(path).items()
         if name not in FREE
     }
+
+
+def files_in(parameters: Mapping[str, Any]) -> dict[str, Path]:
+    """The path that each ``file`` or ``..._file`` parameter gives, alone or within a dict."""
+    given = {
+        name: value.get("path") if isinstance(value, dict) else value
+        for name, value in parameters.items()
+        if name.rpartition("_")[2] == "file"
+    }
+    return {name: Path(str(path)).expanduser() for name, path in given.items() if path is not None}
 
 
 def as_metadata(path: Path, settings: Mapping[str, Any]) -> dict[str, dict[str, str]]:

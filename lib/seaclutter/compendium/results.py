@@ -206,8 +206,6 @@ class Results:
         """Settle the layout once for both formats; return the page, with its footer, in inches."""
         if engine := figure.get_layout_engine():
             engine.execute(figure)
-        with plt.rc_context({"figure.constrained_layout.use": False}):
-            figure.set_layout_engine(None)
         for legend in figure.legends:  # or they would follow the page down, over the footer
             anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted())
             legend.set_bbox_to_anchor(anchor.frozen(), figure.transFigure)
@@ -286,5 +284,8 @@ def _has_labels(frame: pd.DataFrame) -> bool:
 
 def _render(figure: Figure, page: Bbox, kind: str, metadata: Mapping[str, None]) -> bytes:
     picture = BytesIO()
-    figure.savefig(picture, format=kind, bbox_inches=page, metadata=metadata)
+    # Under the style's default, savefig would bring the layout engine back and run it again.
+    with plt.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        figure.savefig(picture, format=kind, bbox_inches=page, metadata=metadata)
     return picture.getvalue()

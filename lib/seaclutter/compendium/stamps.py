@@ -9,17 +9,20 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .downloads import downloads
-from .execution import read_notebook
 from .files import write_whole
 from .jobs import Job
+from .parameters import files_in, paper_settings
 from .places import PACKAGE, ROOT
 
 
 def inputs(job: Job) -> str:
     """A hash of all that a job's results depend on."""
-    cells = [cell.source for cell in read_notebook(job.notebook).cells]
-    data = job.parameters.get("data")
-    return _hash(repr([cells, job.parameters, _library(), data and _recordings(data)]).encode())
+    cells = ["".join(cell["source"]) for cell in json.loads(job.notebook.read_bytes())["cells"]]
+    files = list(files_in(job.parameters).values())
+    if data := job.parameters.get("data"):
+        files += [Path(data, file) for file in downloads()]
+    settings = [job.parameters, paper_settings(job.notebook)]
+    return _hash(repr([cells, settings, _library(), _hash_files(files)]).encode())
 
 
 def is_fresh(job: Job) -> bool:
@@ -54,12 +57,9 @@ def _stamp(job: Job, ran_on: str, files: list[str]) -> str:
 @cache
 def _library() -> str:
     sources = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.mplstyle")]
+    sources += [*ROOT.glob("data/published/*"), *ROOT.glob("data/summaries/*")]
     stack = [version(name) for name in ("numpy", "scipy", "pandas", "matplotlib")]
-    return repr([sys.version, stack, _hash_files(sorted([*sources, *ROOT.glob("data/*/*.csv")]))])
-
-
-def _recordings(data: str) -> str:
-    return _hash_files(Path(data, file) for file in downloads())
+    return repr([sys.version, stack, _hash_files(sorted(sources))])
 
 
 def _hash_files(paths: Iterable[Path]) -> str:
