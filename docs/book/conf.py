@@ -1,5 +1,7 @@
 """Sphinx settings for the book. build.py lays out the sources that they apply to."""
 
+import re
+
 import nbformat
 from docutils import nodes
 from jupyter_server_mathjax.app import STATIC_ASSETS_PATH as MATHJAX
@@ -56,7 +58,15 @@ def add_alt_text(app: Sphinx, page: nodes.document) -> None:
         picture["alt"] = output.metadata.get("image/png", {}).get("alt") or f"A plot from: {title}"
 
 
+def add_anchors(app: Sphinx, page: nodes.document) -> None:
+    """Let links lead to an ``<a id=…>``, such as a verdict's. MyST knows only of headings."""
+    html = "".join(raw.astext() for raw in page.findall(nodes.raw))
+    targets = app.env.metadata[app.env.docname].setdefault("myst_slugs", {})
+    targets |= {name: (None, name, name) for name in re.findall(r'<a id="([\w-]+)"', html)}
+
+
 def setup(app: Sphinx) -> None:
     app.connect("doctree-read", add_alt_text)
+    app.connect("doctree-read", add_anchors)
     # Titles in the sidebar hold symbols, so pages without equations need MathJax too.
     app.set_html_assets_policy("always")

@@ -28,3 +28,14 @@ def test_search_puts_a_function_first_however_it_is_typed(book, page, query):
     page.goto(f"{(book / 'search.html').as_uri()}?q={query}")
     first = page.locator("#search-results li a").first
     assert first.get_attribute("href") == "api.html#seaclutter.fit_pareto"
+
+
+def test_a_link_from_the_verdicts_lands_on_its_verdict(book, page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto((book / "figures/verdicts.html").as_uri())
+    page.locator('td a[href*="fig08"][href$="#verdict-1"]').first.click()
+    page.wait_for_url("**#verdict-1")
+    page.evaluate("new Promise(done => MathJax.Hub.Register.StartupHook('End', done))")
+    page.wait_for_function(
+        "(top => top > 40 && top < 700)(document.querySelector(':target').getBoundingClientRect().top)"
+    )
