@@ -1,21 +1,16 @@
 """The K law: Gaussian speckle under a gamma texture."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.polynomial import Polynomial
-from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.compound import log_rising, reach, trapezoid_nodes
+from ..fitting.compound import reach, trapezoid_nodes
 from ..fitting.law import Array, amplitudes
 from .base import ShapedTexture
-
-# Above this shape Bessel functions overflow, and Debye's series is good to 1e-13.
-_DEBYE_SHAPE, _DEBYE_TERMS = 30, 8
+from .bessel import MOST_ORDER, log_gamma_mean
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -49,7 +44,7 @@ class K(ShapedTexture):
             return super().logsf(x)
         with np.errstate(all="ignore"):
             u = amplitudes(x) ** 2
-            return self._keep_small_cdf(_log_texture_mean(u / self.power, self.tail, 0), u, 1e-7)
+            return self._keep_small_cdf(log_gamma_mean(u / self.power, self.tail, 0), u, 1e-7)
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`."""
@@ -57,9 +52,9 @@ class K(ShapedTexture):
         return self.power * np.where(self.tail == 0, 1.0, special.gammainccinv(shape, q) / shape)  # type: ignore[no-any-return]
 
     def _log_mixed_density(self, u: Array) -> Array:
-        if np.any(self.looks > _DEBYE_SHAPE):
+        if np.any(self.looks > MOST_ORDER):
             return super()._log_mixed_density(u)
-        log_mean = _log_texture_mean(u / self.power, self.tail, self.looks)
+        log_mean = log_gamma_mean(u / self.power, self.tail, self.looks)
         return log_mean - self.looks * np.log(self.power)  # type: ignore[no-any-return]
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
@@ -97,52 +92,3 @@ class K(ShapedTexture):
         spacing = special.expit(np.maximum(half, -40)) / soft * (1 + stretch)
         log_weights = (s - np.expm1(s)) / tail[..., None] + np.log(spacing)
         return log_weights, np.exp(s) * np.expand_dims(self.power, -1)
-
-
-def _log_texture_mean(y: Array, tail: Array, m: Any) -> Array:
-    """ln E[exp(-y/τ) / τ^m] for a gamma τ of mean 1: the survival (m = 0) or the density."""
-    y = np.minimum(y, 1e250)
-    mild = tail < 1 / (_DEBYE_SHAPE + m)
-    if np.all(mild):
-        return _by_debye(y, tail, m)
-    spiky = _by_bessel(y, 1 / np.maximum(tail, 1 / (_DEBYE_SHAPE + m)), m)
-    return np.where(mild, _by_debye(y, tail * mild, m), spiky) if np.any(mild) else spiky
-
-
-def _by_bessel(y: Array, shape: Array, m: Any) -> Array:
-    order = abs(shape - m)
-    t = np.maximum(2 * np.sqrt(shape * y), 1e-250)
-    # Below the floor K would overflow, and above 1e9 kve gives up; there it follows its limits.
-    near = np.clip(t, 10 ** (-250 / np.maximum(order, 1)), 1e9)
-    log_bessel = np.log(special.kve(order, near)) - np.maximum(t, near)
-    log_bessel += np.where(t > near, 0.5, order) * np.log(near / t)
-    constant = np.log(2) + m * np.log(shape) - special.gammaln(shape)
-    return constant + (shape - m) * np.log(t / 2) + log_bessel  # type: ignore[no-any-return]
-
-
-def _by_debye(y: Array, tail: Array, m: Any) -> Array:
-    """The uniform expansion of K_ν (DLMF 10.41.4) over its own value at y = 0, in powers of 1/ν."""
-    # The density is the survival function of the shape ν - m, rescaled.
-    shrink = 1 - m * tail
-    y, tail = y / shrink, tail / shrink + 1e-100
-    root = np.sqrt(1 + 4 * tail * y)
-    half_excess = 2 * tail * y / (1 + root)  # (root - 1) / 2, without the cancellation
-    coefficients = polyval(-tail, _debye_polynomials())
-    series = polyval(1 / root, coefficients, tensor=False) / coefficients.sum(axis=0)
-    exponent = (np.log1p(half_excess) - 2 * half_excess) / tail
-    at_zero = -m * np.log(shrink) - log_rising(tail, m)
-    return at_zero + exponent + np.log(series / np.sqrt(root))  # type: ignore[no-any-return]
-
-
-@cache
-def _debye_polynomials() -> Array:
-    """Row k holds the coefficients of U_k(p), by the recurrence DLMF 10.41.9."""
-    table, u, p = (
-        np.zeros((_DEBYE_TERMS, 3 * _DEBYE_TERMS - 2)),
-        Polynomial([1]),
-        Polynomial([0, 1]),
-    )
-    for row in table:
-        row[: len(u.coef)] = u.coef
-        u = p**2 * (1 - p**2) * u.deriv() / 2 + ((1 - 5 * p**2) * u).integ() / 8
-    return table
