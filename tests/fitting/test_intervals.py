@@ -5,8 +5,8 @@ from scipy import stats
 import seaclutter as sc
 from seaclutter.fitting import intervals
 from seaclutter.fitting.signed import signed_record
-from seaclutter.pareto.estimators import METHODS
 from seaclutter.pareto.law import cramer_rao
+from seaclutter.pareto.methods import METHODS
 
 LAW = sc.Pareto(2.5, 0.3)
 RAYLEIGH = sc.Pareto.from_tail(0, 2)

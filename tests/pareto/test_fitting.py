@@ -11,8 +11,8 @@ from scipy import optimize, stats
 
 import seaclutter as sc
 from seaclutter.pareto import costs, equations
-from seaclutter.pareto.estimators import CLOSED_FORMS, METHODS
 from seaclutter.pareto.law import cramer_rao
+from seaclutter.pareto.methods import CLOSED_FORMS, METHODS
 
 R = np.random.default_rng
 Z = R(1).pareto(2.5, 5000) / 0.3

@@ -13,8 +13,8 @@ import pandas as pd
 
 from ..fitting.law import Array, Rng
 from ..pareto import costs, equations
-from ..pareto.estimators import CLOSED_FORMS, EQUATIONS
 from ..pareto.law import Pareto
+from ..pareto.methods import CLOSED_FORMS, EQUATIONS
 from ..swarm import Best, hpso, pso
 
 Result = TypeVar("Result")

@@ -12,7 +12,7 @@ from ..fitting.law import Array, Law
 from ..fitting.padding import clutter_padding, drop
 from ..fitting.record import Health, Record
 from ..fitting.samples import FEWEST, Samples, shift, to_intensity
-from ..pareto.estimators import estimate
+from ..pareto.methods import estimate
 
 TESTABLE = 10  # expected exceedances; with fewer, a count says little about a rate
 TOLERATED = 1.4  # the factor by which a testable count may miss its design

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import intervals
 from .law import Array, Law
-from .likelihood import Chart, LawT, record_log_likelihood
+from .likelihood import LawT, Parameterisation, record_log_likelihood
 from .record import Health, Record
 from .samples import SampleError, Samples, require_choice, require_share
 
@@ -25,7 +25,7 @@ class Estimate(NamedTuple, Generic[LawT]):
     model: LawT
     status: str = "ok"
     loglik: float | None = None
-    chart: Chart[LawT] | None = None
+    chart: Parameterisation[LawT] | None = None
     orders: tuple[Any, ...] = ()
 
 
@@ -63,7 +63,7 @@ class Fit(Generic[LawT]):
     orders: tuple[Any, ...] = ()
     record: Record | None = field(default=None, kw_only=True)
     estimator: Estimator[LawT] | None = field(default=None, kw_only=True)
-    chart: Chart[LawT] | None = field(default=None, kw_only=True)
+    chart: Parameterisation[LawT] | None = field(default=None, kw_only=True)
     column: "Callable[[int], Fit[LawT] | SampleError] | None" = field(default=None, kw_only=True)
 
     def __getitem__(self, index: int) -> "Fit[LawT]":

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from .law import Array, Law
-from .likelihood import Chart, negative_log_likelihood, summary
+from .likelihood import Parameterisation, negative_log_likelihood, summary
 from .newton import Cost, derivatives, slopes
 from .record import Record
 
@@ -40,7 +40,7 @@ def jackknife(statistic: Callable[[Record], Any], record: Record) -> Array:
     return (without.mean(axis=0) - without) * np.sqrt(1 - 1 / len(without))  # type: ignore[no-any-return]
 
 
-def sandwich(chart: Chart[Law], record: Record) -> Array:
+def sandwich(chart: Parameterisation[Law], record: Record) -> Array:
     """The same for a likelihood maximum, by one Newton step a block, which a bound cannot stop."""
 
     def cost(part: Record) -> Cost:
@@ -68,7 +68,7 @@ def plain_interval(estimate: Any, pulls: Array, level: float = 0.95) -> tuple[An
 
 
 def chart_interval(
-    chart: Chart[Law], pulls: Array, target: Callable[[Law], Any], level: float
+    chart: Parameterisation[Law], pulls: Array, target: Callable[[Law], Any], level: float
 ) -> tuple[Any, Any]:
     """The range of a target over the laws near the estimate, so it holds only possible values."""
     inside = np.clip(chart.theta, chart.bounds[:, 0] + 1e-3, chart.bounds[:, 1] - 1e-3)
@@ -88,7 +88,9 @@ def chart_interval(
     return low, high
 
 
-def _farthest(chart: Chart[Law], theta: Array, covariance: Array, slope: Array, arm: Any) -> Array:
+def _farthest(
+    chart: Parameterisation[Law], theta: Array, covariance: Array, slope: Array, arm: Any
+) -> Array:
     """The point `arm` standard errors up `slope`, sliding along any bound that it meets."""
     low, high = chart.bounds.T
     for _ in theta:

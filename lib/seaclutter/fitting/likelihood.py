@@ -72,7 +72,7 @@ def summary(record: Record) -> Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Chart(Generic[LawT]):
+class Parameterisation(Generic[LawT]):
     """A law as a point among unit-free coordinates, in which its likelihood is nearly quadratic.
 
     `build(*theta)` makes the law, from scalars or from columns (m, 1). `summarise` gives the
@@ -101,7 +101,14 @@ def maximise(
     start: ArrayLike,
     bounds: ArrayLike,
     tolerance: float = 1e-7,
-) -> tuple[Chart[LawT], float, bool]:
+) -> tuple[Parameterisation[LawT], float, bool]:
     """Climb from `start`; return the chart at the top, its loglik and whether it converged."""
     best = minimise(partial(negative_log_likelihood, build, groups), start, bounds, tolerance)
-    return Chart(build, best.x, np.asarray(bounds, dtype=float)), -best.fun, best.converged
+    return (
+        Parameterisation(build, best.x, np.asarray(bounds, dtype=float)),
+        -best.fun,
+        best.converged,
+    )
+
+
+Chart = Parameterisation

@@ -119,3 +119,18 @@ def _gauss_pairs(
     points = (first + mean + lean)[:, None] + (split * reach)[:, None] * [-1, 1]
     shares = np.column_stack([1 - upper_share, upper_share])
     return points[shares > 0], (shares * total[:, None])[shares > 0]
+
+
+def condensed(z: Array, size: int | None = 128) -> tuple[Array, Array]:
+    """About `size` intensities, and their shares, that stand for each record (..., n) in a sum.
+
+    With a `size` of None they are the samples themselves.
+    """
+    n = z.shape[-1]
+    if size is None or n <= size:
+        return z, np.full(n, 1 / n)
+    logs, weights = np.zeros((2, *z.shape[:-1], size * 11 // 10))
+    for index in np.ndindex(z.shape[:-1]):
+        points, counts = condense(np.log(np.sort(z[index])), None, size)
+        logs[index][: len(points)], weights[index][: len(points)] = points, counts
+    return np.exp(logs), weights / n

@@ -12,8 +12,8 @@ from ..fitting.likelihood import log_mass
 from ..fitting.newton import derivatives, newton_step
 from ..fitting.record import Health, Record
 from ..fitting.samples import SampleError, Samples, chunks, lift_zeros, to_intensity
-from .estimators import estimate
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
+from .methods import estimate
 from .profile import TILE, Maximum, by_likelihood
 
 LONG = 1024  # a stepped column longer than this is quick enough alone

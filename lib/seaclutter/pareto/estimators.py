@@ -1,145 +1,190 @@
-"""Each method as an estimator of one checked record, solved exactly or by a swarm."""
+"""The radar paper's estimators, each a plain function of the intensities z = x², shape (..., n).
+
+They check nothing, and give their raw estimate even outside their range. `fit_pareto` adds the
+inspection, the statuses and the intervals.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import digamma, gamma, poch
 
-from ..fitting.fit import Estimate
-from ..fitting.law import Array, Rng
-from ..fitting.likelihood import Chart, negative_log_likelihood, summary
-from ..fitting.newton import Cost, Minimum, minimise
-from ..fitting.record import Record
-from ..fitting.samples import thinned
-from ..fitting.summary import Summary
-from ..swarm import hpso, pso
-from . import costs, equations
-from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
-from .profile import by_likelihood
+from ..fitting.law import Array
+from .law import Pareto
 
-CLOSED_FORMS = {"moments": (equations.by_moments, 2.0), "zlogz": (equations.by_zlogz, 1.0)}
-EQUATIONS: dict[str, Callable[[Array], equations.Equation]] = {
-    "fractional-moments": equations.fractional_moments,
-    "fractional-zlogz": equations.fractional_zlogz,
-    "bipercentile": equations.bipercentile,
-}
-METHODS = ("mle", *CLOSED_FORMS, *EQUATIONS, "score", "histogram", "truncated")
+LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
+
+Misfit = Callable[[Pareto], Array]
+"""Maps trial laws (..., m) to what a swarm minimises, for records (..., n)."""
 
 
-def estimate(
-    record: Record, method: str = "mle", solver: str = "exact", keep: float = 0.95, rng: Rng = 0
-) -> Estimate[Pareto]:
-    """Estimate a and b as `fit_pareto` describes."""
-    z = record.values
-    likelihood = method == "mle" or (method == "score" and solver == "exact")
-    if likelihood and solver == "exact" and not (record.coarse or record.censored):
-        law, loglik, converged = by_likelihood(z)
-        return Estimate(law, _status(law, converged), loglik, _chart(law))
+class Equation(NamedTuple):
+    """One of the functions of Eq. 19, whose root is the estimate.
 
-    search = partial(_search, solver=solver, rng=rng)
-    if likelihood or method == "truncated":
-        summarise: Callable[[Record], Summary] = summary
-        if not likelihood:
-            summarise = partial(_below, level=float(np.quantile(z, keep, method="higher")))
-        cost = partial(negative_log_likelihood, from_spikiness, summarise(record))
-        best = search(cost, _pilot(z))
-        law, loglik = from_spikiness(*best.x), -best.fun if likelihood else None
-        # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
-        ragged = not likelihood and record.from_iq and record.coarse and _few_steps(z)
-        status = "coarse-steps" if ragged else _status(law, best.converged)
-        return Estimate(law, status, loglik, _chart(law, summarise))
+    Attributes
+    ----------
+    residual
+        Maps trial values (..., m) to the signed residual, for records (..., n).
+    law
+        Maps the root (...) to the estimated law.
+    lowest
+        The unknown must exceed this.
+    """
 
-    lowest, converged = 0.0, True
-    if method in CLOSED_FORMS:
-        closed_form, lowest = CLOSED_FORMS[method]
-        law = closed_form(z)
-    elif method in EQUATIONS:
-        equation = EQUATIONS[method](z)
-        lowest = equation.lowest
-        if solver == "exact":
-            law = equation.solve()
-        else:
-            law = _root(equation, lambda s: lowest + 1 / (np.expm1(s) + 1e-9), search)
-    elif method == "score":
-        median = np.median(thinned(z))
-        equation = costs.score(z, 256, levelled=True)
-        law = _root(equation, lambda s: np.expm1(np.log(2) * np.expm1(s) + 1e-7) / median, search)
-        if law.tail + np.log(law.power / z.mean()) > -1e-12:  # no root beats the limit
-            law = Pareto.from_tail(0, z.mean())
-    else:
-        misfit = costs.histogram_misfit(z)
-        best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), _pilot(z))
-        law, converged = from_spikiness(*best.x), best.converged
+    residual: Callable[[Array], Array]
+    law: Callable[[Array], Pareto]
+    lowest: float
 
-    status = _status(law, converged)
-    if record.censored:
-        status = "clipped"
-    elif record.coarse and _few_steps(z):
-        status = "coarse-steps"
-    # A moment that does not exist still has a sample value, and gives a believable shape just
-    # inside the range. Only an estimator without a range can tell.
-    elif lowest and by_likelihood(z).law.tail * lowest >= 1:
-        status = "out-of-range"
-    return Estimate(law, status, chart=_chart(law, None))
+    def solve(self, centre: Array | float = 1.0, reach: Array | float = 16.0) -> Pareto:
+        """Bisect a falling residual, between `lowest` + `centre` × exp(∓`reach`)."""
+        log_excess = np.log(centre)[..., None]
+        for halving in range(1, 46):
+            above = self.residual(self.lowest + np.exp(log_excess)) > 0
+            log_excess = log_excess + np.where(above, reach, -reach) / 2**halving
+        return self.law(self.lowest + np.exp(log_excess[..., 0]))
 
 
-def _status(law: Pareto, converged: bool) -> str:
-    return "not-converged" if not converged else "ok" if law.tail else "rayleigh-limit"
+def by_moments(z: Array) -> Pareto:
+    """The 2nd and 4th moments of amplitude (Eq. 8); sound for a > 2."""
+    m2, m4 = z.mean(axis=-1), np.vecdot(z, z) / z.shape[-1]
+    a = 2 + 2 / np.maximum(m4 / m2**2 - 2, 1e-12)
+    return _law(a, b=1 / (m2 * (a - 1)))
 
 
-def _chart(law: Pareto, summarise: Callable[[Record], Summary] | None = summary) -> Chart[Pareto]:
-    return Chart(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS, summarise)
+def by_zlogz(z: Array) -> Pareto:
+    """The first-order logarithmic moment (Eq. 12); sound for a > 1."""
+    statistic, law = _log_moments(z, r=1)
+    return law(1 + 1 / np.maximum(statistic - 1, 1e-12))
 
 
-def _pilot(z: Array) -> Array:
-    """A quick estimate from part of the record, to start a search from."""
-    return to_spikiness(by_likelihood(thinned(z, 1024)).law)
+def by_fractional_moments(z: Array) -> Pareto:
+    """Moments of order 0.5 and 1 (Eq. 9); sound for a > 0.5."""
+    return f1(z).solve()
 
 
-def _few_steps(z: Array) -> bool:
-    """Whether the steps are so coarse that methods which ignore them are biased."""
-    probe = np.sort(thinned(z))
-    return len(np.unique(probe[: len(probe) // 2 + 1])) < 12
+def by_fractional_zlogz(z: Array) -> Pareto:
+    """The logarithmic moment of order 0.25 (Eq. 11); sound for a > 0.25."""
+    return f2(z).solve()
 
 
-def _below(record: Record, level: float) -> Summary:
-    """Groups whose likelihood is that of the samples below `level`, given that they are."""
-    level = min(level, record.ceiling)
-    # One sample at the level ensures a last, open interval, which starts where the rest end.
-    kept = np.append(record.values[record.values < level], level)
-    groups = replace(record, values=kept, ceiling=level).summary(256)
-    # Dividing by the probability of the kept range is an interval with a negative count.
-    return replace(
-        groups,
-        low=np.append(groups.low[:-1], 0.0),
-        high=np.append(groups.high[:-1], groups.low[-1]),
-        counts=np.append(groups.counts[:-1], 1 - groups.n),
+def by_score(z: Array) -> Pareto:
+    """Maximum likelihood, as the root of the likelihood equation (Eq. 15).
+
+    f3 also vanishes at b = 0, so the bracket starts just above that. Where it holds no root, the
+    samples are at the Rayleigh limit.
+    """
+    low, high = 1e-7 / z.mean(axis=-1), 1e3 / z.min(axis=-1)
+    return f3(z).solve(np.sqrt(low * high), np.log(high / low)[..., None] / 2)
+
+
+def f1(z: Array) -> Equation:
+    """The fractional moments' equation in a."""
+    x = np.sqrt(z)
+    m1, m_half = x.mean(axis=-1), np.sqrt(x).mean(axis=-1)
+    ratio = (gamma(1.25) ** 2 * m1 / (gamma(1.5) * m_half**2))[..., None]
+    return Equation(
+        lambda a: poch(a - 0.25, 0.25) / poch(a - 0.5, 0.25) - ratio,
+        # Eq. 9 as printed lacks this square, which Eq. 7 requires.
+        lambda a: _law(a, b=(gamma(1.5) / (m1 * poch(a - 0.5, 0.5))) ** 2),
+        lowest=0.5,
     )
 
 
-def _root(
-    equation: equations.Equation, unknown: Callable[[Array], Array], search: Callable[..., Minimum]
-) -> Pareto:
-    best = search(lambda s: abs(equation.residual(unknown(s[:, 0]))), np.array([2.0]))
-    return equation.law(unknown(best.x[0]))
+def f2(z: Array, r: float = 0.25) -> Equation:
+    """The fractional logarithmic moment's equation in a, with its sign turned so that it falls."""
+    statistic, law = _log_moments(z, r)
+    excess = (statistic - digamma(1 + r) + digamma(1))[..., None]
+    return Equation(lambda a: digamma(a) - digamma(a - r) - excess, law, lowest=r)
 
 
-def _search(cost: Cost, start: Array, solver: str, rng: Rng) -> Minimum:
-    """Minimise over the spikiness and, if `start` has two entries, the log median."""
-    if solver == "exact":
-        best = minimise(cost, start, SPIKINESS_BOUNDS)
-    else:
-        spread = np.exp(start[0])
-        box = [(0.0, min(2 * start[0] + 1, SPIKINESS_BOUNDS[0, 1]))]
-        box += [(middle - spread, middle + spread) for middle in start[1:]]
-        # The stall rule would end searches early, while the inertia is still high.
-        found = (hpso if solver == "hpso" else pso)(cost, box, steps=100, stall=None, rng=rng)
-        # A bouncing particle never rests on the wall, where the Rayleigh limit is.
-        limit = np.append(0.0, found.x[1:])
-        with np.errstate(all="ignore"):
-            at_limit = float(cost(limit[None])[0])
-        best = Minimum(limit, at_limit, True)
-        if not at_limit <= found.fun:
-            best = Minimum(found.x, found.fun, True)
-    return best._replace(converged=best.converged and best.x[0] < 0.999 * SPIKINESS_BOUNDS[0, 1])
+def f3(z: Array, shares: Array | None = None) -> Equation:
+    """The likelihood equation in b alone. `shares` weights the samples, if they are a summary."""
+
+    def residual(b: Array) -> Array:
+        u = _mean(lambda bz: bz / (1 + bz), b, z, shares)
+        return _mean(np.log1p, b, z, shares) * (1 - u) - u
+
+    def law(b: Array) -> Pareto:
+        return _law(1 / _mean(np.log1p, np.asarray(b)[..., None], z, shares)[..., 0], b)  # Eq. 14
+
+    return Equation(residual, law, lowest=0.0)
+
+
+def likelihood_misfit(z: Array, shares: Array | None = None) -> Misfit:
+    """Minus the log-likelihood (Eq. 13) per sample, less its constant; `shares` as for `f3`."""
+
+    def misfit(law: Pareto) -> Array:
+        a = 1 / np.maximum(law.tail, 1e-100)
+        b = 1 / (a * law.power)
+        return (a + 1) * _mean(np.log1p, b, z, shares) - np.log(a * b)  # type: ignore[no-any-return]
+
+    return misfit
+
+
+def histogram_misfit(z: Array, bins: int = 100, reach: float = 10.0) -> Misfit:
+    """The weighted squared errors of Eq. 23, whose fitness is 1 / (1 + misfit).
+
+    The paper gives no bins, and its two terms differ in units. Here amplitude is counted in
+    medians, and `bins` equal bins span up to `reach` of them: bins out to the largest sample
+    would put a spiky record into one. Densities are bin averages; the CDF is taken at the edges.
+    """
+    n = z.shape[-1]
+    # Neither the median nor the top is itself a sample, whose bin rounding would then decide.
+    halves = np.partition(z, n // 2, axis=-1)
+    median = (halves[..., : n // 2].max(axis=-1) + halves[..., n // 2])[..., None] / 2
+    span = np.sqrt(np.minimum(1.000001 * z.max(axis=-1, keepdims=True) / median, reach**2))
+    cdf = np.empty((*z.shape[:-1], 1, bins))
+    for index in np.ndindex(z.shape[:-1]):
+        place = np.sqrt(z[index] * (bins**2 / (median[index] * span[index] ** 2)))
+        counts = np.bincount(np.minimum(place, bins, out=place).astype(int), minlength=bins)
+        cdf[index] = counts[:bins].cumsum() / n
+    width = span / bins
+    edges = (np.sqrt(median) * width * np.arange(1, bins + 1))[..., None, :]
+
+    def misfit(law: Pareto) -> Array:
+        trials = Pareto.unchecked(tail=law.tail[..., None], power=law.power[..., None])
+        error = trials.cdf(edges) - cdf
+        in_bins = np.diff(error)
+        of_pdf = (error[..., 0] ** 2 + np.vecdot(in_bins, in_bins)) / width**2
+        return 0.8 * of_pdf + 0.2 * np.vecdot(error, error)  # type: ignore[no-any-return]
+
+    return misfit
+
+
+def two_quantiles(z: Array, shares: tuple[float, float] = (0.3, 0.8)) -> Equation:
+    """Not in the paper: match two quantiles, which a few targets can shift only a little."""
+    lower, upper = np.quantile(z, shares, axis=-1)
+    near, far = -np.log1p(-np.array(shares))
+    spread = np.log(upper / lower)[..., None]
+
+    def log_expm1(y: Array) -> Array:
+        return y + np.log(-np.expm1(-y))
+
+    return Equation(
+        lambda a: log_expm1(far / a) - log_expm1(near / a) - spread,
+        lambda a: _law(a, b=np.expm1(near / a) / lower),
+        lowest=0.0,
+    )
+
+
+def _law(a: Array, b: Array) -> Pareto:
+    return Pareto.unchecked(tail=np.where(a > LIGHTEST, 0.0, 1 / a)[()], power=1 / (a * b))
+
+
+def _log_moments(z: Array, r: float) -> tuple[Array, Callable[[Array], Pareto]]:
+    """The left side of Eq. 11, and the law that its second line gives for a shape."""
+    log_z = np.log(z)
+    kappa_0 = log_z.mean(axis=-1)
+    weights = z if r == 1 else np.exp(r * log_z)
+
+    def law(a: Array) -> Pareto:
+        return _law(a, b=np.exp(digamma(1) - digamma(a) - kappa_0))
+
+    return np.vecdot(weights, log_z) / weights.sum(axis=-1) - kappa_0, law
+
+
+def _mean(f: Callable[[Array], Array], b: Array, z: Array, shares: Array | None) -> Array:
+    """The mean of f(bz) over the samples (..., n), for each trial b (..., m)."""
+    terms = f(b[..., None] * z[..., None, :])
+    return terms.mean(axis=-1) if shares is None else np.vecdot(terms, shares[..., None, :])  # type: ignore[no-any-return]

@@ -9,8 +9,8 @@ from ..fitting.fit import Fit, fit_columns
 from ..fitting.law import Rng
 from ..fitting.samples import clutter_kind, require_choice, time_last
 from .batch import fit_together
-from .estimators import CLOSED_FORMS, METHODS, estimate
 from .law import Pareto
+from .methods import CLOSED_FORMS, METHODS, estimate
 
 
 def fit_pareto(

@@ -11,7 +11,7 @@ from scipy import special
 
 from ..fitting.fit import Estimate
 from ..fitting.law import Array
-from ..fitting.likelihood import Chart, LawT, log_likelihood, maximise, summary
+from ..fitting.likelihood import LawT, Parameterisation, log_likelihood, maximise, summary
 from ..fitting.record import Record
 from ..fitting.summary import Summary
 from ..pareto.law import SPIKINESS_BOUNDS, from_spikiness
@@ -30,7 +30,7 @@ def rayleigh(record: Record) -> Estimate[Rayleigh]:
     power = record.values.mean()
     if record.coarse or record.censored:
         return _climb(_rayleigh, summary(record), [[np.log(power)]], [FREE])
-    chart = Chart(_rayleigh, np.log([power]), np.array([FREE]))
+    chart = Parameterisation(_rayleigh, np.log([power]), np.array([FREE]))
     loglik = np.log(record.values).sum() / 2 + record.n * (np.log(2 / power) - 1)
     return Estimate(chart.law, "ok", loglik, chart)
 
@@ -52,7 +52,7 @@ def lognormal(record: Record) -> Estimate[LogNormal]:
         return _climb(_lognormal, groups, [[np.log(variance / 4) / 2, mean / 2]], [FREE] * 2)
     logs = np.log(record.values)
     theta = np.array([np.log(logs.std() / 2), logs.mean() / 2])
-    chart = Chart(_lognormal, theta, np.array([FREE] * 2))
+    chart = Parameterisation(_lognormal, theta, np.array([FREE] * 2))
     loglik = -record.n * (chart.theta.sum() + np.log(2 * np.pi * np.e) / 2)
     return Estimate(chart.law, "ok", loglik, chart)
 
@@ -88,7 +88,7 @@ def noisy_pareto(record: Record, noise: float | None = None) -> Estimate[NoisyPa
         bounds = np.array([*SPIKINESS_BOUNDS, (0, 30)])
         plain = _climb(from_spikiness, groups, [[spikiness, median]], SPIKINESS_BOUNDS)
         assert plain.chart is not None
-        chart = Chart(_noisy, np.append(plain.chart.theta, 0.0), bounds)
+        chart = Parameterisation(_noisy, np.append(plain.chart.theta, 0.0), bounds)
         starts = [chart.theta, *([s, median, d] for s, d in _NOISY_STARTS)]
         noisy = _climb(_noisy, groups, starts, bounds)
         if _gain(noisy, plain) > 1e-4:

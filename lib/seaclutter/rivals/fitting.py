@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ..fitting.clutter import clutter_record
 from ..fitting.fit import Estimator, Fit, fit_columns
 from ..fitting.samples import clutter_kind, require_choice, time_last
-from ..pareto.estimators import estimate as estimate_pareto
 from ..pareto.fitting import fit_pareto
+from ..pareto.methods import estimate as estimate_pareto
 from . import estimators
 
 
