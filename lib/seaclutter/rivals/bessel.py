@@ -53,7 +53,7 @@ def _by_bessel(y: Array, tail: Array, m: Array) -> Array:
 def _log_kve(order: Array, t: Array) -> Array:
     """ln[K_order(t) e^t], which follows its limits where K would overflow or scipy gives up."""
     near = np.clip(t, 10 ** (-250 / np.maximum(order, 1)), 1e9)
-    beyond = np.where(t > near, 0.5, order) * np.log(near / t)
+    beyond = np.where(t > near, 0.5, order) * np.log(near / t) + np.minimum(t - near, 0)
     return np.log(special.kve(order, near)) + beyond  # type: ignore[no-any-return]
 
 
