@@ -1,6 +1,7 @@
 from .detection.cfar import cfar as cfar
 from .detection.comparison import compare as compare
 from .detection.curves import detection_curve as detection_curve
+from .detection.doppler import detect as detect
 from .detection.maps import fit_map as fit_map
 from .detection.pings import find_pings as find_pings
 from .detection.sea import characterise as characterise

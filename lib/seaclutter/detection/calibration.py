@@ -1,4 +1,4 @@
-"""The multiplier that gives a CFAR detector its design false-alarm rate."""
+"""The level that gives a detector its design false-alarm rate, from a law or from samples."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,15 @@ from scipy import optimize, special
 
 from ..fitting.law import Array, Law
 from ..fitting.samples import require_choice, require_share
+from ..pareto.fitting import fit_pareto
 
 METHODS = ("ca", "os")
+TESTABLE = 10  # false alarms due in a record; with fewer, it cannot test a level
 LEAST_PFA = 1e-10  # below this the calibration would need rarer events than float64 resolves
 
 # A law is held as its values at these normal scores, which resolve both tails.
 _SCORES = np.linspace(-7.5, 7.5, 301)
-_WEIGHTS = special.softmax(-(_SCORES**2) / 2)
+_TAILS, _WEIGHTS = special.ndtr(-_SCORES), special.softmax(-(_SCORES**2) / 2)
 
 
 class Atoms(NamedTuple):
@@ -30,8 +32,9 @@ def multiplier(
 
     Examples
     --------
-    >>> from seaclutter.rivals.classic import Rayleigh
-    >>> print(f"{multiplier(Rayleigh(), 1e-4):.1f} {32 * (1e-4 ** (-1 / 32) - 1):.1f}")
+    >>> import seaclutter as sc
+    >>> from seaclutter.detection.calibration import multiplier
+    >>> print(f"{multiplier(sc.Rayleigh(), 1e-4):.1f} {32 * (1e-4 ** (-1 / 32) - 1):.1f}")
     10.7 10.7
     """
     require_design(law, pfa)
@@ -62,14 +65,13 @@ def checked_rank(method: str, reference: int, rank: int | None) -> int | None:
 
 def level_law(law: Law, reference: int, rank: int | None, sums: dict[int, Atoms]) -> Atoms:
     """The law of the reference cells' level. `sums` keeps partial sums for the next window."""
-    tails = special.ndtr(-_SCORES)
     if rank is not None:  # the survival probability of an order statistic is a beta variable
-        return _atoms(law, special.betaincinv(reference - rank + 1, rank, tails))
+        return atoms(law, special.betaincinv(reference - rank + 1, rank, _TAILS))
 
     def total(count: int) -> Atoms:
         if count not in sums:
             half = count // 2
-            sums[count] = _add(total(half), total(count - half)) if half else _atoms(law, tails)
+            sums[count] = _add(total(half), total(count - half)) if half else atoms(law)
         return sums[count]
 
     return Atoms(total(reference).values / reference, total(reference).weights)
@@ -87,7 +89,25 @@ def solve_multiplier(law: Law, pfa: float, level: Atoms) -> float:
     return float(np.exp(optimize.brentq(excess, -600, 600, xtol=1e-10)))
 
 
-def _atoms(law: Law, tails: Array) -> Atoms:
+def sampled_level(values: Array, pfa: float) -> float:
+    """The level that a share `pfa` of a detector's outputs on clutter exceed.
+
+    Where fewer than 100 would, it comes from a generalized Pareto law fitted to the greatest few.
+    """
+    n = len(values)
+    if n * pfa >= 100 or pfa > 0.1:
+        return float(np.quantile(values, 1 - pfa))
+    depth = int(min(max(4 * np.sqrt(n), 5 * n * pfa), n / 2))
+    top = np.partition(values, n - depth - 1)[-depth - 1 :]
+    excess = top[top > top[0]] - top[0]
+    if len(np.unique(excess)) < 8:
+        raise ValueError("the clutter takes too few distinct values to calibrate on")
+    tail = fit_pareto(excess, kind="intensity").model
+    return float(top[0] + tail.isf(min(pfa * n / len(excess), 1)) ** 2)
+
+
+def atoms(law: Law, tails: Array = _TAILS) -> Atoms:
+    """The intensities that `law` exceeds with probabilities `tails`, one to each normal score."""
     with np.errstate(over="ignore"):
         return Atoms(np.clip(law.isf(tails) ** 2, 1e-290, 1e290), _WEIGHTS)
 

@@ -8,18 +8,39 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from ..fitting.digitiser import find_step, sorted_probe
 from ..fitting.law import Array, Law
-from ..fitting.padding import clutter_padding
 from ..fitting.samples import (
     SampleError,
     chunks,
     clutter_kind,
     finite_range,
     from_intensity,
+    require_share,
     to_intensity,
 )
-from .calibration import Atoms, checked_rank, level_law, require_design, solve_multiplier
+from ..simulate.clutter import simulate_clutter
+from .calibration import (
+    TESTABLE,
+    Atoms,
+    checked_rank,
+    level_law,
+    require_design,
+    sampled_level,
+    solve_multiplier,
+)
+from .cells import live_cells, without_blanks
+from .correlation import neighbour_correlation
+
+FEWEST = 500  # cells of recorded clutter to calibrate on
+_TWIN = (2048, 256)  # cells and rows simulated for a law whose cells are correlated
+_INSTEAD = "pass recorded clutter in place of the law"
+
+
+class Cells(NamedTuple):
+    """Intensities (rows, cells), and which of them are neither masked nor blanked."""
+
+    z: Array
+    live: NDArray[np.bool_]
 
 
 class Window(NamedTuple):
@@ -27,7 +48,7 @@ class Window(NamedTuple):
 
     side: int
     rank: int | None
-    factor: float
+    factor: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +63,23 @@ class Detections:
         Each sample's threshold, in the input's kind; inf where a cell is not tested.
     multiplier
         The threshold over a full window's level, as a ratio of intensities.
+    basis
+        What set it: "clutter" for recorded samples, "law" for a law of independent cells, or
+        "correlated law" for a simulation of the law with the correlation that `x` shows.
+    extrapolates
+        Whether it lies beyond what those samples can test (under 10 false alarms expected).
     """
 
     hits: NDArray[np.bool_]
     threshold: Array
     multiplier: float
+    basis: str
+    extrapolates: bool
 
 
 def cfar(
     x: ArrayLike,
-    law: Law,
+    clutter: Law | ArrayLike,
     pfa: float = 1e-4,
     *,
     method: str = "ca",
@@ -64,16 +92,19 @@ def cfar(
     """Detect the cells that stand out from their neighbours, at a constant false-alarm rate.
 
     A cell's intensity is compared with a multiple of its reference cells' level. That ratio is free
-    of scale, so only the shape of `law` matters, and the clutter's power may drift.
+    of scale, so only the clutter's shape and correlation matter, and its power may drift.
 
     Parameters
     ----------
     x : array_like, shape (..., cells)
-        Complex I/Q or amplitudes, one to a resolution cell: the calibration takes the cells as
-        independent. Towards an end the window shrinks on both sides, and is calibrated anew.
-        The outermost `guard` + 1 cells are not tested, and nor are cells blanked with zeros.
-    law
-        The clutter's law of amplitude, such as `fit_pareto(x, method="truncated").model`.
+        Complex I/Q or amplitudes. Towards an end the window shrinks on both sides, and is
+        calibrated anew. The outermost `guard` + 1 cells are not tested. Masked cells, and cells
+        blanked with zeros, are neither tested nor part of any window.
+    clutter
+        Target-free samples of the same sea, laid out as `x` or 1-D: the multiplier is the one that
+        gives `pfa` on them. Or a law of amplitude, such as a fit's `model`. If neighbours in `x`
+        are correlated, the law is simulated with that correlation, and refused if it then fails
+        to describe `x`.
     pfa
         The design false-alarm rate.
     method
@@ -84,61 +115,130 @@ def cfar(
     rank
         For "os": the rank of the level, from 1 for the weakest; 3/4 of `reference` by default.
     kind
-        "intensity" or "db", if the samples are not amplitudes.
+        "intensity" or "db", if the real samples in `x` and `clutter` are not amplitudes.
     axis
         The axis that the window slides along: range, for (pulses, cells).
 
     Examples
     --------
-    >>> from seaclutter import Pareto
-    >>> x = Pareto(a=4.0, b=1.0).rvs(1000, rng=0)
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> law = sc.Pareto(a=4.0, b=1.0)
+    >>> x, recorded = law.rvs(1000, rng=0), law.rvs(100_000, rng=1)
     >>> x[300] = 10
-    >>> np.flatnonzero(cfar(x, Pareto(a=4.0, b=1.0), pfa=1e-5).hits)
+    >>> np.flatnonzero(sc.cfar(x, law, pfa=1e-5).hits)
+    array([300])
+    >>> np.flatnonzero(sc.cfar(x, recorded, pfa=1e-5).hits)
     array([300])
     """
-    samples = np.asarray(x)
-    if samples.dtype.kind not in "iufc" or samples.ndim == 0 or samples.size == 0:
-        raise ValueError("the samples must be an array of numbers")
-    require_design(law, pfa)
-    kind, rank = clutter_kind(samples, kind), checked_rank(method, reference, rank)
+    require_share("pfa", pfa)
+    windows = _windows(reference, checked_rank(method, reference, rank))
     if not isinstance(guard, int | np.integer) or guard < 0:
         raise ValueError(f"guard must be a whole number of cells, not {guard}")
-    z = to_intensity(np.moveaxis(samples, axis, -1), kind)
-    if z.shape[-1] <= reference + 2 * guard:
+    cells, own_kind, shape = _cells(x, kind, axis)
+    if shape[-1] <= reference + 2 * guard:
         raise ValueError(
-            f"the window spans {reference + 2 * guard + 1} cells, but axis {axis} has {z.shape[-1]}"
+            f"the window spans {reference + 2 * guard + 1} cells, but axis {axis} has {shape[-1]}"
         )
+
+    if isinstance(clutter, Law):
+        require_design(clutter, pfa)
+        sample = _twin(cells, clutter, windows[-1], guard)
+        basis = "law" if sample is None else "correlated law"
+    elif np.ndim(clutter) == 0:
+        raise ValueError("clutter must be recorded samples, or a law such as a fit's .model")
+    else:
+        real_kind = None if np.iscomplexobj(clutter) or kind == "iq" else kind
+        sample = _cells(clutter, real_kind, axis if np.ndim(clutter) > 1 else 0)[0]
+        basis = "clutter"
+
+    sums: dict[int, Atoms] = {}
+    for i, window in enumerate(windows):
+        if sample is None:
+            assert isinstance(clutter, Law)
+            level = level_law(clutter, 2 * window.side, window.rank, sums)
+            factor = solve_multiplier(clutter, pfa, level)
+        else:
+            factor = sampled_level(_ratios(sample, window, guard, FEWEST), pfa)
+        windows[i] = window._replace(factor=factor)
+    extrapolates = sample is not None and bool(sample.live.sum() * pfa < TESTABLE)
+
+    bars = _live_bars(cells, windows, guard).reshape(shape)
+    hits = np.moveaxis(cells.z.reshape(shape) > bars, -1, axis)
+    threshold = np.moveaxis(from_intensity(bars, own_kind), -1, axis)
+    return Detections(hits, threshold, windows[-1].factor, basis, extrapolates)
+
+
+def _cells(x: ArrayLike, kind: str | None, axis: int) -> tuple[Cells, str, tuple[int, ...]]:
+    """Checked samples as rows along `axis`, with their kind and their shape once that is last."""
+    samples, live = live_cells(x, axis)
+    kind = clutter_kind(samples, kind)
+    z = to_intensity(samples, kind)
     finite_range(z.ravel())
     if kind in ("amplitude", "intensity") and samples.min() < 0:
         raise SampleError('some samples are negative; pass kind="db", or a waveform\'s envelope')
-
-    windows = _windows(law, pfa, reference, rank)
-    rows = z.reshape(-1, z.shape[-1])
-    bars = _bars(rows, windows, guard)
-    if not z.all():  # blanked cells would drag the level down, so windows pass over them
-        step = 0.0 if kind == "db" else find_step(sorted_probe(samples.real.ravel()))
-        blank = clutter_padding(z.ravel(), "intensity" if kind == "db" else kind, step)
-        live = np.logical_not(blank).reshape(rows.shape)  # type: ignore[arg-type]
-        for i in np.flatnonzero(~live.all(axis=1)):
-            bars[i] = np.inf
-            bars[i, live[i]] = _bars(rows[i : i + 1, live[i]], windows, guard)
-        bars[bars == 0] = np.inf
-    bars = bars.reshape(z.shape)
-    threshold = np.moveaxis(from_intensity(bars, kind), -1, axis)
-    return Detections(np.moveaxis(z > bars, -1, axis), threshold, windows[-1].factor)
+    live = without_blanks(samples, live, kind)
+    return Cells(z.reshape(-1, z.shape[-1]), live.reshape(-1, z.shape[-1])), kind, z.shape
 
 
-def _windows(law: Law, pfa: float, reference: int, rank: int | None) -> list[Window]:
+def _windows(reference: int, rank: int | None) -> list[Window]:
     """Windows of 1, 2, 4, … cells a side for the ends of a record, and last the full one."""
     full = reference // 2
-    windows: list[Window] = []
-    sums: dict[int, Atoms] = {}
-    for side in sorted({full, *(2**power for power in range(int(full).bit_length()))}):
-        own = None if rank is None else -(-rank * side // full)
-        windows.append(
-            Window(side, own, solve_multiplier(law, pfa, level_law(law, 2 * side, own, sums)))
+    sides = sorted({full, *(2**power for power in range(int(full).bit_length()))})
+    return [Window(side, None if rank is None else -(-rank * side // full)) for side in sides]
+
+
+def _twin(cells: Cells, law: Law, window: Window, guard: int) -> Cells | None:
+    """Simulated clutter of this law with the correlation of `cells`; None if they have none."""
+    settings = neighbour_correlation(*cells, law, window.side + guard)
+    if settings is None:
+        return None
+    if not hasattr(law, "texture_isf"):
+        raise ValueError(
+            f"neighbouring cells are correlated, and the {law.name} law has no texture and speckle "
+            f"to describe that with; {_INSTEAD}"
         )
-    return windows
+    length = max(_TWIN[0], 8 * (window.side + guard))
+    z = abs(simulate_clutter(law, (length, _TWIN[1]), 0, **settings).T) ** 2
+    twin = Cells(np.ascontiguousarray(z), np.ones(z.shape, bool))
+    # The check is made where clutter's alarms far outnumber any target's. About one cell in a
+    # window's reach is independent.
+    own, share = _ratios(cells, window, guard), 0.02
+    rate = np.mean(own > sampled_level(_ratios(twin, window, guard), share)) / share
+    if abs(rate - 1) > 0.3 + 3 / np.sqrt(len(own) * share / 4):
+        raise ValueError(
+            f"neighbouring cells are correlated in a way that this law does not describe: at a "
+            f"design rate of {share:g} it gives {rate:.2g} times as many alarms; {_INSTEAD}"
+        )
+    return twin
+
+
+def _ratios(cells: Cells, window: Window, guard: int, fewest: int = 1) -> Array:
+    """Intensity over level, for every cell that the window can test."""
+    levels = _live_bars(cells, [window._replace(factor=1.0)], guard)
+    tested = levels < np.inf
+    if tested.sum() < fewest:
+        raise SampleError(
+            f"the clutter is too short: the window can test {tested.sum()} of its cells, and "
+            f"calibration needs {fewest}",
+            "too-short",
+        )
+    return cells.z[tested] / levels[tested]
+
+
+def _live_bars(cells: Cells, windows: list[Window], guard: int) -> Array:
+    """Thresholds from windows that pass over masked and blanked cells; inf where there is none."""
+    if cells.live.all():
+        bars = _bars(cells.z, windows, guard)
+    else:
+        bars, counts = np.full(cells.z.shape, np.inf), cells.live.sum(axis=1)
+        for count in np.unique(counts[counts > 0]):
+            rows = np.flatnonzero(counts == count)
+            row, cell = np.nonzero(cells.live[rows])
+            packed = cells.z[rows[row], cell].reshape(-1, count)
+            bars[rows[row], cell] = _bars(packed, windows, guard).ravel()
+    bars[bars == 0] = np.inf  # the neighbours all rounded to zero, so they give no level
+    return bars
 
 
 def _bars(z: Array, windows: list[Window], guard: int) -> Array:

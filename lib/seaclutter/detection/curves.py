@@ -22,19 +22,21 @@ def detection_curve(
     trials: int = 100_000,
     rng: Rng = 0,
 ) -> Array:
-    """The probability of detecting a target in one pulse, against signal-to-clutter ratio.
+    """The probability of detecting a target in one cell, against signal-to-clutter ratio.
 
     It is simulated, with a standard error of at most 0.5/√trials. Every ratio gets the same draws,
     so the curve is smooth.
 
     Parameters
     ----------
-    law, pfa, reference, rank
+    law
+        The clutter's law of amplitude, with independent cells. Its `looks` apply to the target too.
+    pfa, reference, rank
         As in `cfar`.
     scr_db : array_like
         The target's mean power over the clutter's, in decibels. The result has this shape.
     target
-        "rayleigh" for a fluctuating target (Swerling 1 and 2), or "steady" (Swerling 0).
+        "rayleigh" for a fluctuating target (Swerling 2: anew in each look), or "steady".
     method
         "fixed" for the ideal threshold `law.isf(pfa)`; "ca" or "os" for a CFAR detector.
     power
@@ -44,8 +46,8 @@ def detection_curve(
 
     Examples
     --------
-    >>> from seaclutter.rivals.classic import Rayleigh
-    >>> detection_curve(Rayleigh(), [10, 20], pfa=1e-4).round(2)
+    >>> import seaclutter as sc
+    >>> sc.detection_curve(sc.Rayleigh(), [10, 20], pfa=1e-4).round(2)
     array([0.43, 0.91])
     """
     require_design(law, pfa)
@@ -66,11 +68,14 @@ def detection_curve(
     else:
         level = level_law(law, reference, checked_rank(method, reference, rank), {})
         bar = solve_multiplier(law, pfa, level) * rng.choice(level.values, trials, p=level.weights)
-    clutter, echo = law.rvs(trials, rng), white_speckle((trials,), rng)
+    # Over its looks the echo is a vector: one part along the clutter's, and the rest across it.
+    looks = getattr(law, "looks", 1.0)
+    clutter, along = law.rvs(trials, rng), white_speckle((trials,), rng) / np.sqrt(looks)
+    square = abs(along) ** 2 + rng.gamma(looks - 1, 1 / looks, trials)
     if target == "steady":
-        echo /= abs(echo)
-    # |clutter + gain·echo|² is a quadratic in the gain; the echo's phase is all that is random.
-    square, cross, margin = abs(echo) ** 2, 2 * clutter * echo.real, bar - clutter**2
+        along, square = along / np.sqrt(square), np.ones(trials)
+    # |clutter + gain·echo|² is a quadratic in the gain.
+    cross, margin = 2 * clutter * along.real, bar - clutter**2
     gains = np.sqrt(power) * 10 ** (scr.ravel() / 20)
     hits = [np.count_nonzero(gain * (gain * square + cross) > margin) for gain in gains]
     return np.reshape(hits, scr.shape) / trials

@@ -1,0 +1,59 @@
+"""The correlation between neighbouring cells, as settings of the clutter simulator."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from ..fitting.law import Array, Law
+from .calibration import atoms
+
+_PROBE = 1 << 18  # cells measured
+_TIMES = np.append(0, np.geomspace(0.3, 1e5, 100))
+_WIDTHS = np.append(np.geomspace(0.001, 0.4, 200), np.inf)
+
+
+def neighbour_correlation(
+    z: Array, live: NDArray[np.bool_], law: Law, reach: int
+) -> dict[str, Any] | None:
+    """The `texture_time` and `doppler_width` at which `law` varies along rows as intensities z do.
+
+    The measure is the variogram of ln z, half the mean squared change over a lag, which neither
+    a row's power nor a few targets can sway. None means that the cells are as good as independent.
+    """
+    part = np.s_[:: z.size // _PROBE + 1, :_PROBE]
+    z, live = z[part], live[part]
+    if not z[live].any():
+        return None
+    least = z.min(where=live & (z > 0), initial=np.inf) / 16  # a zero is below half an ADC step
+    logs = np.log(np.maximum(z, least))
+
+    def variogram(lag: int) -> float:
+        changes = (logs[:, lag:] - logs[:, :-lag])[live[:, lag:] & live[:, :-lag]]
+        return float(changes @ changes / (2 * len(changes))) if len(changes) else np.nan
+
+    values, weights = atoms(law)
+    total = float(np.cov(np.log(values), aweights=weights, ddof=0))
+    # Drifting power widens the samples' own scatter, and too spiky a law widens the law's.
+    if not variogram(1) < min(total, logs[live].var()) * (0.97 - 8 / np.sqrt(live.sum())):
+        return None
+
+    lags = np.unique(np.geomspace(1, 2 * reach, 12).round().astype(int))
+    looks = float(getattr(law, "looks", 1.0))
+    speckle = special.polygamma(1, looks)
+    share = np.exp(-2 * (np.pi * _WIDTHS[:, None] * lags) ** 2)
+    if getattr(law, "noise", 0):  # noise stays white
+        share *= np.mean(1 - law.noise / law.texture_isf(np.arange(0.005, 1, 0.01)))  # type: ignore[attr-defined]
+    # The covariance of the logarithms of two gamma variables is a series in their correlation.
+    n, grid = np.arange(1, 1000), 1 - np.linspace(1, 0, 100) ** 3
+    series = grid[:, None] ** n @ (special.beta(n, looks) / n)
+    fast = speckle * (1 - np.interp(share**2, grid, series / series[-1]))
+    slow = max(total - speckle, 0) * -np.expm1(-lags / np.maximum(_TIMES[:, None], 1e-9))
+    measured = np.array([variogram(lag) for lag in lags])
+    misfit = np.nansum(np.log((slow[:, None] + fast) / (measured + 1e-12)) ** 2, axis=-1)
+    time, width = np.unravel_index(misfit.argmin(), misfit.shape)
+    return {
+        "texture_time": float(_TIMES[time]),
+        "doppler_width": float(_WIDTHS[width]) if _WIDTHS[width] < np.inf else None,
+    }

@@ -1,0 +1,226 @@
+"""Coherent detection: an adaptive matched filter at each Doppler frequency."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+from scipy import fft, linalg, ndimage
+
+from ..fitting.clutter import clutter_record
+from ..fitting.law import Array
+from ..fitting.samples import SampleError, Samples, chunks, finite_range, require_share
+from .calibration import TESTABLE, sampled_level
+from .cells import live_cells, without_blanks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEWEST_DWELLS = 10  # of clutter, to calibrate on
+_ORDER = 16  # of the autoregression that describes the clutter's spectrum
+_LOADING = 0.003  # a receiver's spurs lie 25 dB or more below the clutter; look no deeper
+_SIDE, _GUARD = 16, 3  # neighbours and skipped frequencies on each side, at two to a Doppler bin
+_MOST = 1 << 16  # dwells calibrated on
+
+
+@dataclass(frozen=True, eq=False)
+class Dwells:
+    """What `detect` found. The first three fields have shape (dwells,) or (dwells, cells).
+
+    Attributes
+    ----------
+    hits
+        Whether the dwell's `contrast` exceeds the `threshold`.
+    doppler
+        The frequency that stands out most, in hertz, whether or not it is a hit.
+    contrast
+        How far it stands above its neighbours, in decibels. Both are NaN in a dwell that holds
+        masked or blanked pulses, which is not tested.
+    threshold
+        In decibels; one for each cell, if each has its own clutter.
+    extrapolates
+        Whether the clutter is too short to test the threshold (under 10 false alarms expected).
+    pulses, rate
+        As given.
+    """
+
+    hits: NDArray[np.bool_]
+    doppler: Array
+    contrast: Array
+    threshold: Any
+    extrapolates: bool
+    pulses: int
+    rate: float
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each hit: its dwell and cell, the dwell's start in seconds, and the fields."""
+        import pandas as pd
+
+        dwell, cell = np.nonzero(self.hits.reshape(len(self.hits), -1))
+        columns = {"dwell": dwell, "cell": cell, "time": dwell * self.pulses / self.rate}
+        return pd.DataFrame(
+            columns | {"doppler": self.doppler[self.hits], "contrast": self.contrast[self.hits]}
+        )
+
+
+class Detector(NamedTuple):
+    """The clutter's offset and inverse covariance R⁻¹, and pᴴR⁻¹p for each Doppler vector p."""
+
+    offset: complex
+    inverse: Samples
+    gains: Array
+
+    def scan(self, dwells: Samples, index: NDArray[np.intp]) -> tuple[Array, Array]:
+        """The greatest contrast in each of `dwells[index]`, and its cycles per pulse."""
+        size = len(self.gains)
+        side = min(_SIDE, size // 2 - _GUARD - 1)
+        best, where = np.empty(len(index)), np.empty(len(index), int)
+        for part in chunks(len(index), (1 << 16) // size):
+            x = dwells[index[part]] - np.complex128(self.offset)
+            power = np.abs(fft.fft(x @ self.inverse.T, size)) ** 2 / self.gains
+            mean = ndimage.uniform_filter1d(power, side, mode="wrap")
+            level = np.roll(mean, _GUARD + (side + 1) // 2, 1)
+            level += np.roll(mean, -(_GUARD + 1 + side // 2), 1)
+            contrast = 2 * power / np.maximum(level, 1e-12 * power.max(1, keepdims=True) + 1e-300)
+            best[part], where[part] = contrast.max(axis=1), contrast.argmax(axis=1)
+        return best, fft.fftfreq(size)[where]
+
+
+def detect(
+    c: ArrayLike,
+    clutter: ArrayLike,
+    pfa: float = 1e-2,
+    *,
+    pulses: int = 64,
+    rate: float = 1.0,
+    axis: int = 0,
+) -> Dwells:
+    """Detect targets by their Doppler, one dwell of pulses at a time.
+
+    In a dwell x, the filter for Doppler vector p gives |pᴴR⁻¹x|² / pᴴR⁻¹p, where R comes from
+    Tyler's covariance of `clutter`. The adaptive normalised matched filter divides that by its mean
+    over all frequencies. Here the mean is over the nearest 16 bins, which follows the sea's
+    spectrum as it changes from dwell to dwell. Either way the clutter's power plays no part.
+
+    Parameters
+    ----------
+    c : array_like of complex, shape (n,) or (n, cells)
+        The I/Q to search. Pulses beyond the last whole dwell are left out.
+    clutter : array_like of complex, shape (m,) or (m, columns)
+        Target-free I/Q of the same sea, at least 10 dwells and best 10 / `pfa` of them. With as
+        many columns as `c` has cells, each cell uses its own; otherwise all serve every cell.
+    pfa
+        The share of clutter's dwells that may give a hit, at any frequency. The threshold is set
+        on `clutter` and raised by its standard error, so a short or bursty record errs low.
+    pulses
+        Pulses in a dwell, from 8 to 1024. Longer dwells find weaker targets, if they are steady.
+    rate
+        The pulse rate in hertz. By default, frequencies are in cycles per pulse, times in pulses.
+    axis
+        The axis of time.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> sea = sc.simulate_clutter(sc.K(1), 40_000, rng=0, texture_time=300, doppler_width=0.03)
+    >>> c = sea[:640].copy()
+    >>> c[128:192] += 0.3 * np.exp(2j * np.pi * 0.25 * np.arange(64))
+    >>> found = sc.detect(c, sea[640:], pfa=1e-3, rate=1000)
+    >>> print(np.flatnonzero(found.hits), found.doppler[found.hits])
+    [2] [250.]
+    """
+    require_share("pfa", pfa)
+    if not isinstance(pulses, int | np.integer) or not 8 <= pulses <= 1024:
+        raise ValueError(f"pulses must be a whole number from 8 to 1024, not {pulses}")
+    if not 0 < rate < np.inf:
+        raise ValueError(f"rate must be a positive number of hertz, not {rate}")
+    cells, live = _cells(c, axis, "the samples")
+    sea, usable = _cells(clutter, axis if np.ndim(clutter) == 2 else 0, "the clutter")
+    count = cells.shape[1] // pulses
+    if not count:
+        raise SampleError(f"a dwell is {pulses} pulses, but axis {axis} has {cells.shape[1]}")
+
+    own = len(sea) == len(cells) > 1
+    parts = [slice(i, i + 1) for i in range(len(sea))] if own else [slice(None)]
+    contrast, doppler = np.full((2, len(cells), count), np.nan)
+    thresholds, extrapolates = np.full(len(parts), np.inf), False
+    for i, part in enumerate(parts):
+        tested = live[part, : count * pulses].reshape(-1, count, pulses).all(axis=-1)
+        if not tested.any():
+            continue
+        detector, thresholds[i] = _train(sea[part], usable[part], pulses, pfa)
+        dwells = cells[part, : count * pulses].reshape(-1, pulses)
+        contrast[part][tested], doppler[part][tested] = detector.scan(
+            dwells, np.flatnonzero(tested)
+        )
+        extrapolates |= bool(usable[part].sum() / pulses * pfa < TESTABLE)
+    contrast, doppler = (v.T if np.ndim(c) == 2 else v[0] for v in (contrast, doppler))
+    contrast, thresholds = 10 * np.log10(contrast + 1e-300), 10 * np.log10(thresholds)
+    threshold = thresholds if own else float(thresholds[0])
+    return Dwells(
+        contrast > threshold, doppler * rate, contrast, threshold, extrapolates, pulses, rate
+    )
+
+
+def tyler(x: Samples, loading: float = 0.0) -> Samples:
+    """Tyler's covariance of vectors x (count, size), with a mean of 1 on its diagonal.
+
+    It is the fixed point of R ∝ Σ x xᴴ / (xᴴR⁻¹x), in which no vector's power counts.
+    """
+    identity = np.eye(x.shape[1])
+    covariance = identity.astype(complex)
+    for _ in range(50):
+        distances = np.vecdot(x, x @ np.linalg.inv(covariance).T).real
+        before, covariance = covariance, (x.T / np.maximum(distances, 1e-300)) @ x.conj()
+        covariance = covariance / covariance.diagonal().real.mean() + loading * identity
+        if abs(covariance - before).max() < 1e-3:
+            break
+    return covariance
+
+
+def _cells(c: ArrayLike, axis: int, name: str) -> tuple[Samples, NDArray[np.bool_]]:
+    """I/Q as (cells, pulses), and which pulses are neither masked nor blanked."""
+    samples, live = live_cells(c, axis)
+    if samples.dtype.kind != "c" or samples.ndim > 2:
+        raise ValueError(f"{name} must be complex I/Q of one cell or several; for others, use cfar")
+    if not np.isfinite(samples).all():
+        finite_range(abs(samples).ravel())
+    return np.atleast_2d(samples), np.atleast_2d(without_blanks(samples, live, "iq"))
+
+
+def _train(
+    sea: Samples, live: NDArray[np.bool_], pulses: int, pfa: float
+) -> tuple[Detector, float]:
+    """The detector for clutter (columns, pulses), and its threshold as a ratio."""
+    # Columns are laid end to end, and no dwell may span a join or a blank.
+    gaps = (~live).cumsum(axis=1)
+    whole = np.zeros(sea.shape, bool)
+    whole[:, : 1 - pulses] = live[:, : 1 - pulses] & (
+        gaps[:, pulses - 1 :] == gaps[:, : 1 - pulses]
+    )
+    starts, samples = np.flatnonzero(whole), sea.ravel()
+    if len(starts[::pulses]) < FEWEST_DWELLS:
+        raise SampleError(
+            f"the clutter is too short: it needs {FEWEST_DWELLS} whole dwells of {pulses} pulses",
+            "too-short",
+        )
+    offset = clutter_record(sea[live][: 1 << 17], "iq").health.offset
+    dwells = sliding_window_view(samples, pulses)
+    snapshots = dwells[starts[:: len(starts) // 4096 + 1], : _ORDER + 1] - np.complex128(offset)
+
+    # A small covariance is well measured even on a short record. The autoregression that it
+    # implies extends it to the length of a dwell.
+    first = np.linalg.inv(tyler(snapshots / abs(snapshots).max(), _LOADING))[:, 0]
+    correlation = fft.ifft(1 / np.abs(fft.fft(first, 8192)) ** 2)[:pulses]
+    inverse = np.linalg.inv(linalg.toeplitz(correlation / correlation[0]))
+    gains = fft.ifft(fft.fft(inverse, 2 * pulses, axis=0), 2 * pulses, norm="forward").diagonal()
+    detector = Detector(offset, inverse, gains.real)
+
+    contrast = detector.scan(dwells, starts[:: max(pulses // 4, len(starts) // _MOST)])[0]
+    # In Gaussian clutter this has an exponential tail, which extrapolates well.
+    score = np.log1p(contrast / _SIDE)
+    blocks = np.array_split(np.arange(len(score)), 8)
+    error = np.sqrt(7) * np.std([sampled_level(np.delete(score, part), pfa) for part in blocks])
+    return detector, _SIDE * float(np.expm1(sampled_level(score, pfa) + error))
