@@ -81,6 +81,8 @@ def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = 
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from seaclutter.histogram import histogram
     >>> bars = histogram(np.random.default_rng(0).random(100_000), bins=4, span=(0, 1))
     >>> bars.density.round(1)
     array([1., 1., 1., 1.])
@@ -91,6 +93,7 @@ def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = 
             f"a histogram needs one column of real samples, not {values.dtype} "
             f"of shape {values.shape}"
         )
+    values = np.sort(values)  # a long record is thinned for its comb, so order would move the bins
     extremes = finite_range(values)
     return binned(values, aligned_edges(span or extremes, bins, find_comb(values)))
 

@@ -19,7 +19,7 @@ from .recordings import load_record, read_own
 FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
 WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
-BLOCKS, BINS, SPANS = 16, 2**16, 400
+BLOCKS, BINS, MOST_LEVELS, SPANS = 16, 2**18, 2**14, 400
 Statistics = dict[str, NDArray[Any]]
 
 
@@ -191,7 +191,7 @@ def _count(x: Array) -> Statistics:
     """
     bins: Statistics
     levels, index = np.unique(x.astype(np.float32), return_inverse=True)
-    if len(levels) <= min(BINS // 4, x.size // 2):
+    if len(levels) <= min(MOST_LEVELS, x.size // 2):
         bins, size = {"levels": levels}, len(levels)
     else:
         grid = np.array([np.quantile(abs(x[x != 0]), 0.1), x.min(), x.max()])
