@@ -36,6 +36,5 @@ def test_a_link_from_the_verdicts_lands_on_its_verdict(book, page):
     page.locator('td a[href*="fig08"][href$="#verdict-1"]').first.click()
     page.wait_for_url("**#verdict-1")
     page.evaluate("new Promise(done => MathJax.Hub.Register.StartupHook('End', done))")
-    page.wait_for_function(
-        "(top => top > 40 && top < 700)(document.querySelector(':target').getBoundingClientRect().top)"
-    )
+    top = "document.querySelector(':target').getBoundingClientRect().top"
+    page.wait_for_function(f"{top} > 40 && {top} < 700")

@@ -15,11 +15,10 @@ from .alt_text import alt_text
 
 _HINT = "For the sliders, run all cells in JupyterLab."
 # Widgets die with their kernel. JupyterLab then puts an error in their place, with this class.
-_HINT_FOR_ERROR = f"""<style>
-.jupyter-widgets[data-mime-type*="widget-view"] {{ visibility: hidden; }}
-.jupyter-widgets[data-mime-type*="widget-view"]::before {{
-  visibility: visible; content: "{_HINT}";
-}}
+_ERROR = ".jp-OutputArea:has(style.explorer) .jp-OutputArea-output.jupyter-widgets"
+_HINT_FOR_ERROR = f"""<style class="explorer">
+{_ERROR} {{ visibility: hidden; }}
+{_ERROR}::before {{ visibility: visible; content: "{_HINT}"; }}
 </style>"""
 
 
