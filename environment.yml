@@ -11,6 +11,7 @@ dependencies:
   - python-build
   - distributed
   - furo
+  - h5netcdf>=1.4
   - h5py>=3.11
   - hatchling
   - hypothesis
@@ -26,7 +27,7 @@ dependencies:
   - mpmath
   - mypy
   - myst-nb
-  - nbconvert>=7.16
+  - nbconvert>=7.16.5
   - nbformat>=5.10
   - nbval>=0.11
   - numpy>=2.1
@@ -45,4 +46,4 @@ dependencies:
   - sphinx
   - tqdm>=4.66
   - types-tqdm
-  - webencodings>=0.5
+  - xarray>=2025.1

@@ -34,3 +34,8 @@ def test_everything_is_pinned_to_a_version_it_allows():
     for name, allowed in needed(EXTRAS).items():
         (pin,) = pins[name]
         assert pin.operator == "==" and pin.version in allowed, name
+
+
+def test_no_nbconvert_that_crashes_the_report():
+    allowed = needed([])["nbconvert"]
+    assert "7.16.4" not in allowed and "7.16.5" in allowed

@@ -264,7 +264,7 @@ def test_no_pickle_is_loaded(tmp_path, name, save):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("x.wav", b"1\n2\n"), ("x.csv", gzip.compress(b"1\n2\n")), ("x.mat", b"\x93NUMPY")],
+    [("x.wav", b"1\n2\n"), ("x.npy", gzip.compress(b"1\n2\n")), ("x.mat", b"\x93NUMPY")],
 )
 def test_a_mislabelled_file(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

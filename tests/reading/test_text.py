@@ -95,6 +95,47 @@ def test_pandas_default_labels_are_not_samples(read, index):
     assert_allclose(read(pd.DataFrame(x).to_csv(index=index)).samples, x, rtol=1e-14)
 
 
+@pytest.mark.parametrize("scale", [20, 1 + 1j])
+@pytest.mark.parametrize("n", [5, 500])
+def test_the_zero_over_a_pandas_series_is_no_sample(read, scale, n):
+    x = np.random.default_rng(2).normal(size=n) * scale
+    x[3] = 0
+    assert_allclose(read(pd.Series(x).to_csv(index=False)).samples, x, rtol=1e-14)
+
+
+def test_a_zero_over_whole_numbers_needs_an_answer(read):
+    text = pd.Series([4, 0, 7]).to_csv(index=False)
+    with pytest.raises(ValueError, match=r"first line, '0'.*--header.*--no-header"):
+        read(text)
+    assert read(text, header=True).samples.tolist() == [4, 0, 7]
+    assert read(text, header=False).samples.tolist() == [0, 4, 0, 7]
+    assert read("38,120\n1.5,2\n0.5,3\n", header=True).channels == ("38", "120")
+
+
+@pytest.mark.parametrize("delimiter", ",; \t")
+def test_a_header_shorter_than_the_rows(read, delimiter):
+    x = np.random.default_rng(3).integers(1, 255, (90, 873))
+    x[:, 0] = range(90)
+    lines = [["status", "gain", "angle", "pulse", "period", "data"], *x.astype(str)]
+    text = "\n".join(map(delimiter.join, lines))
+    with pytest.raises(ValueError, match=r"6 names .*gain.* 873 columns; which.*--channels"):
+        read(text)
+    assert_array_equal(read(text, channels=range(5, 873)).samples, x[:, 5:])
+    with pytest.raises(ValueError, match="--span"):
+        read(text, transpose=True)
+    assert_array_equal(read(text, transpose=True, span=(5, None)).samples, x[:, 5:].T)
+
+
+@pytest.mark.parametrize("title", ["Calm sea", "Gain 3", "# first run"])
+def test_a_title_is_no_short_header(read, title):
+    assert read(f"{title}\n1.5 2 3\n4 5 6.5\n").samples.shape == (2, 3)
+
+
+def test_row_names_as_r_writes_them(read):
+    rows = "".join(f'"{j + 1}"\t{j % 3}.5\t{j % 2}\n' for j in range(9))
+    assert read('"I"\t"Q"\n' + rows).samples[:2].tolist() == [0.5, 1.5 + 1j]
+
+
 def test_one_row_is_one_record(read):
     assert_array_equal(read("1.5,2.5,0.5,4,7\n").samples, [1.5, 2.5, 0.5, 4, 7])
 
@@ -130,7 +171,8 @@ def test_columns_by_name_number_and_span(read):
         ("time\n1\n2\n", "times and no samples"),
         (" \n\n", "is empty"),
         ('{"x": [1, 2]}', "JSON"),
-        ("1\0\2", "--dtype"),
+        ("1\0\2", "--encoding"),
+        ("1.5\n" * 2000 + "\0\0\n2.5", "NUL bytes"),
     ],
 )
 def test_faults_are_named(read, text, cause):

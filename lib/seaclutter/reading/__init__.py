@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..fitting.samples import Samples
-from .choosing import choose_columns, choose_rows, choose_table, pair_columns, stored_rate
+from .choosing import choose_variables, readable, stored_rate
 from .counts import correct_iq, has_wrapped, unwrap
-from .formats import identify, open_as
-from .table import MAX_BYTES, Options, ReadError, as_complex, listing, option
+from .formats import open_file
+from .loading import load_all, time_axis
+from .table import Options, ReadError, option
 
 __all__ = ["ReadError", "Recording", "read"]
-
-_MOST_CHANNELS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,8 @@ class Recording:
         Whatever the reader chose, assumed, mended or left out.
     may_be_iq : bool
         True for two real columns that the file does not name and no option settled.
+    missing : int
+        How many samples the file marks with a fill value. They are NaN in `samples`.
     """
 
     samples: Samples
@@ -44,6 +45,7 @@ class Recording:
     channels: tuple[str, ...]
     notes: tuple[str, ...] = ()
     may_be_iq: bool = False
+    missing: int = 0
 
 
 def read(
@@ -60,11 +62,12 @@ def read(
     dtype: DTypeLike | None = None,
     channel_count: int = 1,
     offset: int = 0,
+    header: bool | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8",
-    max_bytes: int = MAX_BYTES,
+    max_bytes: int = 4 * 2**30,
 ) -> Recording:
-    """Read WAV, FLAC, NPY, NPZ, MAT, HDF5, IPIX netCDF, delimited text or raw binary.
+    """Read sound, NPY, NPZ, MAT, HDF5, netCDF, delimited text or raw binary, zipped or not.
 
     Parameters
     ----------
@@ -93,6 +96,8 @@ def read(
         Read the file as raw interleaved samples of this type.
     channel_count, offset : int
         For raw samples: the interleaved columns, and the bytes of header before them.
+    header : bool, optional
+        Whether the first line of numbers in a text file is its header, as pandas' ``0`` is.
     decimal : {".", ","}, optional
         The decimal mark of text, when its numbers leave a doubt.
     encoding : str
@@ -111,60 +116,35 @@ def read(
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "sweep.csv"
+    >>> import pathlib, tempfile
+    >>> import seaclutter as sc
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "sweep.csv")
     >>> _ = path.write_text("Time (ms);I;Q\\n0;1,5;2\\n1;-0,5;1\\n2;0;-3\\n")
-    >>> recording = read(path)
+    >>> recording = sc.read(path)
     >>> recording.samples, recording.rate
     (array([ 1.5+2.j, -0.5+1.j,  0. -3.j]), 1000.0)
     """
-    path = Path(path)
+    path, notes = Path(path), list[str]()
     variables = [variable] if isinstance(variable, str) else list(variable or ())
-    member = variables[0] if variables else None
-    options = Options(max_bytes, transpose, encoding, decimal, member, paired=bool(iq))
-    with _naming(path):
+    with _naming(path), ExitStack() as files:
         if rate is not None and not 0 < rate < np.inf:
             raise ReadError(f"{option('rate')} must be positive, not {rate}")
         if decimal not in (None, ".", ","):
             raise ReadError(f"{option('decimal')} must be '.' or ',', not {decimal!r}")
-        if not path.stat().st_size and path.is_file():
-            raise ReadError("is empty")
-        if not path.is_file():
-            raise ReadError("is a folder" if path.is_dir() else "is not a regular file")
-        if dtype is not None:
-            from .arrays import open_raw
-
-            contents = open_raw(path, options, dtype, channel_count, offset)
-        elif channel_count != 1 or offset:
-            raise ReadError(f"raw samples need {option('dtype')} too")
-        else:
-            contents = open_as(identify(path), path, options)
-
-        name, table = choose_table(contents, variables, iq)
-        rows = choose_rows(span, table.rows)
-        if isinstance(channels, str | int | np.integer):
-            channels = [channels]
-        columns = range(table.columns) if channels is None else choose_columns(channels, table)
-        if not columns:
-            raise ReadError("no channel was chosen")
-        if len(columns) > _MOST_CHANNELS:
-            raise ReadError(
-                f"has {len(columns)} channels; if time is last, {option('transpose', True)}"
-            )
-        size = (rows.stop - rows.start) * len(columns) * table.dtype.itemsize
-        options.admit(size, "the chosen span and channels")
-        names = [table.names[j] if table.names else str(j) for j in columns]
-        if table.columns == 1 and name and not table.names:
-            names = [name]
-        notes = contents.notes
-        pairs = {} if table.dtype.kind == "c" else pair_columns(names, iq)
-        if pairs:
-            places = [place for pair in pairs.values() for place in pair]
-            if spare := [repr(name) for j, name in enumerate(names) if j not in places]:
-                notes.append(f"only I and Q were read, and not {listing(spare)}")
-            parts = table.load(rows, [columns[place] for place in places])
-            samples, names = as_complex(parts[:, 0::2], parts[:, 1::2]), list(pairs)
-        else:
-            samples = table.load(rows, columns)
+        if dtype is None and (channel_count != 1 or offset):
+            raise ReadError(f"{option('channel_count')} and {option('offset')} are for raw samples")
+        if not path.stat().st_size or not path.is_file():
+            raise ReadError("is a folder" if path.is_dir() else "is empty, or not a regular file")
+        how = transpose, dtype, channel_count, offset, header, decimal, encoding, max_bytes
+        options = Options(variables, channels, span, iq, *how, files)
+        tables = readable(open_file(path, options), notes)
+        chosen = choose_variables(tables, options, notes)
+        samples, names = load_all(chosen, options, notes)
+        table, *others = (table for parts in chosen.values() for table in parts)
+        notes[:0] = table.notes
+        fill_values = any(each.fill_values for each in (table, *others))
+        if missing := int(np.isnan(samples).sum()) if fill_values else 0:
+            notes.append(f"{missing} of {samples.size} samples are missing (fill values)")
 
         if repair:
             samples = unwrap(samples)
@@ -174,15 +154,17 @@ def read(
                 "is damaged: its unsigned bytes were read as signed, so counts above 127 have "
                 f"wrapped round; {option('repair', True)} restores them"
             )
-        if correct or (correct is None and (contents.ipix or repair) and samples.dtype.kind == "c"):
+        if correct or (correct is None and (table.ipix or repair) and samples.dtype.kind == "c"):
             samples = correct_iq(samples)
             notes.append("offset and I/Q imbalance were corrected")
-        rate = rate or stored_rate(contents, table.rows)
+        time = time_axis(table, options)
+        if rate is None and table.time in (None, time):
+            rate = float(table.rate or 0) or stored_rate(tables, (*table.shape, 1)[time], notes)
 
-    unnamed = table.names is None and iq is None and channels is None
+    unnamed = not (table.names or others) and iq is channels is None
     may_be_iq = unnamed and samples.shape[1] == 2 and samples.dtype.kind != "c"
     samples = samples[:, 0] if samples.shape[1] == 1 else samples
-    return Recording(samples, rate, tuple(names), tuple(notes), may_be_iq)
+    return Recording(samples, rate, tuple(names), tuple(notes), may_be_iq, missing)
 
 
 class _Missing(ReadError, FileNotFoundError):
@@ -205,4 +187,6 @@ def _naming(path: Path) -> Iterator[None]:
     except Exception as error:
         # Each format's library has its own errors for a broken file, from EOFError to IndexError.
         cause = " ".join(str(error).split()) or type(error).__name__
-        raise ReadError(f"{path}: is truncated or damaged ({cause})") from error
+        raise ReadError(
+            f"{path}: is truncated, damaged, mislabelled or in no known format ({cause})"
+        ) from error

@@ -1,11 +1,10 @@
-"""The spelling of numbers in the cells of a text file."""
+"""The cells of a line of text, and the spelling of numbers in them."""
 
+import csv
 import re
 import unicodedata
-from collections.abc import Sequence
 
-from .table import ReadError, option
-
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]?(\W*$|[,;\t]))|%|//|```)")
 _MISSING = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|none|#[\w/]+[!?]?|[-–—?*.]+", re.I)
 _NUMBER_WITH_UNIT = re.compile(r"\(?[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\)?\s*[^\d\s]{0,3}")
 _GROUPED = {
@@ -16,11 +15,7 @@ _OTHER = {".": ",", ",": "."}
 
 
 def number(cell: str, decimal: str) -> complex | None:
-    """Return the real or complex number in a cell, or None if there is none.
-
-    >>> number("1.234,5", ","), number("1.5 + 2i", "."), number("1,5", ".")
-    (1234.5, (1.5+2j), None)
-    """
+    """Return the real or complex number in a cell, or None if there is none."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     grouping = _OTHER[decimal]
@@ -52,24 +47,20 @@ def is_sample(cell: str) -> bool:
     return bool(_NUMBER_WITH_UNIT.fullmatch(cell) or _MISSING.fullmatch(cell)) or is_number(cell)
 
 
-def decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str:
-    """Return the decimal mark that the cells bear out, or ask when they could have either."""
-    votes = {".": 0, ",": 0}
-    doubtful = ""
-    for column in columns:
-        for cell in column:
-            fits = [mark for mark in votes if number(cell, mark) is not None]
-            if len(fits) == 1:
-                votes[fits[0]] += 1
-            elif (fits and "," in cell) or (
-                fits and "." in cell and delimiter == ";" and any(map(str.isdigit, column))
-            ):
-                doubtful = cell
-    if any(votes.values()) or not doubtful:
-        return max(votes, key=votes.__getitem__)
-    if delimiter == ";" and "," in doubtful:
-        return ","
-    raise ReadError(
-        f"{doubtful!r} may hold a decimal mark or a thousands mark; "
-        f"say which mark is decimal with {option('decimal')}"
-    )
+def split(line: str, delimiter: str) -> list[str]:
+    """Return a line's cells without those left empty at its end. A comment has none."""
+    if _COMMENT.match(line):
+        return []
+    if delimiter == " ":
+        line = re.sub(r"(?<=[\d.]) ([-+]) +(?=[\d.]+(e[-+]?\d+)?[ij])", r"\1", line.strip())
+        line = line.replace("\t", " ")
+    if line.strip() == '""':  # how a CSV writer spells a missing value in a lone column
+        return [""]
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(None if delimiter == " " else delimiter)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

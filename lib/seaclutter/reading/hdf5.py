@@ -1,48 +1,47 @@
 """MAT files of version 7.3, and other HDF5 files, through h5py."""
 
 import math
-from functools import partial
 from pathlib import Path
 
 import h5py
-import numpy as np
 
-from ..fitting.samples import Samples
-from .table import Contents, Options, Table, array_table, as_complex
+from .table import Contents, Options, ReadError, Table, listing
+
+_NETCDF = {"DIMENSION_LIST", "_Netcdf4Dimid", "scale_factor", "add_offset", "_FillValue"}
+_NOT_SAMPLES = {b"char": "text", b"logical": "a logical array", b"cell": "a cell array"}
+_ELSEWHERE = "kept in another file"  # and never followed: a recording is one file
 
 
 def open_hdf5(path: Path, options: Options) -> Contents:
-    """Describe the numeric data sets of a file. Those in a group are ``group.name``."""
-    tables: dict[str, Table] = {}
+    """Describe the data sets of a file. Those in a group are ``group.name``."""
+    file = options.files.enter_context(h5py.File(path, "r"))
+    links: dict[str, object] = {}
+    file.visititems_links(links.__setitem__)
+    contents: Contents = {}
+    is_netcdf = False
+    for place, link in links.items():
+        name = place.replace("/", ".")
+        if isinstance(link, h5py.ExternalLink):
+            contents[name] = _ELSEWHERE
+        elif isinstance(link, h5py.HardLink) and isinstance(file[place], h5py.Dataset):
+            is_netcdf |= not _NETCDF.isdisjoint(file[place].attrs)
+            if not name.startswith("#"):  # MATLAB's own tables
+                contents[name] = _table(file[place], path.suffix.lower() == ".mat")
+    if not is_netcdf:
+        return contents
+    if linked := [repr(name) for name in contents if contents[name] == _ELSEWHERE]:
+        raise ReadError(f"has {listing(linked)} {_ELSEWHERE}, and no link is followed")
+    from .netcdf import open_netcdf
 
-    def fetch(name: str, order: int, box: tuple[slice, ...]) -> Samples:
-        with h5py.File(path, "r") as file:
-            data = file[name]
-            count = math.prod(part.stop - part.start for part in box)
-            chunk = math.prod(data.chunks or ())
-            options.admit(max(count, chunk) * data.dtype.itemsize, f"unpacking {name!r}")
-            array: Samples = np.atleast_1d(data[box[::order] if data.ndim else ()])
-        if array.dtype.names:
-            array = as_complex(array["real"], array["imag"])
-        return array.T if order < 0 else array
+    return open_netcdf(path, options, hdf5=True)
 
-    def describe(name: str, data: h5py.HLObject) -> None:
-        # Samples kept in other files are not followed: a recording is one file.
-        if not isinstance(data, h5py.Dataset) or data.external or data.is_virtual:
-            return
-        kind = data.attrs.get("MATLAB_class")
-        if name.startswith("#") or kind in (b"char", b"logical") or "MATLAB_empty" in data.attrs:
-            return
-        dtype = data.dtype
-        if dtype.names == ("real", "imag"):
-            dtype = np.result_type(dtype["real"], np.complex64)
-        if dtype.kind in "iufc" and data.shape is not None:
-            # MATLAB stores columns first, so HDF5 shows its axes in reverse.
-            order = -1 if kind is not None or matlab else 1
-            load = partial(fetch, name, order)
-            tables[name.replace("/", ".")] = array_table(data.shape[::order], dtype, load, options)
 
-    with h5py.File(path, "r") as file:
-        matlab = path.suffix.lower() == ".mat"
-        file.visititems(describe)
-    return Contents(tables)
+def _table(data: h5py.Dataset, matlab: bool) -> Table | str:
+    kind, chunk = data.attrs.get("MATLAB_class"), math.prod(data.chunks or ())
+    if data.external or data.is_virtual:
+        return _ELSEWHERE
+    if kind in _NOT_SAMPLES or data.shape is None or "MATLAB_empty" in data.attrs:
+        return _NOT_SAMPLES.get(kind, "empty")
+    if kind or matlab:  # MATLAB stores columns first, so HDF5 shows its axes in reverse
+        return Table(data.shape[::-1], data.dtype, lambda box: data[box[::-1]].T, chunk)
+    return Table.of(data, chunk)

@@ -1,22 +1,22 @@
 """Finding where the numbers of a text file start, what parts them, and what they are called."""
 
-import csv
 import re
-from collections import Counter
-from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import mode
+from typing import NamedTuple
 
-from .cells import decimal_mark, is_number, is_sample
-from .names import iq_pairs, seconds_in, split_unit
-from .table import Options, ReadError, option
+from .cells import is_number, is_sample, number, split
+from .names import iq_pairs, is_axis, seconds_in, split_unit
+from .table import Options, ReadError, listing, option
 
-_UNITS = re.compile(r"[(\[].*[)\]]|.?(v|volts?|a|pa|w)|db\w*|counts?|lsb|a\.?u\.?|sequence|-|")
+_UNITS = re.compile(
+    r"[(\[].*[)\]]|.?(v|volts?|a|pa|w)|db\w*|counts?|lsb|a\.?u\.?|sequence|-|", re.I
+)
 _WORD_AND_NUMBER = re.compile(r"([a-z.]+ |[~<>≈] ?)(-\d+|-?\d+[.,]\d+)")
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]?(\W*$|[,;\t]))|%|//|```)")
+_COMMA_DECIMAL = re.compile(r"[-+−]?\d+(,\d+([eE][-+]?\d+)?)?([-+][\d,]+[ij])?")
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """How a text file is laid out. A delimiter of " " stands for any run of spaces."""
 
     delimiter: str
@@ -24,175 +24,154 @@ class Layout:
     first_line: int
     names: list[str]
     numeric: list[int]
-
-
-def split(line: str, delimiter: str) -> list[str]:
-    """Return a line's cells without those left empty at its end. A comment has none."""
-    if _COMMENT.match(line):
-        return []
-    if delimiter == " ":
-        line = re.sub(r"(?<=[\d.]) ([-+]) +(?=[\d.]+(e[-+]?\d+)?[ij])", r"\1", line.strip())
-        line = line.replace("\t", " ")
-    if line.strip() == '""':  # how a CSV writer spells a missing value in a lone column
-        return [""]
-    if '"' in line:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    else:
-        cells = line.split(None if delimiter == " " else delimiter)
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    short_header: bool
 
 
 def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
     """Work out a layout from a file's first lines and from lines spread through the rest."""
-    body = [line for line in body if re.search(r"\d", line) and not _COMMENT.match(line)]
-    delimiter, decimal = _delimiter(body), options.decimal
-    if delimiter == "," and decimal != "." and all(map(_is_comma_decimal, body)):
-        two_columns = decimal is None and (options.paired or _is_two_columns(head, body))
-        delimiter = "," if two_columns else ";"
-    rows = [(line, row) for line in body if any(map(is_sample, row := split(line, delimiter)))]
-    columns = list(zip_longest(*(row for _, row in rows), fillvalue=""))
-    numeric = [j for j, cells in enumerate(columns) if _holds_samples(cells)]
+    body = [line for line in body if re.search(r"\d", line) and split(line, ";")]
+    delimiter = _delimiter(head, body, options)
+    rows = [row for line in body if any(map(is_sample, row := split(line, delimiter)))]
+    numeric = []
+    for j, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        filled = [cell for cell in cells if cell]
+        if 2 * sum(map(is_sample, filled)) > len(filled) > len(cells) / 4:
+            numeric.append(j)
+        elif len({*filled}) > 1 and all(re.fullmatch("[kmµμun]?(V|Pa|W)|-", x) for x in filled):
+            raise ReadError(f"mixes units ({', '.join(sorted({*filled}))}); save it in one unit")
     if not numeric:
         raise ReadError("holds no column of numbers")
-    for cells in columns:
-        units = set(cells) - {"", "-"}
-        if len(units) > 1 and all(re.fullmatch(r"[kmµμun]?(V|Pa|W)", unit) for unit in units):
-            raise ReadError(f"mixes units ({', '.join(sorted(units))}); save it in one unit")
-    first = _first_line(head, delimiter, numeric)
-    width = max(numeric[-1] + 1, Counter(len(row) for _, row in rows).most_common(1)[0][0])
-    if first == 0 and _is_numbering([split(line, delimiter) for line in head[:9]]):
-        first, names = 1, []
-    else:
-        names = _names(head[:first], delimiter, numeric, width)
-    if decimal is None:
-        preamble = set(head[:first])
-        below = [row for line, row in rows if line not in preamble]
-        samples = [[row[j] for row in below if j < len(row)] for j in numeric]
-        decimal = decimal_mark(samples, delimiter)
+    first = _first_line([split(line, delimiter) for line in head], numeric)
+    width = max(numeric[-1] + 1, mode(map(len, rows)))
+    names = _names(head[:first], delimiter, numeric, width)
+    top = split(head[first], delimiter)
+    preamble = [split(line, delimiter) for line in head[:first]]
+    rows = [row for row in rows if row not in preamble]
+    short = False
+    if options.header or (options.header is None and not names and _is_pandas_header(top, rows)):
+        first, names = first + 1, [] if _is_numbering(top) else top
+    elif 0 < len(names) == numeric[-1] and (numeric[0] or head[first].startswith('"1"')):
+        names = ["", *names]  # R leaves its column of row names unnamed
+    elif short := 0 < len(names) <= numeric[-1]:
+        answer = "span" if options.transpose else "channels"
+        if getattr(options, answer) is None:
+            raise ReadError(
+                f"its header has {len(names)} names ({listing(names)}) over {width} columns; "
+                f"which columns are samples? Say with {option(answer)}, counting from 0"
+            )
+        names, numeric = [], list(range(width))
+    columns = [[row[j] for row in rows if row[j:]] for j in numeric]
+    decimal = options.decimal or _decimal_mark(columns, delimiter)
     # A named I or Q that is empty is missing, and must not leave its partner as the record.
     numeric = sorted({*numeric, *(j for pair in iq_pairs(names).values() for j in pair)})
-    return Layout(delimiter, decimal, first, names + [""] * (width - len(names)), numeric)
+    return Layout(delimiter, decimal, first, names + [""] * (width - len(names)), numeric, short)
 
 
-def _delimiter(lines: list[str]) -> str:
-    """Return the delimiter that leaves the most cells readable, the rarer in numbers on a tie."""
+def _delimiter(head: list[str], body: list[str], options: Options) -> str:
+    """Return the delimiter that leaves the most cells readable. A lone column gets ";"."""
 
     def readable(delimiter: str) -> tuple[float, float]:
-        rows = [split(line, delimiter) for line in lines[-24:]]
+        rows = [split(line, delimiter) for line in body[-24:]]
         # A comma at a cell's end shows that the cell was cut in the wrong place.
         good = [[is_sample(cell) and cell[-1] not in ",;|" for cell in row] for row in rows]
         return sum(map(any, good)), sum(map(sum, good)) / max(1, sum(map(len, good)))
 
-    bare = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines]
+    bare = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in body]
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in bare) > len(bare)]
-    if common and common[0] in ";|":
-        return common[0]
-    return max(common, key=readable, default=";" if any("," in line for line in bare) else ",")
-
-
-def _is_comma_decimal(line: str) -> bool:
-    """Tell whether a line could be one number with a decimal comma, or is no sample at all."""
-    cells = split(line, ",")
-    return not (cells and is_number(cells[0])) or bool(
-        re.fullmatch(r"[-+−]?\d+(,\d+([eE][-+]?\d+)?)?([-+][\d,]+[ij])?", line.strip())
-    )
-
-
-def _is_two_columns(head: list[str], body: list[str]) -> bool:
-    """Tell whether lines like ``12,5`` are two whole numbers rather than one decimal."""
-    pairs = [line.strip() for line in body if re.match(r"\s*[-+−]?\d+,\d", line)]
-    if any(re.search(r"^[-−]0,|,0\d|[eEij]", line) for line in pairs):
-        return False
+    delimiter = max(common, key=readable) if common and common[0] not in ";|" else [*common, ";"][0]
+    lines = [line.strip() for line in body if is_number(line.partition(",")[0].strip(' "'))]
+    if delimiter != "," or not lines or not all(map(_COMMA_DECIMAL.fullmatch, lines)):
+        return delimiter
+    # Lines like 12,5 are one decimal or two whole numbers.
     titles = [line for line in head if line.strip() and not is_sample(line.split(",")[0].strip())]
-    if not pairs or titles:
-        return not pairs or len(split(titles[-1].lstrip("#% "), ",")) > 1
+    if options.decimal or options.iq:
+        return ";" if options.decimal == "," else ","
+    if any(re.search(r"^[-−]0,|,0\d|[eEij]", line) for line in lines):
+        return ";"
+    if titles:
+        return "," if len(split(titles[-1].lstrip("#% "), ",")) > 1 else ";"
     raise ReadError(
-        f"{pairs[0]!r} may be two numbers or one with a decimal comma; "
-        f"say which mark is decimal with {option('decimal')}"
+        f"{lines[0]!r} may be two numbers or one; say which mark is {option('decimal')}"
     )
 
 
-def _holds_samples(cells: tuple[str, ...]) -> bool:
-    """Tell whether a column is one of samples, gaps and all, rather than of labels."""
-    filled = [cell for cell in cells if cell]
-    return 2 * sum(map(is_sample, filled)) > len(filled) and 4 * len(filled) > len(cells)
-
-
-def _first_line(head: list[str], delimiter: str, numeric: list[int]) -> int:
-    """Return the index of the first line of samples, counting a damaged one as such."""
-
-    def cells(i: int) -> list[str]:
-        row = split(head[i], delimiter)
-        return [row[j] if j < len(row) else "" for j in numeric]
-
-    def is_damaged(i: int, whole: int) -> bool:
-        row, filled = split(head[i], delimiter), [cell for cell in cells(i) if cell]
-        # A setting such as "Rate,1000" or a title such as "Run 3" is none of these.
-        return (
-            (bool(filled) and is_sample(filled[0]) and _UNITS.fullmatch(filled[0]) is None)
-            or sum(is_number(cell) and not cell.isdigit() for cell in filled) > 1
-            or any(_WORD_AND_NUMBER.fullmatch(cell) for cell in filled)
-            or head[i].count('"') % 2 == 1
-            or (numeric[0] > 0 and _shape(row[0]) == _shape(split(head[whole], delimiter)[0]) != "")
+def _decimal_mark(columns: list[list[str]], delimiter: str) -> str:
+    """Return the mark that makes the most cells numbers, or ask when they could have either."""
+    cells = [cell for column in columns for cell in column]
+    points, commas = (sum(number(cell, mark) is not None for cell in cells) for mark in ".,")
+    if points != commas:
+        return "." if points > commas else ","
+    doubtful = [cell for cell in cells if "," in cell and is_number(cell)]
+    if delimiter == ";":  # which is chosen where the comma is decimal and 1.234 may be whole
+        if doubtful:
+            return ","
+        mixed = (column for column in columns if any(map(str.isdigit, column)))
+        doubtful = [cell for column in mixed for cell in column if "." in cell and is_number(cell)]
+    if doubtful:
+        raise ReadError(
+            f"{doubtful[0]!r} may be in thousands; say which mark is {option('decimal')}"
         )
+    return "."
 
-    lines = range(len(head))
-    found = (i for enough in (all, any) for i in lines if enough(map(is_number, cells(i))))
+
+def _first_line(rows: list[list[str]], numeric: list[int]) -> int:
+    """Return the index of the first line of samples, counting a damaged one as such."""
+    cells = [[row[j] if row[j:] else "" for j in numeric] for row in rows]
+    found = (i for all_ in (all, any) for i in range(len(rows)) if all_(map(is_number, cells[i])))
     if (first := next(found, None)) is None:
-        line = next((line for line in head if any(map(is_sample, split(line, delimiter)))), "")
-        raise ReadError(f"has no line of plain numbers, only the likes of {line[:60]!r}")
-    for i in reversed(range(first)):
-        if split(head[i], delimiter):
-            if not is_damaged(i, first):
-                break
-            first = i
+        like = next((row for row in rows if any(map(is_sample, row))), [])
+        raise ReadError(f"has no line of plain numbers, only the likes of {listing(like, 4)!r}")
+    label = re.sub(r"\d+", "0", rows[first][0])  # a date or a numbered label, with digits masked
+    for i in reversed([i for i in range(first) if rows[i]]):
+        filled = [cell for cell in cells[i] if cell]
+        # A setting such as "Rate,1000" or a title such as "Run 3" is none of these.
+        if not (
+            (filled and is_sample(filled[0]) and not _UNITS.fullmatch(filled[0]))
+            or sum(is_number(cell) and not cell.isdigit() for cell in filled) > 1
+            or any(map(_WORD_AND_NUMBER.fullmatch, filled))
+            or (numeric[0] and "0" in label and label == re.sub(r"\d+", "0", rows[i][0]))
+        ):
+            break
+        first = i
     return first
 
 
-def _shape(label: str) -> str:
-    """Return a date or a numbered label with its digits masked, and "" for a plain word."""
-    masked, count = re.subn(r"\d+", "0", label)
-    return masked if count else ""
+def _is_numbering(row: list[str]) -> bool:
+    labels = row if row[0] else row[1:]
+    return labels == [str(j) for j in range(len(labels))]
 
 
-def _is_numbering(rows: list[list[str]]) -> bool:
+def _is_pandas_header(top: list[str], rows: list[list[str]]) -> bool:
     """Tell whether the first row is the 0, 1, ... that pandas writes over unnamed columns."""
-    indexed = not rows[0][0]
-    labels = rows[0][indexed:]
-    fractions = not any(row[-1].lstrip("-").isdigit() for row in rows[1:] if row)
-    counts = labels == [str(j) for j in range(len(labels))]
-    return counts and (indexed or (len(labels) > 1 and fractions))
+    # pandas gives every float a point, so a bare integer below leaves the matter open.
+    integers = any(re.fullmatch(r"-?\d+", row[-1]) for row in rows if row != top)
+    if top[0] and _is_numbering(top) and integers:
+        raise ReadError(
+            f"is its first line, {listing(top, 4)!r}, a header as pandas writes it, or a sample? "
+            f"Say {option('header', True)} or {option('header', False)}"
+        )
+    return _is_numbering(top)
 
 
 def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) -> list[str]:
     """Return the columns' names with their units, from the one or two lines above the samples."""
 
     def labels(line: str) -> list[str]:
-        line = line.strip(" ").lstrip("#% ")
         if delimiter == " " and '"' not in line:
             return re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", line)
         return split(line, delimiter)
 
-    rows = [row for line in preamble[-8:] if (row := labels(line))]
-    units: list[str] = []
-    if len(rows) > 1 and all(_is_unit(cell) for j, cell in enumerate(rows[-1]) if j in numeric):
-        units = rows.pop()
-    if not rows or len(rows[-1]) <= numeric[-1] or (delimiter == " " and len(rows[-1]) != width):
-        return []
-    return [
-        f"{name} ({unit.strip('()[]')})"
-        if (seconds_in(_bare(unit)) or _bare(unit).startswith("db")) and not split_unit(name)[1]
-        else name
-        for name, unit in zip(rows[-1], units + [""] * len(rows[-1]), strict=False)
-    ]
-
-
-def _bare(unit: str) -> str:
-    return split_unit(f"({unit.strip('()[]')})")[1]
-
-
-def _is_unit(cell: str) -> bool:
-    return bool(_UNITS.fullmatch(cell.casefold()) or seconds_in(_bare(cell)))
+    rows = [row for line in preamble[-8:] if (row := labels(line.strip(" ").lstrip("#% ")))]
+    names = rows.pop() if rows else []
+    units = [name.strip("()[]").casefold() for name in names]
+    known = (_UNITS.fullmatch(names[j]) or seconds_in(units[j]) for j in numeric if names[j:])
+    if rows and all(known):
+        names = rows.pop()
+        for j, unit in enumerate(units[: len(names)]):
+            if (seconds_in(unit) or unit.startswith("db")) and not split_unit(names[j])[1]:
+                names[j] += f" ({unit.replace('db', 'dB')})"
+    if len(names) == width or (delimiter != " " and len(names) > numeric[-1]):
+        return names
+    # Not every column has a name. A title is one cell or a sentence, and a setting has a number.
+    sentence = delimiter == " " and (len(names) > width or not any(map(is_axis, names)))
+    return [] if len(names) < 2 or sentence or any(map(is_number, names)) else names

@@ -1,55 +1,57 @@
-"""MAT files of version 5 to 7, through SciPy."""
+"""MAT files up to version 7, through SciPy."""
 
 import math
 import struct
 import zlib
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import scipy.io
+from scipy.io import matlab
 
-from ..fitting.samples import Samples
-from .table import Contents, Options, ReadError, Table, array_table, cut_out, held_table
+from .table import Box, Contents, Options, ReadError, Table
 
 _NUMBERS = {"double", "single"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
 _COMPRESSED, _COMPLEX_FLAG = 15, 0x800
 
 
 def open_mat(path: Path, options: Options) -> Contents:
-    """Describe the numeric variables of a MAT file. A struct's fields are ``name.field``."""
+    """Describe the variables of a MAT file. A struct's fields are ``name.field``."""
 
     @cache
-    def whole(name: str, size: int) -> Samples:
+    def whole(name: str, size: int) -> Any:
         options.admit(size, f"unpacking {name!r}")
-        return np.asarray(scipy.io.loadmat(path, variable_names=[name])[name])
+        return matlab.loadmat(path, variable_names=[name])[name]
 
-    def fetch(name: str, size: int, box: tuple[slice, ...]) -> Samples:
-        array = whole(name, size)
-        return cut_out(array, box)
+    def fetch(name: str, size: int, box: Box) -> Any:
+        return whole(name, size)[box]
 
-    tables: dict[str, Table] = {}
-    elements = list(_elements(path))
-    variables = scipy.io.whosmat(path)
-    for (name, shape, kind), (size, is_complex) in zip(variables, elements, strict=True):
-        if kind in _NUMBERS and not name.startswith("__"):
+    version_4 = matlab.matfile_version(path)[0] == 0
+    elements = repeat((path.stat().st_size, False)) if version_4 else list(_elements(path))
+    contents: Contents = {}
+    for (name, shape, kind), (size, is_complex) in zip(
+        matlab.whosmat(path), elements, strict=False
+    ):
+        if name.startswith("__") or not (kind in _NUMBERS or (kind, shape) == ("struct", (1, 1))):
+            contents[name] = "text" if kind == "char" else f"a {kind} array"
+        elif version_4 or kind == "struct":
+            contents.update(_fields(name, whole(name, size)))
+        else:
             dtype = np.dtype(complex if is_complex else kind)
-            size = max(size, math.prod(shape) * dtype.itemsize)
-            tables[name] = array_table(shape, dtype, partial(fetch, name, size), options)
-        elif kind == "struct" and shape == (1, 1):
-            fields = _fields(name, whole(name, size))
-            tables |= {name: held_table(array, options) for name, array in fields}
-    return Contents(tables)
+            contents[name] = Table(shape, dtype, partial(fetch, name, size), math.prod(shape))
+    return contents
 
 
-def _fields(name: str, array: Samples) -> Iterator[tuple[str, Samples]]:
-    """Yield the numeric arrays in a struct, however deep."""
-    if array.dtype.kind in "iufc":
-        yield name, array
-    elif array.size == 1:
-        for field in array.dtype.names or ():
+def _fields(name: str, array: Any) -> Iterator[tuple[str, Table | str]]:
+    """Yield an array, or the arrays in a struct, however deep."""
+    if array.dtype.names and array.size == 1:
+        for field in array.dtype.names:
             yield from _fields(f"{name}.{field}", np.asarray(array[field].item()))
+    else:
+        yield name, "a cell or struct array" if array.dtype.hasobject else Table.of(array)
 
 
 def _elements(path: Path) -> Iterator[tuple[int, bool]]:

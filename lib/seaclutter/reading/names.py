@@ -11,6 +11,10 @@ from ..fitting.samples import Samples
 _PARTS = [("real", "imaginary"), ("real", "imag"), ("re", "im"), ("inphase", "quadrature")]
 _PARTS += [("i", "q")]
 _TIME = re.compile(r"(t|time|times|timestamp|datetime|seconds?|secs?|elapsed(time)?|zeit|temps)")
+_AXIS = re.compile(
+    r"(range|distance|depth|azimuth|elevation|bearing|angle|freq|frequency|lat|latitude|lon"
+    r"|longitude)(s|m|km|deg|axis|bins?|cells?|gates?)?"
+)
 _RATE = re.compile(r"(fs|sr|prf|rate|sampl(e|ing)(rate|freq|frequency))(hz)?")
 _UNIT = re.compile(
     r"\s*(?:[(\[](.*)[)\]]|(?:[_/, ]|(?<=time))\s*([mμunp\ufffd]?s|sec|seconds|hz))\s*$", re.I
@@ -18,14 +22,11 @@ _UNIT = re.compile(
 # An undecodable byte before an s is the micro sign of a Windows code page.
 _SECONDS = {"": 1.0, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9, "p": 1e-12}
 _SECONDS |= dict.fromkeys(["u", "μ", "micro", "\ufffd"], 1e-6)
+_LONGER = {"minute": 60.0, "hour": 3600.0, "day": 86400.0}
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """Return a name in lower case without its punctuation, and the unit that ended it.
-
-    >>> split_unit("Time [ms]"), split_unit("In-Phase"), split_unit("t_us")
-    (('time', 'ms'), ('inphase', ''), ('t', 'us'))
-    """
+    """Return a name in lower case without its punctuation, and the unit that ended it."""
     name = unicodedata.normalize("NFKC", name).casefold()
     unit = _UNIT.search(name)
     stem = name[: unit.start()] if unit else name
@@ -35,7 +36,7 @@ def split_unit(name: str) -> tuple[str, str]:
 def seconds_in(unit: str) -> float | None:
     """Return the length of a unit of time in seconds, or None if it is not one."""
     match = re.fullmatch(r"(.*?)(s|secs?|seconds?)", unit)
-    return _SECONDS.get(match[1]) if match else None
+    return _LONGER.get(unit.removesuffix("s")) or (_SECONDS.get(match[1]) if match else None)
 
 
 def is_time(name: str) -> bool:
@@ -43,6 +44,12 @@ def is_time(name: str) -> bool:
     stem, unit = split_unit(name)
     # A unit counts only in brackets: x_s or y_ps are as likely to be signals.
     return bool(_TIME.fullmatch(stem) or (seconds_in(unit) and name.endswith((")", "]"))))
+
+
+def is_axis(name: str) -> bool:
+    """Tell whether a variable or a struct's field is named as time or a coordinate."""
+    name = name.rpartition(".")[2]
+    return is_time(name) or bool(_AXIS.fullmatch(split_unit(name)[0]))
 
 
 def is_rate(name: str) -> bool:
@@ -55,29 +62,26 @@ def even_step(times: Samples) -> float | None:
     """Return the step of a rising axis without gaps, allowing for rounded values, or None."""
     if len(times) < 2 or times.dtype.kind == "c" or not times[-1] > times[0]:
         return None
-    step = (float(times[-1]) - float(times[0])) / (len(times) - 1)
+    step: float = (times[-1].item() - times[0].item()) / (len(times) - 1)
     return step if np.abs(np.diff(times) - step).max() < 0.6 * step else None
 
 
-def rate_of(times: Samples, name: str) -> tuple[float | None, str]:
-    """Return the rate in hertz that a time axis implies, and a note on how it was found."""
+def rate_of(times: Samples, name: str, notes: list[str]) -> float | None:
+    """Return the rate in hertz that a time axis implies, and note how it was found."""
     step, unit = even_step(times), split_unit(name)[1]
-    if step is None:
-        return None, f"no rate: {name!r} has gaps or uneven steps, so samples may be missing"
     # Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
-    seconds = seconds_in(unit) if unit else 1.0 if times[0] < 1e11 else None
-    if seconds is None:
-        return None, f"no rate: the unit of {name!r} is not known"
-    note = f"the rate comes from {name!r}" + ("" if unit else ", taken to be in seconds")
-    return float(f"{1 / (step * seconds):.9g}"), note
+    seconds = seconds_in(unit) if unit else 1.0 if step and times[0] < 1e11 else None
+    if step is None:
+        notes.append(f"no rate: {name!r} has gaps or uneven steps, so samples may be missing")
+    elif seconds is None:
+        notes.append(f"no rate: the unit of {name!r} is not known")
+    else:
+        notes.append(f"the rate comes from {name!r}" + ("" if unit else ", taken to be in seconds"))
+    return float(f"{1 / (step * seconds):.9g}") if step and seconds else None
 
 
 def iq_pairs(names: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """Find the in-phase and quadrature parts among names, and name each pair.
-
-    >>> iq_pairs(["Q", "I", "azim", "Ihh", "Qhh", "ch1_real", "ch1_imag"])
-    {'iq': (1, 0), 'hh': (3, 4), 'ch1': (5, 6)}
-    """
+    """Return the places of I and Q among names, by label: "hh" for Ihh and Qhh, else "iq"."""
     stems = [split_unit(name)[0] for name in names]
     places = {stem: place for place, stem in enumerate(stems) if stems.count(stem) == 1}
     pairs: dict[str, tuple[int, int]] = {}

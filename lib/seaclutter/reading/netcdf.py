@@ -1,0 +1,86 @@
+"""netCDF through xarray, with the layout of McMaster University's IPIX radar."""
+
+import math
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .names import is_axis, is_time, rate_of
+from .table import Box, Contents, Options, ReadError, Table, as_complex
+
+_SLOW_TIME = re.compile(r"(?!.*fast).*(time|ping|pulse|sweep)", re.I)
+_ADC_CHANNELS = {"like_I": 0, "like_Q": 1, "cross_I": 2, "cross_Q": 3}
+# What netCDF leaves in floats that were never written, unless the file names another fill value.
+_DEFAULT_FILL = 9.969209968386869e36
+# A rate needs only the step and its unit, and dates would fail on other calendars.
+_NO_DATES: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
+
+
+def open_netcdf(path: Path, options: Options, hdf5: bool = False) -> Contents:
+    """Describe the variables of a file, unpacked. Those in a group are ``group.name``."""
+    as_stored: dict[str, Any] = {"mask_and_scale": False, **_NO_DATES}
+    if hdf5:
+        groups = xr.open_groups(path, engine="h5netcdf", phony_dims="sort", **as_stored)
+    else:
+        groups = {"/": xr.open_dataset(path, engine="scipy", **as_stored)}
+    contents: Contents = {}
+    for group, stored in groups.items():
+        if "adc_data" in options.files.enter_context(stored):
+            return _ipix(stored)
+        for variable in stored.variables.values():
+            if variable.dtype.kind == "f" and "missing_value" not in variable.attrs:
+                variable.attrs.setdefault("_FillValue", variable.dtype.type(_DEFAULT_FILL))
+        data = xr.decode_cf(stored, **_NO_DATES)
+        for key in data.variables:
+            name = f"{group}/{key}".strip("/").replace("/", ".")
+            is_coordinate = key in data.coords and data[key].ndim
+            contents[name] = "a coordinate" if is_coordinate else _table(data[key])
+    return contents
+
+
+def _table(data: xr.DataArray) -> Table:
+    """Describe a variable, with the time axis and the rate that its dimensions give."""
+    table = Table.of(data.variable, math.prod(data.encoding.get("chunksizes") or ()))
+    table.fill_values, table.unit = data.dtype.kind in "fc", str(data.attrs.get("units"))
+    clocks = {}
+    for key, coordinate in data.coords.items():
+        unit = str(coordinate.attrs.get("units", "")).partition(" since ")[0]
+        if coordinate.ndim == 1 and is_time(title := f"{key} ({unit})" if unit else str(key)):
+            clocks[coordinate.dims[0]] = coordinate.values, title
+    if axes := [str(axis) for axis in data.dims if data.sizes[axis] != 1]:
+        time = min(axes, key=lambda x: (not _SLOW_TIME.match(x), x not in clocks, is_axis(x)))
+        table.time = data.dims.index(time)
+        table.notes.append(f"its dimensions are {', '.join(axes)}, and time is {time}")
+        table.rate = rate_of(*clocks[time], table.notes) if time in clocks else None
+    return table
+
+
+def _ipix(file: xr.Dataset) -> Contents:
+    """Describe an IPIX file: one table of pulses by range bins for each polarisation."""
+    counts = file["adc_data"].variable
+    transmitted = file.attrs.get("TX_polarization", "A").strip("\0 ").lower()
+    if counts.ndim != (4 if transmitted == "a" else 3):
+        raise ReadError(f"adc_data has shape {counts.shape}, but TX_polarization {transmitted!r}")
+
+    def setting(name: str, default: Any) -> Any:
+        return file[name].values.flat[0].item() if name in file else default
+
+    def fetch(sent: xr.Variable, parts: list[int], box: Box) -> Any:
+        i, q = (sent[*box, part].values for part in parts)
+        # netCDF-3 has no unsigned byte, so Dartmouth's counts from 128 up read as negative.
+        return as_complex(*(part.view(np.uint8) if part.itemsize == 1 else part for part in (i, q)))
+
+    contents: Contents = {}
+    form, rate = ((len(counts), counts.shape[-2]), np.dtype("complex64")), setting("PRF", None)
+    for index, sent in enumerate("hv" if transmitted == "a" else transmitted):
+        for receiver, received in ("like", sent), ("cross", "v" if sent == "h" else "h"):
+            keys = f"{receiver}_I", f"{receiver}_Q"
+            parts = [int(setting(f"adc_{key}", _ADC_CHANNELS[key])) for key in keys]
+            if min(parts) >= 0 and max(parts) < counts.shape[-1]:
+                loader = partial(fetch, counts[:, index] if counts.ndim == 4 else counts, parts)
+                contents[sent + received] = Table(*form, loader, rate=rate, ipix=True)
+    return contents
