@@ -20,14 +20,14 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
-	@echo "  Add DATA=folder if the recordings are not in data/."
+	@echo "  Add DATA=folder if the whole recordings are not in data/."
 
 setup: $(HAS)-lab ## Install the package, the command and JupyterLab
 
 figures: $(HAS)-lab ## Rebuild the figures, tables and verdicts that are out of date
 	$(BIN)/seaclutter figures $(DATA_OPTION)
 
-data: $(HAS)-lab ## Download the measured recordings
+data: $(HAS)-lab ## Download the whole recordings, for the studies
 	$(BIN)/seaclutter data $(DATA_OPTION)
 
 lab: $(HAS)-lab ## Open the notebooks in JupyterLab
@@ -37,7 +37,7 @@ book: $(HAS)-book ## Build the site, into build/book
 	$(BIN)/python docs/book/build.py
 
 test: $(HAS)-test ## Run the unit tests, doctests and nbval
-	$(WITH_DATA) $(ONE_THREAD) $(BIN)/python -m pytest -n auto --dist loadscope \
+	$(WITH_DATA) $(ONE_THREAD) $(BIN)/python -m pytest -n auto --dist loadscope --no-loadscope-reorder \
 		--nbval --nbval-current-env -m "not browser" lib tests notebooks
 
 lint: $(HAS)-test ## Run ruff on all code and strict mypy on lib (written for the pinned versions)

@@ -40,6 +40,7 @@ def test_fit_report_and_figures_from_an_installed_wheel(tmp_path):
     assert np.isclose(found["parameters"]["a"], sc.fit_pareto(x).model.a)
     run(command, "report", "x.npy")
     assert f"a = {found['parameters']['a']:.3g}" in (tmp_path / "x.html").read_text("utf-8")
-    # Figure 13 needs the published tables as well as its notebook.
-    run(command, "figures", "clutter/fig13", "-o", "out")
-    assert list((tmp_path / "out" / "clutter").glob("fig13*.csv"))
+    # Figure 8 needs a summary and a published table as well as its notebook.
+    run(command, "figures", "reverberation/fig08", "-o", "out")
+    (table,) = tmp_path.glob("out/reverberation/fig08_fish_school.table.csv")
+    assert table.read_text("utf-8").endswith(",measured\n")

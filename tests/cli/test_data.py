@@ -55,6 +55,12 @@ def test_only_missing_or_damaged_files_are_fetched(server, tmp_path, capsys):
     assert "present  radar/b.txt" in capsys.readouterr().out
 
 
+def test_a_download_has_the_permissions_of_any_new_file(server, tmp_path):
+    fetch(tmp_path)
+    usual = (tmp_path / "served/a.txt").stat().st_mode
+    assert (tmp_path / "data/radar/a.txt").stat().st_mode == usual
+
+
 @pytest.mark.parametrize(("content", "cause"), [(b"other", "wrong hash"), (None, "404")])
 def test_a_bad_download_leaves_no_file(server, tmp_path, capsys, content, cause):
     served = tmp_path / "served/a.txt"

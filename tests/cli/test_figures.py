@@ -1,7 +1,12 @@
+import re
+
 import pandas as pd
 import pytest
 
 from seaclutter.cli import main
+from seaclutter.compendium import agreement
+
+pytestmark = pytest.mark.usefixtures("forked_kernels")
 
 
 def figures(tmp_path, *arguments):
@@ -19,9 +24,22 @@ def test_one_notebook_runs_with_changed_parameters_and_only_once(tmp_path, capsy
     assert "0 run, 1 up to date" in capsys.readouterr().out
 
 
+def test_a_run_ends_by_comparing_with_the_committed_results(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(agreement, "ROOT", tmp_path)  # as without git, so that edits may be pending
+    assert figures(tmp_path, "clutter/fig01") == 0
+    assert capsys.readouterr().out.splitlines()[-1].startswith("1 of 1 agree with the committed")
+
+    altered = agreement.committed_results() | {"clutter/fig01_density.csv": b"x\n1\n"}
+    monkeypatch.setattr(agreement, "committed_results", lambda: altered)
+    assert figures(tmp_path, "clutter/fig01") == 0
+    count, which = capsys.readouterr().out.splitlines()[-2:]
+    assert count.startswith("0 of 1 agree")
+    assert which.startswith("differs  clutter/fig01_density: fig01_density.csv has other rows")
+
+
 def test_a_failing_notebook_fails_the_command_and_saves_nothing(tmp_path, capsys):
-    assert figures(tmp_path, "clutter/fig01", "-p", "b", "wide") == 1
-    assert "FAILED   clutter/fig01" in capsys.readouterr().err
+    assert figures(tmp_path, "clutter/fig01", "-p", "b", "-1e-3") == 1
+    assert re.search(r"FAILED   clutter/fig01.*positive.*-0\.001", capsys.readouterr().err)
     assert not (tmp_path / "out").exists()
 
 
@@ -30,6 +48,9 @@ def test_a_failing_notebook_fails_the_command_and_saves_nothing(tmp_path, capsys
     [
         (["clutter/fig01", "-p", "b", "2"], "add -o DIR"),
         (["clutter/fig01", "-p", "bb", "2", "-o", "out"], "'bb' is not a parameter"),
+        (["clutter/fig01", "-p", "b", "1j", "-o", "out"], "b cannot be 1j"),
+        (["clutter/fig01", "-p", "b", "[{1}]", "-o", "out"], "b cannot be [{1}]"),
+        (["--adopt", "-o", "out"], "needs the names"),
         (["fig99", "-o", "out"], "no notebook is named 'fig99'"),
         (["--data", "nowhere", "-o", "out"], "no data folder nowhere"),
         (["-j", "0", "-o", "out"], "at least 1"),

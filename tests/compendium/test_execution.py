@@ -1,5 +1,6 @@
 import json
 import sys
+import tempfile
 
 import nbformat
 import pytest
@@ -8,7 +9,9 @@ from seaclutter.compendium.execution import NotebookError, execute
 from seaclutter.compendium.parameters import defaults
 
 
-def test_equal_runs_give_equal_files_that_show_no_trace_of_papermill(write_notebook):
+def test_equal_runs_give_equal_files_that_show_no_trace_of_papermill(
+    write_notebook, forked_kernels
+):
     path = write_notebook("a/n", "n = 1", "print(n, flush=True); print(n)", "n + 1")
     first, second = (nbformat.writes(execute(path, {"n": 2}, recorded={})) for _ in range(2))
     assert first == second
@@ -47,10 +50,17 @@ def test_parameters_arrive_as_given_in_this_python(write_notebook, tmp_path, mon
         ("raise SystemExit", "SystemExit"),
     ],
 )
-def test_a_failure_names_the_notebook_and_the_cell(write_notebook, source, cause):
+def test_a_failure_names_the_notebook_and_the_cell(write_notebook, forked_kernels, source, cause):
     path = write_notebook("a/n", "n = 1", "n", source, "n")
     with pytest.raises(NotebookError, match=rf"n\.ipynb, code cell 3: .*{cause}"):
         execute(path, {"n": 2}, timeout=2 if cause == "Timeout" else 60)
+
+
+def test_a_long_temporary_folder_is_no_obstacle(write_notebook, tmp_path, monkeypatch):
+    (long := tmp_path / ("x" * 86)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(long))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    assert execute(write_notebook("a/n", "n = 1", "print(n)")).cells[1].outputs[0].text == "1\n"
 
 
 def test_a_misspelt_parameter_is_refused(write_notebook):

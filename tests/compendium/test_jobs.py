@@ -50,6 +50,17 @@ def test_a_parameter_that_cannot_be_set_is_refused(notebooks, tmp_path, name):
         plan(discover(notebooks), tmp_path / "out", parameters={name: 1})
 
 
+def test_a_file_is_found_from_the_working_folder(write_notebook, tmp_path, monkeypatch):
+    path = write_notebook("radar/a", "file = None\nsecond_file = None")
+    monkeypatch.chdir(tmp_path)
+    (own := tmp_path / "own.npy").touch()
+    given = {"file": "own.npy", "second_file": {"path": "own.npy", "iq": True}}
+    (job,) = plan([path], tmp_path / "out", parameters=given)
+    assert job.parameters == {"file": str(own), "second_file": {"path": str(own), "iq": True}}
+    with pytest.raises(ValueError, match=r"no file other\.npy"):
+        plan([path], tmp_path / "out", parameters={"file": "other.npy"})
+
+
 def test_copies_never_land_on_the_notebooks_themselves(notebooks):
     with pytest.raises(ValueError, match="holds the notebooks themselves"):
         plan(discover(notebooks), notebooks, parameters={"seed": 1})

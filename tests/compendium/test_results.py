@@ -99,3 +99,9 @@ def test_rounding_keeps_three_digits_and_no_negative_zero(value):
     text = rounded(pd.DataFrame({"g": [value], "f": [value]}), {"f": "+.2f"}).iloc[0]
     assert float(text["g"]) == pytest.approx(value, rel=5.001e-3, abs=0)
     assert text["f"] != "-0.00"
+
+
+def test_round_off_is_not_written_but_small_units_are(tmp_path, shown):
+    Results("t", tmp_path).table({"gain": [0.002, -7e-15, None], "power": [3e-15, 1e-16, 2e-14]})
+    assert (tmp_path / "t.table.csv").read_text() == "gain,power\n0.002,3e-15\n0,1e-16\n,2e-14\n"
+    assert "-7" not in shown[0]["text/plain"]

@@ -1,8 +1,11 @@
+import pytest
+
 from seaclutter.compendium import stamps
 from seaclutter.compendium.execution import read_notebook
 from seaclutter.compendium.jobs import plan
 from seaclutter.compendium.runner import run, run_all
 
+pytestmark = pytest.mark.usefixtures("forked_kernels")
 PARAMETERS = "n = 1\noutput = None"
 SAVE = "from pathlib import Path; print(Path(output, f'a-{n}.csv').write_text('ours'))"
 
@@ -33,6 +36,16 @@ def test_a_job_is_fresh_until_an_input_or_a_result_changes(write_notebook, tmp_p
 
     run(job)
     assert [file.name for file in (out / "radar").iterdir()] == ["a-3.csv"]
+
+
+def test_a_users_file_is_among_the_inputs(write_notebook, tmp_path):
+    (own := tmp_path / "own.txt").write_text("1")
+    (job,) = plan(
+        [write_notebook("a/n", "file = None")], tmp_path / "out", None, {"file": str(own)}
+    )
+    before = stamps.inputs(job)
+    own.write_text("2")
+    assert stamps.inputs(job) != before
 
 
 def test_a_failure_spares_its_earlier_results_and_the_other_jobs(write_notebook, tmp_path):

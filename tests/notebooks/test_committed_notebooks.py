@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from seaclutter.compendium.execution import read_notebook, tagged
-from seaclutter.compendium.parameters import defaults
+from seaclutter.compendium.parameters import defaults, files_in
 from seaclutter.compendium.places import FIGURES, NOTEBOOKS
 
 SOURCES = sorted([*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("[!.]*/*.ipynb")])
@@ -101,19 +101,20 @@ def test_a_notebook_follows_the_pattern(path):
     assert notebook.cells[0].source.startswith("# ")
     assert not tagged(notebook, "injected-parameters")
     assert parameters.get("output") is None, "opening a notebook must write nothing"
-    assert parameters.get("data") is None, "the default is the stand-in"
+    assert parameters.get("data") is None, "the default needs no recording"
+    assert not files_in(parameters), "nor a user's file"
     if re.match(r"fig\d|table\d", path.name):
         assert "output" in parameters
 
 
 @each([path for path in SOURCES if re.match(r"\d_", path.name)])
-def test_every_exercise_has_a_folded_solution_that_checks_itself(path):
+def test_every_exercise_has_a_folded_solution_that_shows_and_explains_its_answer(path):
     notebook = read_notebook(path)
     prose = "".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     solutions = tagged(notebook, "solution")
-    assert len(solutions) == prose.count("**Exercise") > 0
+    assert len(solutions) == len(tagged(notebook, "explanation")) == prose.count("**Exercise") > 0
     for cell in solutions:
-        assert "assert" in cell.source
+        assert cell.outputs, "nbval checks the answer that it shows"
         assert cell.metadata.jupyter.source_hidden, "folded in JupyterLab"
         assert "hide-cell" in cell.metadata.tags, "folded in the book"
 

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
     from ..compendium import jobs, runner, stamps
     from ..compendium.files import write_whole
-    from ..compendium.parameters import defaults
+    from ..compendium.parameters import defaults, paper_settings
     from ..compendium.recordings import MissingRecordingError
     from ..compendium.verdict_page import verdict_page
 
@@ -102,6 +102,12 @@ def run(args: argparse.Namespace) -> int:
                 tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
     if any(output.glob("*/*.verdicts.json")):
         write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
+    for path in dict.fromkeys(job.notebook for job in wanted):
+        if edited := [k for k, value in paper_settings(path).items() if value != defaults(path)[k]]:
+            print(
+                f"edited   {path.stem} gives no verdict, as it has another {', '.join(edited)} "
+                "than the paper. To judge at these settings from now on, add --adopt."
+            )
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
     if data is None and any("data" in defaults(job.notebook) for job in wanted):
         print(

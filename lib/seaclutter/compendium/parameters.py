@@ -12,8 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .places import NOTEBOOKS
 
 FREE = {"seed", "output", "data", "width"}
@@ -93,7 +91,7 @@ def changed_settings(stem: str, variables: Mapping[str, Any]) -> dict[str, tuple
 
 def _plain(value: Any) -> Any:
     """Tuples and arrays as lists, so that equal numbers compare equal."""
-    value = value.tolist() if isinstance(value, np.ndarray) else value
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return {str(key): _plain(each) for key, each in value.items()}
     return [*map(_plain, value)] if isinstance(value, list | tuple | range) else value

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from .parameters import defaults
 from .places import MEASURED
 from .verdicts import OUTCOMES, Verdict, anchor, as_text, read_verdicts
 
@@ -35,10 +36,11 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
         folder, stem = saved.parent.name, saved.name.removesuffix(".verdicts.json")
         if folder == MEASURED:
             continue
-        measured = figures / MEASURED / saved.name
-        best = measured if measured.is_file() else saved
-        copy = best.with_name(f"{stem}.ipynb")
-        notebook = copy if copy.is_file() else notebooks / folder / copy.name
+        copy, measured = saved.with_name(f"{stem}.ipynb"), figures / MEASURED / saved.name
+        best, notebook = saved, copy if copy.is_file() else notebooks / folder / copy.name
+        # Only a notebook that takes `data` runs there; anything else is a leftover.
+        if measured.is_file() and notebook.is_file() and "data" in defaults(notebook):
+            best, notebook = measured, measured.with_name(copy.name)
         target = Path(os.path.relpath(notebook, figures)).as_posix()
         for number, verdict in enumerate(read_verdicts(best), start=1):
             link = f"[{stem.partition('_')[0]}]({target}#{anchor(number)})"
