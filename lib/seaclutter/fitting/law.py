@@ -67,19 +67,13 @@ class Law(ABC):
         tail = (1 - probability(confidence)) / 2
         return self.ppf(tail), self.isf(tail)
 
-    def moment(self, r: Any) -> Array:
-        """E[x^r]."""
-        raise NotImplementedError(f"{type(self).__name__} gives no moments")
-
     def mean(self) -> Array:
         """The mean; for clutter, that of the amplitude."""
-        return self.moment(1)
+        return self._mean_and_variance()[0]
 
     def var(self) -> Array:
         """The variance; for clutter, that of the amplitude."""
-        square = self.moment(2)
-        with np.errstate(invalid="ignore"):
-            return np.where(np.isinf(square), np.inf, square - self.mean() ** 2)[()]
+        return self._mean_and_variance()[1]
 
     def std(self) -> Array:
         """The standard deviation."""
@@ -94,6 +88,12 @@ class Law(ABC):
     def printed(self) -> dict[str, Any]:
         """The parameters to show to people. Each key is an attribute of the law."""
         return self.parameters
+
+    def _mean_and_variance(self) -> tuple[Array, Array]:
+        """From `moment(r)`, the mean of x^r, which every law of amplitude has."""
+        mean, square = self.moment(1), self.moment(2)  # type: ignore[attr-defined]
+        with np.errstate(invalid="ignore"):
+            return mean, np.where(np.isinf(square), np.inf, square - mean**2)[()]
 
     @property
     def _typical(self) -> Any:
@@ -115,7 +115,8 @@ class Law(ABC):
                 np.array(709.0),
                 np.array(np.inf),
             )  # the range of floats
-            done = (at_zero == log_q) | np.isinf(log_q) | np.isnan(at_zero)
+            endless = np.isinf(np.log(-log_q))  # q is 0 or 1
+            done = (at_zero == log_q) | endless | np.isnan(at_zero)
             for attempt in range(1, 200):
                 x = sign * np.exp(log_x)
                 logsf = self.logsf(x)
@@ -130,7 +131,7 @@ class Law(ABC):
                 done = done | (sound & (abs(miss) < 1e-7)) | (high - low < 1e-12)
                 if done.all():
                     break
-            size = np.where(np.isinf(log_q) | (log_x > 708), np.inf, np.exp(log_x))
+            size = np.where(endless | (log_x > 708), np.inf, np.exp(log_x))
             # NaN for the missing columns of a batch, whose level must not pass for 0.
             return np.where(at_zero == log_q, 0.0, sign * size)[()] + 0 * logsf.clip(-1, 0)  # type: ignore[no-any-return]
 

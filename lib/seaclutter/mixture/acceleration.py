@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..fitting.law import Array
-from .em import expect, iterate, moved, plain_step
-from .summary import Summary
+from .em import Problem, expect, iterate, moved, plain_step
 
 # Turns powers of z into the derivatives of a component's density, over that density. Rows 0 to 2
 # are by log weight, mean / sigma and log sigma; the second derivative by i and j is row i + j.
@@ -26,14 +25,14 @@ PAIRS = np.add.outer(np.arange(3), np.arange(3))
 # The information in one sample about those three, were its component known.
 COMPLETE = np.array([[1.0], [1.0], [2.0]])
 # The most that stretching may add to any of the three.
-REACH = 1.0
-FIRST_CAUTION = 0.03
-LEAST_CAUTION = 1e-7
-# A climb that gains less than this in a stretched step is on a ridge that is all but level.
-CRAWL = 0.003
+LONGEST_STRETCH = 1.0
+FIRST_DAMPING = 0.03
+LEAST_DAMPING = 1e-7
+# A run that gains less than this in a stretched step is on a ridge that is all but level.
+LEAST_GAIN = 0.003
 
 
-class Position(NamedTuple):
+class Linearisation(NamedTuple):
     """S mixtures, with the plain step from each resolved along P = 3 K directions."""
 
     theta: Array  # (S, 3, K)
@@ -45,74 +44,80 @@ class Position(NamedTuple):
     fractions: Array  # (S, P)
 
 
-class Summit(NamedTuple):
-    """Where S climbs ended, and whether each stopped of its own accord."""
+class Result(NamedTuple):
+    """Where S runs of EM ended, and whether each converged."""
 
     theta: Array
     loglik: Array
-    settled: NDArray[np.bool_]
+    converged: NDArray[np.bool_]
 
 
-def climb(
-    data: Summary,
+def accelerated_em(
+    problem: Problem,
     theta: Array,
     tolerance: float,
     steps: int,
     margin: float = np.inf,
-    watch: Callable[[Array], None] | None = None,
-) -> Summit:
+    callback: Callable[[Array], None] | None = None,
+) -> Result:
     """Accelerated EM from each of the mixtures `theta`, shape (S, 3, K).
 
     Parameters
     ----------
     tolerance : float
-        A climb stops when it has less than this left to gain in log-likelihood.
+        A run stops when it has less than this left to gain in log-likelihood.
     steps : int
         The most steps to take.
     margin : float
-        A climb that will plainly end this far below the leader is given up.
-    watch : callable, optional
-        Is shown the mixtures that are still climbing, after each step.
+        A run that will plainly end this far below the best is given up.
+    callback : callable, optional
+        Is shown the mixtures that are still running, after each step.
     """
-    here = _survey(data, theta)
-    end = Summit(theta.copy(), here.loglik.copy(), np.ones(len(theta), dtype=bool))
+    here = _linearise(problem, theta)
+    end = Result(theta.copy(), here.loglik.copy(), np.ones(len(theta), dtype=bool))
     rows = np.arange(len(theta))
-    caution, pace = np.full(rows.size, FIRST_CAUTION), np.full(rows.size, np.inf)
+    damping, last_gain = np.full(rows.size, FIRST_DAMPING), np.full(rows.size, np.inf)
     for left in range(steps, 0, -1):
-        promise = 0.5 * np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_CAUTION))
-        hope = here.loglik + np.minimum(4 * promise, left * pace) + margin
-        going = (promise > tolerance) & (pace > min(tolerance, CRAWL)) & (hope > end.loglik.max())
+        predicted = 0.5 * np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_DAMPING))
+        bound = here.loglik + np.minimum(4 * predicted, left * last_gain) + margin
+        going = (
+            (predicted > tolerance)
+            & (last_gain > min(tolerance, LEAST_GAIN))
+            & (bound > end.loglik.max())
+        )
         if not going.all():
             if not going.any():
                 return end
-            here = Position(*(field[going] for field in here))
-            rows, caution, pace = rows[going], caution[going], pace[going]
-        there = _survey(data, _leap(data, here, caution))
-        # A cautious step gains little however far there is to go.
-        gain = (there.loglik - here.loglik) * np.maximum(1, 1e3 * caution)
+            here = Linearisation(*(field[going] for field in here))
+            rows, damping, last_gain = rows[going], damping[going], last_gain[going]
+        there = _linearise(problem, _stretched_step(problem, here, damping))
+        # A damped step gains little however far there is to go.
+        gain = (there.loglik - here.loglik) * np.maximum(1, 1e3 * damping)
         lost = ~(gain >= 0)
         if lost.any():
             for new, old in zip(there, here, strict=True):
                 new[lost] = old[lost]
-            gain[lost] = np.where(caution < 1, pace, 0)[lost]
-        here, pace = there, gain
-        caution = np.minimum(np.where(lost, 10, 0.2) * caution + LEAST_CAUTION, 1)
+            gain[lost] = np.where(damping < 1, last_gain, 0)[lost]
+        here, last_gain = there, gain
+        damping = np.minimum(np.where(lost, 10, 0.2) * damping + LEAST_DAMPING, 1)
         end.theta[rows], end.loglik[rows] = here.theta, here.loglik
-        if watch:
-            watch(here.theta)
-    end.settled[rows] = False
+        if callback:
+            callback(here.theta)
+    end.converged[rows] = False
     return end
 
 
-def _survey(data: Summary, theta: Array) -> Position:
+def _linearise(problem: Problem, theta: Array) -> Linearisation:
     """The plain step from `theta`, and the fraction of the way that it goes in each direction."""
     count, _, k = theta.shape
-    seen = expect(data, theta, powers=5)
-    step, limit = plain_step(data, theta, seen)
+    seen = expect(problem, theta, powers=5)
+    step, limit = plain_step(problem, theta, seen)
     free = np.ones_like(theta)
-    free[:, 1], free[:, 2] = not data.zero_mean, step[:, 2] > limit
+    free[:, 1], free[:, 2] = not problem.zero_mean, step[:, 2] > limit
     seen.shares[2] -= seen.shares[0]
-    scores = (seen.shares[:3].transpose(1, 0, 2, 3) * data.root_weights).reshape(count, 3 * k, -1)
+    scores = (seen.shares[:3].transpose(1, 0, 2, 3) * np.sqrt(problem.counts)).reshape(
+        count, 3 * k, -1
+    )
     information = scores @ scores.mT
     curvature = (DERIVATIVES @ seen.sums.reshape(5, -1)).reshape(5, count, k)
     # Keeping the weights' sum at 1 cancels their own curvature.
@@ -124,15 +129,15 @@ def _survey(data: Summary, theta: Array) -> Position:
     fractions, axes = np.linalg.eigh(information * (scale * scale.mT))
     lengths = ((step * root * free).reshape(count, 1, -1) @ axes)[:, 0]
     # A negative fraction marks a saddle, which EM leaves just as slowly.
-    return Position(theta, seen.loglik, step, limit, axes * scale, lengths, np.abs(fractions))
+    return Linearisation(theta, seen.loglik, step, limit, axes * scale, lengths, np.abs(fractions))
 
 
-def _leap(data: Summary, here: Position, caution: Array) -> Array:
-    """The plain step, stretched by up to 1 / `caution`."""
-    fractions = caution[:, None] + (1 - caution[:, None]) * np.minimum(here.fractions, 1)
+def _stretched_step(problem: Problem, here: Linearisation, damping: Array) -> Array:
+    """The plain step, stretched by up to 1 / `damping`."""
+    fractions = damping[:, None] + (1 - damping[:, None]) * np.minimum(here.fractions, 1)
     extra = here.directions @ (here.lengths * (1 / fractions - 1))[..., None]
-    extra *= REACH / np.abs(extra).max(axis=1, keepdims=True, initial=REACH)
+    extra *= LONGEST_STRETCH / np.abs(extra).max(axis=1, keepdims=True, initial=LONGEST_STRETCH)
     step = here.step + extra.reshape(here.step.shape)
     step[:, 2] = np.maximum(step[:, 2], here.limit)
-    # Ridges curve, so a long leap lands beside one; a plain step climbs back on.
-    return iterate(data, moved(here.theta, step))[0]
+    # Ridges curve, so a long step ends beside one; a plain step returns to it.
+    return iterate(problem, moved(here.theta, step))[0]

@@ -1,32 +1,90 @@
-"""EM for Gaussian mixtures (Eqs. 6 to 9), and its acceleration.
+"""EM for Gaussian mixtures (section 3.2.2).
 
-Everything works on S mixtures at once. They travel as ``theta``, of shape (S, 3, K): the log
-weights, means and log standard deviations of K components.
+`e_step` and `m_step` are the paper's two steps. `expect` and `plain_step` extend them to what a
+fit needs: many mixtures at once, weighted points, intervals, and floors under the widths. There S
+mixtures travel as ``theta``, of shape (S, 3, K): their log weights, means and log sigmas.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, softmax
 
 from ..fitting.law import Array
-from .law import LOG_ROOT_TWO_PI
-from .summary import Summary
+from ..fitting.summary import Summary
 
+LOG_ROOT_TWO_PI = float(0.5 * np.log(2 * np.pi))
 # Shares below exp(-200) count for nothing, and subnormal numbers are slow.
 NEGLIGIBLE = -200.0
 # Stands in for the infinite end of a rail, in standard deviations.
 FAR = 1e8
 
 
+def e_step(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
+    """ω[i, k], the probability that component k made sample i (Eq. 7).
+
+    `x` has shape (N,). The weights α (λ in Eq. 4), means μ and deviations σ have shape (K,).
+
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> from seaclutter.mixture.em import e_step, m_step
+    >>> x = sc.Mixture([0.3, 0.7], [-2, 2], [1, 1]).rvs(10_000, rng=0)
+    >>> start = sc.Mixture([0.5, 0.5], [-1, 1], [2, 2])
+    >>> alpha, mu, sigma = start.weights, start.means, start.sigmas
+    >>> for _ in range(50):
+    ...     alpha, mu, sigma = m_step(x, e_step(x, alpha, mu, sigma))
+    >>> alpha.round(1), mu.round(1)
+    (array([0.3, 0.7]), array([-2.,  2.]))
+    """
+    log_joint = np.log(alpha / sigma) - ((x[..., None] - mu) / sigma) ** 2 / 2
+    omega: Array = softmax(log_joint, axis=-1)  # Bayes' rule, in logarithms against underflow
+    return omega
+
+
+def m_step(x: Array, omega: Array) -> tuple[Array, Array, Array]:
+    """The α, μ and σ that maximise the expected log-likelihood, given ω (Eq. 9)."""
+    total = omega.sum(axis=0)
+    alpha = total / len(x)
+    mu = x @ omega / total
+    variance = (omega * (x[:, None] - mu) ** 2).sum(axis=0) / total
+    return alpha, mu, np.sqrt(variance)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A likelihood to maximise, and its constraints.
+
+    Attributes
+    ----------
+    summary
+        The samples, as G weighted points and then I intervals.
+    floors : ndarray, shape (G + I,)
+        The least σ that the samples can support at each of those.
+    zero_mean
+        Whether every mean is held at zero.
+    """
+
+    summary: Summary
+    floors: Array
+    zero_mean: bool
+
+    @cached_property
+    def counts(self) -> Array:
+        """How many samples each of the G + I entries stands for."""
+        return np.append(self.summary.weights, self.summary.counts)
+
+
 class Expectation(NamedTuple):
-    """The E-step, with z = (x - mean) / sigma.
+    """The E-step, with z = (x - μ) / σ.
 
     Attributes
     ----------
     loglik : ndarray, shape (S,)
     shares : ndarray, shape (J, S, K, G + I)
-        Each component's share of each entry (Eq. 7) times z⁰, z¹, ... there.
+        ω times z⁰, z¹, ...; for an interval, times their means within it.
     sums : ndarray, shape (J, S, K)
         The same, added up over the samples.
     """
@@ -36,31 +94,34 @@ class Expectation(NamedTuple):
     sums: Array
 
 
-def expect(data: Summary, theta: Array, powers: int = 3) -> Expectation:
-    """Share the samples among the components; three `powers` of z serve the M-step."""
+def expect(problem: Problem, theta: Array, powers: int = 3) -> Expectation:
+    """`e_step` on a summary; three `powers` of z serve the M-step."""
+    summary, counts = problem.summary, problem.counts
     log_weight, mean, log_sigma = theta.transpose(1, 0, 2)[..., None]
     precision = np.exp(-log_sigma)
-    exact = data.points.size
-    shares = np.empty((powers, *mean.shape[:2], data.weights.size))
-    logs = shares[0]
-    z = (data.points - mean) * precision
-    np.subtract(log_weight - log_sigma - LOG_ROOT_TWO_PI, 0.5 * z * z, out=logs[..., :exact])
-    if data.low.size:
-        log_mass, moments = _truncated(
-            (data.low - mean) * precision, (data.high - mean) * precision, powers
-        )
-        logs[..., exact:] = log_weight + log_mass
+    z = summary.points - mean
+    z *= precision
+    logs = z * z
+    logs *= -0.5
+    logs += log_weight - log_sigma - LOG_ROOT_TWO_PI
+    if summary.counts.size:
+        low, high = ((end - mean) * precision for end in (summary.low, summary.high))
+        log_mass, moments = _truncated(low, high, powers)
+        logs = np.concatenate([logs, log_weight + log_mass], axis=-1)
+
+    shares = np.empty((powers, *logs.shape))
     top = logs.max(axis=1, keepdims=True)
     logs -= top
-    share = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=logs)
-    total = share.sum(axis=1, keepdims=True)
-    share /= total
+    omega = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=shares[0])
+    total = omega.sum(axis=1, keepdims=True)
+    omega /= total
+    exact = summary.points.size
     for j in range(1, powers):
         np.multiply(shares[j - 1, ..., :exact], z, out=shares[j, ..., :exact])
-        if data.low.size:
-            np.multiply(share[..., exact:], moments[j], out=shares[j, ..., exact:])
-    sums = shares.reshape(-1, data.weights.size) @ data.weights
-    loglik = (top + np.log(total))[:, 0] @ data.weights
+        if summary.counts.size:
+            np.multiply(omega[..., exact:], moments[j], out=shares[j, ..., exact:])
+    sums = shares.reshape(-1, counts.size) @ counts
+    loglik = (top + np.log(total))[:, 0] @ counts
     return Expectation(loglik, shares, sums.reshape(shares.shape[:3]))
 
 
@@ -82,11 +143,11 @@ def _truncated(a: Array, b: Array, powers: int) -> tuple[Array, list[Array]]:
 
 
 def plain_step(
-    data: Summary, theta: Array, seen: Expectation, widen: bool = False
+    problem: Problem, theta: Array, seen: Expectation, widen: bool = False
 ) -> tuple[Array, Array]:
-    """The M-step (Eq. 9), as changes in log weight, mean / sigma and log sigma.
+    """`m_step` on a summary, as changes in log weight, mean / sigma and log sigma.
 
-    No component is narrowed past the resolution of the samples it holds, or it would shrink on
+    No component is narrowed past the floor of the samples that it holds, or it would shrink on
     to one value. Stopping short of the M-step's maximum still never lowers the likelihood.
     With `widen`, one that is too narrow already is put right, whatever that costs.
 
@@ -99,9 +160,9 @@ def plain_step(
     mass, first, second = seen.sums[:3]
     step = np.empty_like(theta)
     step[:, 0] = np.log(mass / mass.sum(axis=1, keepdims=True)) - theta[:, 0]
-    step[:, 1] = shift = 0.0 if data.zero_mean else first / mass
+    step[:, 1] = shift = 0.0 if problem.zero_mean else first / mass
     variance = second / mass - shift * shift
-    floor = seen.shares[0] @ (data.weights * data.resolution) / mass
+    floor = seen.shares[0] @ (problem.counts * problem.floors) / mass
     limit = np.minimum(np.log(floor) - theta[:, 2], np.inf if widen else 0)
     step[:, 2] = np.maximum(0.5 * np.log(np.maximum(variance, 1e-300)), limit)
     return step, limit
@@ -115,7 +176,7 @@ def moved(theta: Array, step: Array) -> Array:
     return after
 
 
-def iterate(data: Summary, theta: Array, widen: bool = False) -> tuple[Array, Array]:
+def iterate(problem: Problem, theta: Array, widen: bool = False) -> tuple[Array, Array]:
     """One plain EM iteration: the new mixtures, and the log-likelihood of the old."""
-    seen = expect(data, theta)
-    return moved(theta, plain_step(data, theta, seen, widen)[0]), seen.loglik
+    seen = expect(problem, theta)
+    return moved(theta, plain_step(problem, theta, seen, widen)[0]), seen.loglik

@@ -1,7 +1,6 @@
 """Fit a Gaussian mixture to a waveform."""
 
 from functools import partial
-from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +12,13 @@ from ..fitting.likelihood import Chart, log_likelihood
 from ..fitting.record import Record
 from ..fitting.samples import SampleError, finite_range, require_choice, time_last
 from ..fitting.signed import signed_record
-from ..fitting.summary import Summary as Groups
+from ..fitting.summary import Summary
 from ..histogram import Histogram, aligned_edges, binned
+from .floors import problems
 from .law import Mixture
 from .orders import RULES, Order, choose, redundancy
 from .peaks import find_peaks, histogram_start
-from .search import ladder, polish, polish_in_turn
-from .summary import summarise
+from .search import from_theta, refine, search, to_theta
 
 STARTS = ("best", "histogram", "random")
 MOST_COMPONENTS = 32
@@ -51,8 +50,8 @@ def fit_mixture(
         paper's K_B.
     max_k : int
     start : {"best", "histogram", "random"} or Mixture
-        "best" races the paper's histogram start against splits of the fit with one component
-        fewer, and against that fit with a bump added. The others run EM from one start alone.
+        "best" is multi-start EM: from the paper's histogram start, and from the fit with one
+        component fewer, with one split or one added. The others run EM from one start alone.
     zero_mean : bool
         Hold every mean at zero.
     rng : int or Generator, optional
@@ -68,8 +67,9 @@ def fit_mixture(
 
     Examples
     --------
-    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(200_000, rng=0)
-    >>> fit_mixture(x).model.sigmas.round(1)
+    >>> import seaclutter as sc
+    >>> x = sc.Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(200_000, rng=0)
+    >>> sc.fit_mixture(x).model.sigmas.round(1)
     array([1., 2.])
     """
     require_choice("order", order, RULES)
@@ -114,50 +114,52 @@ def estimate(
             "too-short",
         )
     tried = range(tried.start, min(tried.stop, record.n // 3 + 1))
-    groups, comb = record.summary(), find_comb(record.values)
-    whole, sketch = summarise(record, groups, comb, zero_mean)
+    summary, comb = record.summary(), find_comb(record.values)
+    full, coarse = problems(summary, record.health.step, comb, zero_mean)
     span = finite_range(record.values)
     bars = binned(record.values, aligned_edges(span, 100, comb))
-    bells = _without_rails(bars, groups)
+    unclipped = _without_rails(bars, summary)
+    peaks = find_peaks(unclipped)
 
     def single_start(k: int) -> Array:
         if isinstance(start, Mixture):
-            return whole.theta(start)
-        if start == "random":
-            return whole.theta(random_start(record.values, k, rng))
-        return whole.theta(histogram_start(bells, k))
+            law = start
+        elif start == "random":
+            law = random_start(record.values, k, rng)
+        else:
+            law = peaks.mixture(k) if k >= peaks.count else histogram_start(unclipped, k)
+        return to_theta(law, zero_mean)
 
     if start == "best":
-        rungs = islice(ladder(whole, sketch, single_start), tried.start - 1, tried.stop - 1)
-        summits = list(polish_in_turn(whole, rungs))
+        results = search(full, coarse, single_start, tried)
     else:
-        summits = [polish(whole, single_start(k)[None]) for k in tried]
+        results = [refine(full, single_start(k)[None]) for k in tried]
 
     peak = max(map(abs, span))
     repeats = redundancy(record.values) if len(tried) > 1 else np.nan
     orders = []
-    for k, summit in zip(tried, summits, strict=True):
-        model = whole.law(_sorted(summit.theta[0]))
-        loglik = float(log_likelihood(model, groups))
+    for k, result in zip(tried, results, strict=True):
+        model = from_theta(_sorted(result.theta[0]))
+        loglik = float(log_likelihood(model, summary))
         free = (2 if zero_mean else 3) * k - 1
         aic, bic = 2 * free - 2 * loglik, free * np.log(record.n) - 2 * loglik
         effective = free * np.log(record.n / repeats) - 2 * loglik / repeats
         orders.append(Order(k, loglik, aic, bic, effective, bars.mse(model) * peak**2, model))
-    picks = {"peaks": find_peaks(bells).count} | {name: choose(orders, name) for name in RULES}
+    picks = {"peaks": peaks.count} | {name: choose(orders, name) for name in RULES}
     rows = tuple(
         row._replace(picked_by=tuple(name for name in picks if picks[name] == row.k))
         for row in orders
     )
     best = rows[picks[rule] - tried.start]
-    status = "ok" if summits[best.k - tried.start].settled else "not-converged"
-    return Estimate(best.model, status, best.loglik, _chart(best.model, zero_mean), rows)
+    status = "ok" if results[best.k - tried.start].converged else "not-converged"
+    return Estimate(best.model, status, best.loglik, _parameterisation(best.model, zero_mean), rows)
 
 
-def _without_rails(bars: Histogram, groups: Groups) -> Histogram:
+def _without_rails(bars: Histogram, summary: Summary) -> Histogram:
     """The piles on clipped rails are no peaks of the law."""
     counts = bars.counts.copy()
-    counts[0] -= groups.counts[np.isinf(groups.low)].sum()
-    counts[-1] -= groups.counts[np.isinf(groups.high)].sum()
+    counts[0] -= summary.counts[np.isinf(summary.low)].sum()
+    counts[-1] -= summary.counts[np.isinf(summary.high)].sum()
     return Histogram(bars.edges, np.maximum(counts, 0), bars.n)
 
 
@@ -167,13 +169,13 @@ def _sorted(theta: Array) -> Array:
     return theta[:, np.lexsort([theta[2], np.append(0, apart.cumsum())])]
 
 
-def _chart(model: Mixture, zero_mean: bool) -> Chart[Mixture]:
+def _parameterisation(model: Mixture, zero_mean: bool) -> Chart[Mixture]:
     """Coordinates around `model`: changes in its log sigmas, log odds and means / sigma."""
     size = (2 if zero_mean else 3) * model.k - 1
-    return Chart(partial(_nudged, model), np.zeros(size), np.tile([-20.0, 20.0], (size, 1)))
+    return Chart(partial(_displaced, model), np.zeros(size), np.tile([-20.0, 20.0], (size, 1)))
 
 
-def _nudged(model: Mixture, *theta: Array) -> Mixture:
+def _displaced(model: Mixture, *theta: Array) -> Mixture:
     k, change = model.k, np.stack(np.broadcast_arrays(*theta), axis=-1)
     weights = model.weights * np.exp(np.insert(change[..., k : 2 * k - 1], 0, 0.0, axis=-1))
     shift = change[..., 2 * k - 1 :] if len(theta) >= 2 * k else np.zeros_like(weights)

@@ -11,8 +11,8 @@ from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_complement
 from ..fitting.newton import find_roots
 from ..fitting.samples import chunks
+from .em import LOG_ROOT_TWO_PI, e_step
 
-LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 # Values taken at a time, so that the terms of every component stay in the cache.
 BLOCK = 8192
 
@@ -31,7 +31,8 @@ class Mixture(Law):
 
     Examples
     --------
-    >>> law = Mixture([0.4, 0.6], [0, 0], [1, 2])
+    >>> import seaclutter as sc
+    >>> law = sc.Mixture([0.4, 0.6], [0, 0], [1, 2])
     >>> law.sf([0, 6]).round(5)
     array([0.5    , 0.00081])
     """
@@ -89,15 +90,13 @@ class Mixture(Law):
         parts = np.broadcast_arrays(self.weights, side * self.means, self.sigmas, z)
         w, mu, sigma, z = (part.reshape(-1, self.k).T for part in parts)
         with np.errstate(all="ignore"):
-            level = _level(w, mu, sigma, z[0])
+            level = _upper_quantile(w, mu, sigma, z[0])
         return np.asarray(side[..., 0] * level.reshape(parts[0].shape[:-1]))[()]
 
     def responsibilities(self, x: ArrayLike) -> Array:
         """The probability that each component made `x` (Eq. 7), shape (..., K)."""
-        x = np.asarray(x, dtype=float)
-        terms = _log_bell((x[..., None] - self.means) / self.sigmas) - self.logpdf(x)[..., None]
         with np.errstate(divide="ignore"):
-            return np.exp(terms + np.log(self.weights / self.sigmas))
+            return e_step(np.asarray(x, dtype=float), self.weights, self.means, self.sigmas)
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent random draws."""
@@ -122,6 +121,10 @@ class Mixture(Law):
 
         return super().stack([law and padded(law) for law in laws])
 
+    def _mean_and_variance(self) -> tuple[Array, Array]:
+        mean = np.vecdot(self.weights, self.means)
+        return mean, np.vecdot(self.weights, self.sigmas**2 + (self.means - mean[..., None]) ** 2)
+
     def _each(self, x: ArrayLike, combine: Callable[[Array, Array, Array], Array]) -> Array:
         """Apply `combine` to the weights, z scores and sigmas, with the components first."""
         x = np.asarray(x, dtype=float)
@@ -137,7 +140,7 @@ class Mixture(Law):
             return combine(w, (x - mu) / sigma, sigma)
 
 
-def _level(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
+def _upper_quantile(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
     """Where mixtures (K, N) have as much above as a standard normal has above `z` (N,).
 
     Newton's method runs on the normal score, which is a straight line for one component,
@@ -167,7 +170,7 @@ def _log_above(w: Array, z: Array) -> Array:
 
 
 def _log_bell(z: Array) -> Array:
-    return -0.5 * z * z - float(LOG_ROOT_TWO_PI)
+    return -0.5 * z * z - LOG_ROOT_TWO_PI
 
 
 def _log_sum(terms: Array) -> Array:

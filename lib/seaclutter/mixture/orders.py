@@ -72,6 +72,8 @@ def redundancy(x: Array) -> float:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from seaclutter.mixture.orders import redundancy
     >>> white = np.random.default_rng(0).normal(size=8000)
     >>> round(redundancy(white)), round(redundancy(white.repeat(10)))
     (1, 10)

@@ -1,6 +1,8 @@
 """The paper's start for EM, read off a histogram (section 3.2.1 and Figure 3)."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -63,19 +65,35 @@ class Peaks:
         """Eq. 5."""
         return self.widths / float(self.widths.sum())
 
+    def mixture(self, k: int) -> Mixture:
+        """A component for each bell, and the heaviest in as many parts as make `k` ≥ K_H."""
+        weights = self.weights
+        heaviest, extra = int(weights.argmax()), k - self.count
+        parts = np.ones(self.count, dtype=int)
+        parts[heaviest] += extra
+        sigmas = self.sigmas.repeat(parts)
+        if extra:
+            sigmas[heaviest : heaviest + extra + 1] *= 2 ** (
+                np.arange(-extra, extra + 1, 2) / extra
+            )
+        weights, means = (weights / parts).repeat(parts), self.means.repeat(parts)
+        return Mixture.unchecked(weights=weights, means=means, sigmas=sigmas)
+
 
 def find_peaks(bars: Histogram, at_most: int | None = None) -> Peaks:
     """The peaks that stand out of counting noise, or `at_most` the most prominent of them.
 
     Examples
     --------
+    >>> import seaclutter as sc
     >>> from seaclutter.histogram import histogram
-    >>> x = Mixture([0.3, 0.7], [-4, 2], [1, 1]).rvs(50_000, rng=0)
+    >>> from seaclutter.mixture.peaks import find_peaks
+    >>> x = sc.Mixture([0.3, 0.7], [-4, 2], [1, 1]).rvs(50_000, rng=0)
     >>> find_peaks(histogram(x)).means.round()
     array([-4.,  2.])
     """
     # An empty bin on each side lets a bell end within the curve.
-    counts = np.pad(np.convolve(bars.counts, SMOOTHING)[2:-2], 1)
+    counts = np.concatenate([[0], np.convolve(bars.counts, SMOOTHING)[2:-2], [0]])
     centres = bars.edges[0] + bars.width * (np.arange(counts.size) - 0.5)
     turns = _turning_points(np.sqrt(counts), PROMINENCE * _noise(bars), at_most or counts.size)
     tops, bottoms = turns[1::2], turns[::2]
@@ -103,19 +121,14 @@ def histogram_start(bars: Histogram, k: int) -> Mixture:
 
     Examples
     --------
+    >>> import seaclutter as sc
     >>> from seaclutter.histogram import histogram
-    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(50_000, rng=0)
+    >>> from seaclutter.mixture.peaks import histogram_start
+    >>> x = sc.Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(50_000, rng=0)
     >>> histogram_start(histogram(x), 2).weights
     array([0.5, 0.5])
     """
-    peaks = find_peaks(bars, at_most=k)
-    heaviest = int(peaks.weights.argmax())
-    parts = np.ones(peaks.count, dtype=int)
-    parts[heaviest] += k - peaks.count
-    sigmas = peaks.sigmas.repeat(parts)
-    if k > peaks.count:
-        sigmas[heaviest : heaviest + parts[heaviest]] *= 2 ** np.linspace(-1, 1, parts[heaviest])
-    return Mixture((peaks.weights / parts).repeat(parts), peaks.means.repeat(parts), sigmas)
+    return find_peaks(bars, at_most=k).mixture(k)
 
 
 def _noise(bars: Histogram) -> float:
@@ -125,7 +138,7 @@ def _noise(bars: Histogram) -> float:
     which its fourth differences measure with little regard to its shape.
     """
     roots = np.sqrt(bars.counts[bars.counts >= 5])
-    rough = np.median(np.abs(np.diff(roots, 4))) / (0.6745 * np.sqrt(70)) if roots.size > 30 else 0
+    rough = median(abs(np.diff(roots, 4)).tolist()) / (0.6745 * 70**0.5) if roots.size > 30 else 0
     return float(max(0.5, rough) * np.linalg.norm(SMOOTHING))
 
 
@@ -137,11 +150,10 @@ def _turning_points(curve: Array, prominence: float, at_most: int) -> list[int]:
     turns = [0, *((moves[bends] + 1 + moves[bends + 1]) // 2).tolist(), curve.size - 1]
     levels = curve.tolist()
     while len(turns) > 3:
-        swing, at = min(
-            (abs(levels[turns[i + 1]] - levels[turns[i]]), i) for i in range(1, len(turns) - 2)
-        )
-        if swing >= prominence and len(turns) // 2 <= at_most:
+        swings = [abs(levels[a] - levels[b]) for a, b in pairwise(turns[1:-1])]
+        if min(swings) >= prominence and len(turns) // 2 <= at_most:
             break
+        at = 1 + swings.index(min(swings))
         del turns[at : at + 2]
     return turns
 

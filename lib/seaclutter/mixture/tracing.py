@@ -10,10 +10,11 @@ from ..fitting.law import Array
 from ..fitting.likelihood import log_likelihood
 from ..fitting.samples import time_last
 from ..fitting.signed import signed_record
-from .acceleration import climb
+from .acceleration import accelerated_em
 from .em import iterate
+from .floors import problems
 from .law import Mixture
-from .summary import summarise
+from .search import from_theta, to_theta
 
 
 class Trace(NamedTuple):
@@ -56,8 +57,11 @@ def trace_em(
 
     Examples
     --------
-    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(5000, rng=0)
-    >>> trace = trace_em(x, Mixture([0.5, 0.5], [-1, 1], [1, 1]), steps=20)
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> from seaclutter.mixture.tracing import trace_em
+    >>> x = sc.Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(5000, rng=0)
+    >>> trace = trace_em(x, sc.Mixture([0.5, 0.5], [-1, 1], [1, 1]), steps=20)
     >>> len(trace.models), bool((np.diff(trace.logliks) > 0).all())
     (21, True)
     """
@@ -65,18 +69,17 @@ def trace_em(
     if samples.ndim != 1 or not isinstance(start, Mixture) or start.weights.ndim != 1:
         raise ValueError("a trace needs one column of samples and one Mixture to start from")
     record = signed_record(samples)
-    groups = record.summary()
-    whole, _ = summarise(record, groups, find_comb(record.values), zero_mean)
-    path = [whole.theta(start)[None]]
+    full, _ = problems(record.summary(), record.health.step, find_comb(record.values), zero_mean)
+    path = [to_theta(start, zero_mean)[None]]
     if accelerate:
-        climb(whole, path[0], tolerance, steps, watch=path.append)
+        accelerated_em(full, path[0], tolerance, steps, callback=path.append)
     else:
         before = -np.inf
         for _ in range(steps):
-            theta, (loglik,) = iterate(whole, path[-1])
+            theta, (loglik,) = iterate(full, path[-1])
             if loglik - before < tolerance:
                 break
             path.append(theta)
             before = loglik
-    models = tuple(whole.law(theta[0]) for theta in path)
-    return Trace(models, np.array([log_likelihood(model, groups) for model in models]))
+    models = tuple(from_theta(theta[0]) for theta in path)
+    return Trace(models, np.array([log_likelihood(model, full.summary) for model in models]))

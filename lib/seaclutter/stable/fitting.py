@@ -20,7 +20,7 @@ from .moments import log_moments
 from .standard import SHARP
 
 # The density is good to about 1e-9, so its finite differences need longer steps than those of a
-# closed form. The climb's coordinates are therefore the parameters divided by this.
+# closed form. The optimiser's coordinates are therefore the parameters divided by this.
 _STRETCH = 5.0
 _TOLERANCE = 1e-4  # in log-likelihood
 # Below this the peak is so sharp that the likelihood has a local maximum at every sample near it.
@@ -49,8 +49,9 @@ def fit_stable(x: ArrayLike, method: str = "mle", *, axis: int = 0) -> Fit[Stabl
 
     Examples
     --------
-    >>> x = Stable(1.5, 0.5, scale=2).rvs(50_000, rng=0)
-    >>> model = fit_stable(x).model
+    >>> import seaclutter as sc
+    >>> x = sc.Stable(1.5, 0.5, scale=2).rvs(50_000, rng=0)
+    >>> model = sc.fit_stable(x).model
     >>> f"{model.alpha:.1f}, {model.beta:.1f}, {model.scale:.1f}"
     '1.5, 0.5, 2.0'
     """
@@ -65,23 +66,23 @@ def _by_log_moments(record: Record) -> Estimate[Stable]:
 
 
 def _by_likelihood(record: Record) -> Estimate[Stable]:
-    groups = record.summary()
-    best = _climb(groups, log_moments(thinned(record.values, 1 << 15), record.health.step))
-    # On several peaks, that climb can settle on one of them while a wide bell does better.
-    values, weights = groups.as_points()
+    summary = record.summary()
+    best = _maximise_from(summary, log_moments(thinned(record.values, 1 << 15), record.health.step))
+    # On several peaks, that search can settle on one of them while a wide Gaussian does better.
+    values, weights = summary.as_points()
     mean = np.average(values, weights=weights)
-    bell = Stable(2, 0, np.sqrt(np.average((values - mean) ** 2, weights=weights) / 2), mean)
-    if log_likelihood(bell, groups) > best[1] + _TOLERANCE:
-        best = max(best, _climb(groups, bell), key=lambda summit: summit[1])
+    gaussian = Stable(2, 0, np.sqrt(np.average((values - mean) ** 2, weights=weights) / 2), mean)
+    if log_likelihood(gaussian, summary) > best[1] + _TOLERANCE:
+        best = max(best, _maximise_from(summary, gaussian), key=lambda result: result[1])
     chart, loglik, converged = best
     model = chart.law
     return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), loglik, chart)
 
 
-def _climb(groups: Summary, guess: Stable) -> tuple[Chart[Stable], float, bool]:
+def _maximise_from(summary: Summary, guess: Stable) -> tuple[Chart[Stable], float, bool]:
     # Start with two heavy tails, so that no sample is impossible.
     alpha, beta = np.clip(guess.alpha, _LEAST_BY_LIKELIHOOD, 1.98), np.clip(guess.beta, -0.9, 0.9)
-    # Climb in whichever form keeps the peak still while alpha and beta move.
+    # Search in whichever form keeps the peak still while alpha and beta move.
     make, origin = (Stable, guess.loc) if alpha < SHARP else (Stable.from_s0, guess.loc_s0)
     peak_width = guess.scale * math.sqrt(math.gamma(1 / alpha) / math.gamma(3 / alpha))
     build = partial(_build, make, origin, guess.scale, peak_width)
@@ -89,12 +90,12 @@ def _climb(groups: Summary, guess: Stable) -> tuple[Chart[Stable], float, bool]:
     reach = math.sqrt(2 - _LEAST_BY_LIKELIHOOD)
     start = np.array([math.sqrt(2 - alpha), beta, 0, 0]) / _STRETCH
     bounds = np.array([(-reach, reach), (-1, 1), (-50, 50), (-np.inf, np.inf)]) / _STRETCH
-    chart, loglik, converged = maximise(build, groups, start, bounds, tolerance=_TOLERANCE)
+    chart, loglik, converged = maximise(build, summary, start, bounds, tolerance=_TOLERANCE)
     # Intervals need the Gaussian as an edge, so keep only one sign of the root.
     bounds[0, 0] = 0
     chart = Chart(build, np.append(abs(chart.theta[0]), chart.theta[1:]), bounds)
     gaussian = replace(chart, theta=chart.theta * [0, 0, 1, 1])
-    if (at_limit := float(log_likelihood(gaussian.law, groups))) > loglik - _TOLERANCE:
+    if (at_limit := float(log_likelihood(gaussian.law, summary))) > loglik - _TOLERANCE:
         return gaussian, at_limit, converged
     return chart, loglik, converged
 

@@ -18,7 +18,8 @@ class Stable(Law):
     """The stable law in the S1 form, which is scipy's default.
 
     Its characteristic function is ``exp(i loc t - |scale t|^alpha (1 - i beta sign(t) Φ))``, where
-    Φ is ``tan(π alpha / 2)``, or ``-(2/π) ln|t|`` when alpha is 1.
+    Φ is ``tan(π alpha / 2)``, or ``-(2/π) ln|t|`` when alpha is 1. The arguments end with `scale`,
+    `loc`; those of ``scipy.stats.levy_stable`` end with `loc`, `scale`.
 
     Parameters
     ----------
@@ -31,9 +32,10 @@ class Stable(Law):
 
     Examples
     --------
-    >>> f"{Stable(1.5, 0).sf(1000):.7e}"
+    >>> import seaclutter as sc
+    >>> f"{sc.Stable(1.5, 0).sf(1000):.7e}"
     '6.3081496e-06'
-    >>> Stable([1, 2], 0).pdf(0).round(4)  # Cauchy's and Gauss's
+    >>> sc.Stable([1, 2], 0).pdf(0).round(4)  # Cauchy's and Gauss's
     array([0.3183, 0.2821])
     """
 
@@ -67,7 +69,8 @@ class Stable(Law):
 
         Examples
         --------
-        >>> f"{Stable.from_s0(1.1, 0.5).pdf(0):.4f}, {Stable(1.1, 0.5).pdf(0):.4f}"
+        >>> import seaclutter as sc
+        >>> f"{sc.Stable.from_s0(1.1, 0.5).pdf(0):.4f}, {sc.Stable(1.1, 0.5).pdf(0):.4f}"
         '0.2901, 0.0423'
         """
         law = cls(alpha, beta, scale, loc)
@@ -111,6 +114,11 @@ class Stable(Law):
             limit = lever * np.tan(angle) - 2 / np.pi * beta * np.log(wait * cosine / lever)
             draws = np.where(near_one, limit + skew, draws)
         return np.asarray(self.loc + self._shift + self.scale * draws)[()]
+
+    def _mean_and_variance(self) -> tuple[Array, Array]:
+        alpha, _, scale, loc = np.broadcast_arrays(*self.parameters.values())
+        variance = np.where(alpha < 2, np.inf, 2 * scale**2)
+        return np.where(alpha > 1, loc, np.nan)[()], variance[()]
 
     @property
     def _shift(self) -> Any:

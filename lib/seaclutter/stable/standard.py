@@ -19,7 +19,7 @@ Quantity = Literal["density", "survival"]
 GAP = 2e-6
 # Below about this alpha the peak sharpens onto the S1 origin.
 SHARP = 0.6
-_LADDER = np.sinh(np.linspace(-3, 7.25, 42))  # asinh x, from left of any median to 1e305
+_GRID = np.sinh(np.linspace(-3, 7.25, 42))  # asinh x, from left of any median to 1e305
 
 
 def drift(alpha: float, beta: float) -> float:
@@ -64,11 +64,11 @@ def upper_quantile(log_q: Array, alpha: float, beta: float) -> Array:
 def _solve_tail(q: Array, alpha: float, beta: float) -> Array:
     """Newton's method on ln P(X > x) = ln q, in asinh x, kept within a bracket; q <= 1/2."""
     centre = drift(alpha, beta) if alpha > SHARP else 0.0
-    falls = -log_survival(centre + np.sinh(_LADDER), alpha, beta)
+    falls = -log_survival(centre + np.sinh(_GRID), alpha, beta)
     result = np.full_like(q, 0.0 if alpha < 1 and beta == -1 else np.inf)
     (unsolved,) = np.nonzero(q > np.exp(-falls[-1]))
     target = -np.log(q[unsolved])
-    rung = falls.searchsorted(target)
+    cell = falls.searchsorted(target)
 
     def look(y: Array, which: Any) -> tuple[Array, Array, Any]:
         x = centre + np.sinh(y)
@@ -77,7 +77,7 @@ def _solve_tail(q: Array, alpha: float, beta: float) -> Array:
         step = miss * np.exp(log_tail - log_density(x, alpha, beta)) / np.cosh(y)
         return miss, step, np.abs(miss) < 1e-8 * target[which]
 
-    y = find_roots(look, np.interp(target, falls, _LADDER), _LADDER[rung - 1], _LADDER[rung])
+    y = find_roots(look, np.interp(target, falls, _GRID), _GRID[cell - 1], _GRID[cell])
     result[unsolved] = centre + np.sinh(y)
     return result
 
