@@ -33,9 +33,10 @@ class Pulse:
 
     Examples
     --------
-    >>> Pulse.lfm(2e-3, (60e3, 100e3), rate=250e3).samples.shape
+    >>> import seaclutter as sc
+    >>> sc.Pulse.lfm(2e-3, (60e3, 100e3), rate=250e3).samples.shape
     (500,)
-    >>> Pulse.cw(10e-3, 4e3, rate=25e3).centre
+    >>> sc.Pulse.cw(10e-3, 4e3, rate=25e3).centre
     4000.0
     """
 
@@ -121,13 +122,7 @@ class Reverberation:
 
 
 def thorp_absorption(frequency: float) -> float:
-    """Absorption in sea water by Thorp's formula, in dB/km, at a frequency in hertz.
-
-    Examples
-    --------
-    >>> round(thorp_absorption(10e3), 2)
-    1.19
-    """
+    """Absorption in sea water by Thorp's formula, in dB/km, at a frequency in hertz."""
     f2 = (frequency / 1e3) ** 2
     return 0.11 * f2 / (1 + f2) + 44 * f2 / (4100 + f2) + 2.75e-4 * f2 + 0.003
 
@@ -170,14 +165,11 @@ def simulate_reverberation(
         Their mean number per square or cubic metre. It leaves the mean power unchanged; when few
         lie within one pulse length, the envelope is spikier than Rayleigh.
 
-    Returns
-    -------
-    Reverberation
-
     Examples
     --------
-    >>> pulse = Pulse.lfm(2e-3, (60e3, 100e3), rate=250e3)
-    >>> echo = simulate_reverberation(pulse, (0.05, 0.25), rng=0)
+    >>> import seaclutter as sc
+    >>> pulse = sc.Pulse.lfm(2e-3, (60e3, 100e3), rate=250e3)
+    >>> echo = sc.simulate_reverberation(pulse, (0.05, 0.25), rng=0)
     >>> echo.waveform.shape
     (50000,)
     >>> bool(echo.envelope[:1000].mean() > 10 * echo.envelope[-1000:].mean())
@@ -230,16 +222,13 @@ def simulate_reverberation(
         shells = np.sqrt(strength) * white_speckle(counts.shape, random)
         return np.broadcast_to(_convolve(shells, signal).T, shape)
 
-    parts = [echoes("surface", columns), echoes("volume", columns), echoes("seabed", 1)]
-    hiss = white_speckle(shape, random) if power["noise"] else np.zeros(shape, complex)
-    parts.append(np.sqrt(power["noise"]) * hiss)
+    parts = {part: echoes(part, 1 if part == "seabed" else columns) for part in extent}
+    white = white_speckle(shape, random) if power["noise"] else np.zeros(shape, complex)
+    parts["noise"] = np.sqrt(power["noise"]) * white
     diffuse = round_trip * sum(power[part] * extent[part] for part in ("surface", "volume"))
     expected = np.maximum(_convolve(diffuse, np.ones(signal.size)).real, 0) + power["noise"]
-    from_surface, from_volume, from_seabed, from_noise = (
-        part if pings else part[:, 0] for part in parts
-    )
-    time = np.arange(first, stop) / pulse.rate
-    return Reverberation(time, from_surface, from_volume, from_seabed, from_noise, expected)
+    parts = {name: part if pings else part[:, 0] for name, part in parts.items()}
+    return Reverberation(np.arange(first, stop) / pulse.rate, **parts, diffuse_power=expected)
 
 
 def _convolve(shells: NDArray[np.inexact], signal: NDArray[np.inexact]) -> NDArray[np.complex128]:
