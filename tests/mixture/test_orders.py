@@ -71,6 +71,6 @@ def test_a_steady_tone_is_not_redundant():
     assert redundancy(np.sin(0.7 * np.arange(50_000))) < 2
 
 
-def test_chance_huddles_in_short_records_are_seldom_components():
+def test_spurious_maxima_in_short_records_are_seldom_components():
     orders = [fit_mixture(R(seed).normal(size=200), max_k=2).model.k for seed in range(100)]
     assert orders.count(1) >= 90

@@ -63,8 +63,8 @@ def test_parameters_broadcast():
 
 @pytest.mark.parametrize("b", [1e-60, 1, 1e60])
 def test_the_inherited_quantile_agrees_with_the_closed_form(b):
-    law, q = sc.Pareto([[0.3], [40]], b), [0.999, 1e-9, 0]
-    assert Law.isf(law, q) == pytest.approx(law.isf(q), rel=1e-10, abs=0)
+    law, q = sc.Pareto([[0.3], [40]], b), [0.999, 1e-9]
+    assert Law._level(law, np.log(q)) == pytest.approx(law.isf(q), rel=1e-10, abs=0)
 
 
 def test_the_bound_is_the_inverse_of_the_fisher_information():
@@ -84,3 +84,21 @@ def test_the_bound_is_the_inverse_of_the_fisher_information():
 def test_impossible_parameters_are_refused(pair):
     with pytest.raises(ValueError, match="positive and finite"):
         sc.Pareto(*pair)
+
+
+@given(a=st.floats(0.05, 500), looks=st.floats(1.01, 100), log_b=st.floats(-30, 30))
+def test_the_intensity_of_several_looks_is_beta_prime(a, looks, log_b):
+    law = sc.Pareto(a, np.exp(log_b), looks)
+    peer = stats.betaprime(looks, a, scale=np.exp(-log_b) / looks)
+    x = np.append(law.ppf([1e-12, 0.01]), law.isf([0.5, 1e-6]))
+    assert peer.cdf(x**2) == pytest.approx([1e-12, 0.01, 0.5, 1 - 1e-6], rel=1e-9, abs=0)
+    assert law.logpdf(x) == pytest.approx(peer.logpdf(x**2) + np.log(2 * x), abs=1e-9)
+    assert law.logsf(x[1:]) == pytest.approx(peer.logsf(x[1:] ** 2), rel=1e-9)
+
+
+@pytest.mark.parametrize("tail", [0, 1e-13])
+def test_the_limit_of_several_looks_is_nakagami(tail):
+    law, peer = sc.Pareto.from_tail(tail, 4.0, 3.85), stats.nakagami(3.85, scale=2)
+    x = np.array([1e-3, 1, 8])
+    assert law.logpdf(x) == pytest.approx(peer.logpdf(x), rel=1e-9)
+    assert law.logsf(x) == pytest.approx(peer.logsf(x), rel=1e-9)

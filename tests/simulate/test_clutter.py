@@ -6,7 +6,7 @@ from seaclutter import Pareto, simulate_clutter
 from seaclutter.rivals.classic import Rayleigh, Weibull
 from seaclutter.rivals.inverse_gaussian import InverseGaussian
 from seaclutter.rivals.k import K
-from seaclutter.rivals.mixed import NoisyPareto, RayleighMixture
+from seaclutter.rivals.mixed import NoisyK, NoisyPareto, RayleighMixture
 
 
 def correlation(c, lag):
@@ -21,6 +21,7 @@ def correlation(c, lag):
         K(0.5, 2),
         InverseGaussian(0.5, 2),
         NoisyPareto(2.5, 0.3, 2),
+        NoisyK(0.5, 2, 1),
         RayleighMixture([0.2, 0.8], [9, 1]),
     ],
     ids=lambda law: law.name,
@@ -33,16 +34,43 @@ def test_every_pulse_follows_the_law_whatever_the_correlation(law):
 
 
 def test_the_textures_lags_are_where_its_driver_falls_to_one_over_e():
-    class Spy:
+    class LogNormalTexture:
         def texture_isf(self, q):
-            self.driver = special.ndtri(q)
-            return np.ones_like(q)
+            return np.exp(-special.ndtri(q))
 
-    spy = Spy()
-    simulate_clutter(spy, (2000, 200), 1, texture_time=10, texture_cells=3)
-    error = np.sqrt(10 * 3 / spy.driver.size)
-    assert correlation(spy.driver, 10) == pytest.approx(1 / np.e, abs=4 * error)
-    assert correlation(spy.driver.T, 3) == pytest.approx(1 / np.e, abs=4 * error)
+    textured, speckle = (
+        simulate_clutter(law, (2000, 200), 1, texture_time=10, texture_cells=3)
+        for law in (LogNormalTexture(), Rayleigh())
+    )
+    driver = 2 * np.log(abs(textured / speckle))
+    error = np.sqrt(10 * 3 / driver.size)
+    assert correlation(driver, 10) == pytest.approx(1 / np.e, abs=4 * error)
+    assert correlation(driver.T, 3) == pytest.approx(1 / np.e, abs=4 * error)
+
+
+@pytest.mark.parametrize(
+    "law", [K(0.3), K(0.01), Pareto(0.5, 1), RayleighMixture([0.2, 0.8], [9, 1])], ids=repr
+)
+def test_a_long_records_texture_is_the_laws_own_quantile(law):
+    texture = abs(simulate_clutter(law, 25_000, 6) / simulate_clutter(Rayleigh(), 25_000, 6)) ** 2
+    driver = np.random.default_rng(6).standard_normal(25_000)
+    expected = law.texture_isf(stats.norm.sf(driver))
+    np.testing.assert_allclose(texture, expected, rtol=1e-6, atol=1e-300)
+
+
+@pytest.mark.parametrize("looks", [4, 2.5])
+@pytest.mark.parametrize("options", [{}, {"texture_time": 50, "doppler_width": 0.02}])
+def test_several_looks_give_the_laws_real_amplitude(looks, options):
+    x = simulate_clutter(NoisyK(4, 2, 0.5, looks), (2, 4000), 7, **options)
+    assert x.dtype == float
+    assert stats.kstest(x[1], NoisyK(4, 2, 0.5, looks).cdf).pvalue > 1e-3
+    assert stats.kstest(x[1], NoisyK(4, 2, 0.5, looks + 2).cdf).pvalue < 1e-3
+
+
+def test_the_intensity_of_several_looks_is_as_correlated_as_that_of_one():
+    z = simulate_clutter(Rayleigh(1, [3, 2.5] * 100), (200, 200), 8, doppler_width=0.03) ** 2
+    expected = np.exp(-4 * (np.pi * 0.03 * 4) ** 2)
+    assert correlation(z - 1, 4) == pytest.approx(expected, abs=0.03)
 
 
 def test_speckle_has_its_doppler_spectrum_and_unrelated_ends():
@@ -71,6 +99,7 @@ def test_each_cell_may_have_its_own_law():
     [
         (Weibull(1.0), 10, {}, "not a compound law"),
         (K(1), 0, {}, "size"),
+        (K([[1], [2]]), 10, {}, "shape of the law's parameters"),
         (K(1), 10, {"texture_time": -1}, "zero or positive"),
         (K(1), 10, {"texture_cells": 2}, "range cells"),
         (K(1), 10, {"doppler": 0.1}, "doppler_width too"),

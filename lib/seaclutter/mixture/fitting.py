@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..fitting.comb import find_comb
 from ..fitting.fit import Estimate, Fit, fit_columns
 from ..fitting.law import Array, Rng
-from ..fitting.likelihood import Chart, log_likelihood
+from ..fitting.likelihood import Parameterisation, log_likelihood
 from ..fitting.record import Record
 from ..fitting.samples import SampleError, finite_range, require_choice, time_last
 from ..fitting.signed import signed_record
@@ -169,10 +169,12 @@ def _sorted(theta: Array) -> Array:
     return theta[:, np.lexsort([theta[2], np.append(0, apart.cumsum())])]
 
 
-def _parameterisation(model: Mixture, zero_mean: bool) -> Chart[Mixture]:
+def _parameterisation(model: Mixture, zero_mean: bool) -> Parameterisation[Mixture]:
     """Coordinates around `model`: changes in its log sigmas, log odds and means / sigma."""
     size = (2 if zero_mean else 3) * model.k - 1
-    return Chart(partial(_displaced, model), np.zeros(size), np.tile([-20.0, 20.0], (size, 1)))
+    return Parameterisation(
+        partial(_displaced, model), np.zeros(size), np.tile([-20.0, 20.0], (size, 1))
+    )
 
 
 def _displaced(model: Mixture, *theta: Array) -> Mixture:

@@ -80,7 +80,7 @@ def simulate_clutter(
     for axis, lag in enumerate((texture_time, texture_cells)):
         if lag:
             driver = _autoregression(driver, lag, axis)
-    power = law.texture_isf(ndtr(-driver))
+    power = _texture(law, driver)
     if power.shape != shape:
         raise ValueError(f"size {size} does not match the shape of the law's parameters")
 
@@ -88,7 +88,9 @@ def simulate_clutter(
         if doppler_width is None:
             return np.asarray(np.sqrt(power) * white_speckle(shape, rng))
         noise = getattr(law, "noise", 0.0)
-        clutter = np.sqrt(power - noise) * _shaped_speckle(shape, doppler, doppler_width, rng)
+        clutter = np.sqrt(np.maximum(power - noise, 0)) * _shaped_speckle(
+            shape, doppler, doppler_width, rng
+        )
         if np.any(noise):
             clutter += np.sqrt(noise) * white_speckle(shape, rng)
         return np.asarray(clutter)
@@ -110,6 +112,21 @@ def simulate_clutter(
 def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.complex128]:
     """Draw independent circular Gaussian samples of mean power 1."""
     return rng.normal(0, np.sqrt(0.5), (*shape, 2)).view(np.complex128)[..., 0]
+
+
+def _texture(law: Compound, driver: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The local mean power at each normal score. Quantiles are slow, so many are interpolated."""
+    if driver.size > 20_000 and np.ndim(law.texture_isf(0.5)) == 0:
+        from scipy.interpolate import CubicSpline
+
+        scores = np.linspace(driver.min() - 0.1, driver.max() + 0.1, 2001)
+        with np.errstate(divide="ignore"):
+            logs = np.log(law.texture_isf(ndtr(-scores)))
+        if np.isfinite(logs).all():
+            spline = CubicSpline(scores[::2], logs[::2])
+            if abs(spline(scores) - logs).max() < 1e-6:  # a texture of a few levels is not smooth
+                return np.asarray(np.exp(spline(driver)))
+    return np.asarray(law.texture_isf(ndtr(-driver)))
 
 
 def _autoregression(white: NDArray[np.float64], lag: float, axis: int) -> NDArray[np.float64]:

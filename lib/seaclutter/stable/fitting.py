@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..fitting.fit import Estimate, Fit, fit_columns
-from ..fitting.likelihood import Chart, log_likelihood, maximise
+from ..fitting.likelihood import Parameterisation, log_likelihood, maximise
 from ..fitting.record import Record
 from ..fitting.samples import require_choice, thinned, time_last
 from ..fitting.signed import signed_record
@@ -74,12 +74,12 @@ def _by_likelihood(record: Record) -> Estimate[Stable]:
     gaussian = Stable(2, 0, np.sqrt(np.average((values - mean) ** 2, weights=weights) / 2), mean)
     if log_likelihood(gaussian, summary) > best[1] + _TOLERANCE:
         best = max(best, _maximise_from(summary, gaussian), key=lambda result: result[1])
-    chart, loglik, converged = best
-    model = chart.law
-    return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), loglik, chart)
+    found, loglik, converged = best
+    model = found.law
+    return Estimate(model, _status(model, _LEAST_BY_LIKELIHOOD, converged), loglik, found)
 
 
-def _maximise_from(summary: Summary, guess: Stable) -> tuple[Chart[Stable], float, bool]:
+def _maximise_from(summary: Summary, guess: Stable) -> tuple[Parameterisation[Stable], float, bool]:
     # Start with two heavy tails, so that no sample is impossible.
     alpha, beta = np.clip(guess.alpha, _LEAST_BY_LIKELIHOOD, 1.98), np.clip(guess.beta, -0.9, 0.9)
     # Search in whichever form keeps the peak still while alpha and beta move.
@@ -90,14 +90,14 @@ def _maximise_from(summary: Summary, guess: Stable) -> tuple[Chart[Stable], floa
     reach = math.sqrt(2 - _LEAST_BY_LIKELIHOOD)
     start = np.array([math.sqrt(2 - alpha), beta, 0, 0]) / _STRETCH
     bounds = np.array([(-reach, reach), (-1, 1), (-50, 50), (-np.inf, np.inf)]) / _STRETCH
-    chart, loglik, converged = maximise(build, summary, start, bounds, tolerance=_TOLERANCE)
+    found, loglik, converged = maximise(build, summary, start, bounds, tolerance=_TOLERANCE)
     # Intervals need the Gaussian as an edge, so keep only one sign of the root.
     bounds[0, 0] = 0
-    chart = Chart(build, np.append(abs(chart.theta[0]), chart.theta[1:]), bounds)
-    gaussian = replace(chart, theta=chart.theta * [0, 0, 1, 1])
+    found = Parameterisation(build, np.append(abs(found.theta[0]), found.theta[1:]), bounds)
+    gaussian = replace(found, theta=found.theta * [0, 0, 1, 1])
     if (at_limit := float(log_likelihood(gaussian.law, summary))) > loglik - _TOLERANCE:
         return gaussian, at_limit, converged
-    return chart, loglik, converged
+    return found, loglik, converged
 
 
 def _build(
