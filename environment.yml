@@ -10,6 +10,7 @@ dependencies:
   - editables
   - python-build
   - distributed
+  - filelock>=3.15
   - furo
   - h5netcdf>=1.4
   - h5py>=3.11
@@ -36,7 +37,7 @@ dependencies:
   - papermill>=2.6
   - pillow>=10
   - pooch>=1.8
-  - pytest-xdist
+  - pytest-xdist>=3.8
   - pytest<10
   - requests>=2.31
   - ruff

@@ -1,12 +1,16 @@
 import csv
+import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+import xarray as xr
 
 import seaclutter as sc
 import seaclutter.cli.survey_table
@@ -64,7 +68,7 @@ def test_the_same_table_on_all_cores(campaign, serial, tmp_path):
     assert (tmp_path / "t.csv").read_bytes() == serial.read_bytes()
 
 
-def test_the_same_table_on_dask(campaign, serial, tmp_path):
+def test_the_same_table_on_one_dask_thread(campaign, serial, tmp_path):
     distributed = pytest.importorskip("distributed")
     loopback = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_port": 0}
     no_dashboard = {
@@ -72,10 +76,10 @@ def test_the_same_table_on_dask(campaign, serial, tmp_path):
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False},
     }
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, **loopback, **no_dashboard
+        n_workers=1, threads_per_worker=1, **loopback, **no_dashboard
     ) as cluster:
         assert survey(campaign, tmp_path / "t.csv", "--scheduler", cluster.scheduler_address) == 0
-        assert cluster.scheduler.n_tasks > 0
+        assert cluster.scheduler.n_tasks == 32
     assert (tmp_path / "t.csv").read_bytes() == serial.read_bytes()
 
 
@@ -96,6 +100,82 @@ def test_the_same_table_after_a_kill(campaign, serial, tmp_path, monkeypatch):
     assert survey(campaign, table, "-j", "1") == 0
     assert len(read) == 32 - finished
     assert table.read_bytes() == serial.read_bytes()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM to catch")
+def test_a_second_survey_is_refused_and_sigterm_stops_the_workers(tmp_path, capsys):
+    psutil = pytest.importorskip("psutil")
+    np.save(tmp_path / "0.npy", clutter(0)[:, 0])
+    for name in "12":  # each takes minutes
+        np.save(tmp_path / f"{name}.npy", np.random.default_rng(0).normal(size=(64, 9000)))
+    table, pattern = tmp_path / "t.csv", tmp_path / "*.npy"
+    command = [sys.executable, "-m", "seaclutter", "survey", pattern, "-o", table, "-j", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not list(tmp_path.glob(".*/*.json")) and process.poll() is None:
+                time.sleep(0.01)
+            workers = psutil.Process(process.pid).children(recursive=True)
+            assert survey(tmp_path / "0.npy", table, "-j", "1") == 1
+            assert "another survey is writing" in capsys.readouterr().err
+        finally:
+            process.terminate()
+        # The pipe closes only when every process that shares it has ended.
+        errors = process.communicate(timeout=60)[1]
+    assert len(workers) >= 2 and process.returncode == 143
+    assert "Traceback" not in errors and "Warning" not in errors
+    assert survey(tmp_path / "0.npy", table, "-j", "1") == 0
+
+
+def test_fill_values_are_left_out(tmp_path):
+    x = np.c_[clutter(0), clutter(1)]
+    x[::100, 1] = x[:, 3] = x[:500, 4] = np.nan
+    data = xr.Dataset({"echo": (("time", "range"), x)})
+    data.to_netcdf(tmp_path / "x.nc", engine="h5netcdf", encoding={"echo": {"_FillValue": 9999}})
+    assert survey(tmp_path / "x.nc", tmp_path / "t.csv") == 0
+    rows = rows_of(tmp_path / "t.csv")
+    assert [row["channel"] for row in rows] == list("012345" + "01245")
+    assert [row["start"] for row in rows[:6]] == ["0", "1", "0", "0", "500", "0"]
+    assert (rows[3]["status"], rows[3]["n"]) == ("missing", "0")
+    for cell in 0, 1, 4, 5:
+        alone = sc.fit_pareto(x[~np.isnan(x[:, cell]), cell][:1000])
+        assert float(rows[cell]["a"]) == pytest.approx(alone.model.a, rel=1e-4)
+    assert "2520 of 12000 samples are missing" in rows[1]["notes"]
+
+
+def test_channels_in_batches_give_the_same_table(campaign, serial, tmp_path, monkeypatch):
+    monkeypatch.setattr(seaclutter.cli.survey_table, "_BATCH", 4000)
+    assert survey(campaign / "run00.npy", tmp_path / "t.csv") == 0
+    for row, whole in zip(rows_of(tmp_path / "t.csv"), rows_of(serial)[:6], strict=True):
+        assert row.items() <= whole.items()
+
+
+def test_what_version_1_stored_resumes_and_opens(tmp_path, monkeypatch):
+    """The folder holds a table and the progress of a run on a.npy and b.npy, made by 0.1.0."""
+    shutil.copytree(Path(__file__).with_name("survey_0.1.0"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "progress").rename(".t.csv.progress")
+    for seed, name in enumerate("abc"):
+        np.save(f"{name}.npy", clutter(seed))
+        os.utime(f"{name}.npy", ns=(10**18, 10**18))
+    # A fingerprint holds the file's whole path, so they are shown where that run saw them.
+    dumps = json.dumps
+    monkeypatch.setattr(
+        json,
+        "dumps",
+        lambda value: dumps(value).replace(dumps(str(tmp_path / "x"))[1:-2], "/tmp/campaign/"),
+    )
+    before, read = rows_of(tmp_path / "t.csv"), []
+    real = seaclutter.cli.survey_table.read_settled
+    monkeypatch.setattr(
+        seaclutter.cli.survey_table,
+        "read_settled",
+        lambda *a, **k: read.append(a[0]) or real(*a, **k),
+    )
+    assert survey(".", "t.csv", "-j", "1") == 0
+    after = rows_of(tmp_path / "t.csv")
+    assert [Path(file).name for file in read] == ["c.npy"]
+    assert len(before) == 12 and len(after) == 18
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
 
 
 @pytest.mark.parametrize("change", ["file", "options"])

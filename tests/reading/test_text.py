@@ -35,6 +35,8 @@ def read(tmp_path):
         "sep=;\nRun 3;\nRate;1000\n;\nI;Q\nV;V\n1,5;2\n;\n-0,25;-1.000,5\n3;0,125\n",
         "site|I|Q|gain\nA|1.5|2|7\nB|-0.25|-1000.5|1\nC|3|0.125|2\n",
         "Unnamed: 0,re,im\n0,0.15D+01,2\n1,-0.25,-1000.5\n2,3,0.125\n\x1a",
+        "day\tI\tQ\n1 May 2024\t1.5\t2\n2 May 2024\t-0.25\t-1 000.5\n3 May 2024\t3\t0.125\n",
+        "day;I;Q\n01.05.2024;1,5;2\n02.05.2024;-0,25;-1000,5\n03.05.2024;3;0,125\n",
         "2024 trial\n1.5+2i\n-0.25-1000.5i\n3 + 0.125i\n",
         "1.5 + 2i\n-0.25 - 1000.5i\n3 + 0.125i\n",
         " (1.5+2j)\n (-0.25-1000.5j)\n (3+0.125j)\n",
@@ -101,6 +103,7 @@ def test_the_zero_over_a_pandas_series_is_no_sample(read, scale, n):
     x = np.random.default_rng(2).normal(size=n) * scale
     x[3] = 0
     assert_allclose(read(pd.Series(x).to_csv(index=False)).samples, x, rtol=1e-14)
+    assert read("Calm sea\n\n" + pd.Series(x).to_csv(index=False)).samples.shape == (n,)
 
 
 def test_a_zero_over_whole_numbers_needs_an_answer(read):

@@ -2,9 +2,11 @@
 
 import argparse
 import glob
+import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from .options import READING, add_options, check_outputs, given, printable
@@ -45,8 +47,8 @@ def run(args: argparse.Namespace) -> int:
 
     plan = Plan(given(args, READING), **given(args, ("window", "model", "kind", "pfa")))
     try:
-        with _on_dask(args.scheduler) if args.scheduler else nullcontext():
-            rows = survey(files, args.output, plan, args.jobs or -1)
+        with _stopping_on_sigterm():
+            rows = survey(files, args.output, plan, args.jobs or -1, args.scheduler)
     except BrokenExecutor:
         raise OSError(
             "a worker was killed, perhaps for want of memory; "
@@ -70,13 +72,13 @@ def _expanded(name: str) -> list[str]:
 
 
 @contextmanager
-def _on_dask(address: str) -> Iterator[None]:
-    """Send joblib's work to a Dask scheduler."""
-    from joblib import parallel_config
-
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("--scheduler needs Dask: pip install distributed") from None
-    with Client(address), parallel_config("dask"):  # type: ignore[no-untyped-call]
+def _stopping_on_sigterm() -> Iterator[None]:
+    """Unwind as Ctrl-C does, since by default the process would die and leave its workers."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
         yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

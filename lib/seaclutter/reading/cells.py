@@ -4,9 +4,11 @@ import csv
 import re
 import unicodedata
 
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]?(\W*$|[,;\t]))|%|//|```)")
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]?(\W*$|[,;\t]))|%|//|```|sep=)")
 _MISSING = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|none|#[\w/]+[!?]?|[-–—?*.]+", re.I)
-_NUMBER_WITH_UNIT = re.compile(r"\(?[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\)?\s*[^\d\s]{0,3}")
+_NUMBER_WITH_UNIT = re.compile(
+    r"(?!\d\d?\.\d\d?\.\d)\(?[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\)?\s*[^\d\s]{0,3}"
+)
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark} ']\d{{3}})+({point}\d*)?")
     for mark, point in ((",", r"\."), (".", ","))

@@ -69,7 +69,7 @@ def open_file(path: Path, options: Options) -> Contents:
         raise ReadError(f"{encoding!r} is not an encoding such as cp1252 or gbk") from None
     if found or promised:
         reader = _FORMATS[(found or promised)[0]][2]
-    elif not re.search(r"[\0-\x08\x0e-\x19\x7f]", start):
+    elif len(re.findall(r"[\0-\x08\x0e-\x19\x7f]", start)) <= len(start) / 200:
         options.admit(_COPIES * path.stat().st_size, "reading it as text")
         reader, options = "text.open_text", replace(options, encoding=encoding)
     elif re.match(rb"[ .\w]{4}|ID3", head):  # libsndfile would take many raw files for MP3

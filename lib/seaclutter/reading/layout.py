@@ -48,7 +48,8 @@ def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
     preamble = [split(line, delimiter) for line in head[:first]]
     rows = [row for row in rows if row not in preamble]
     short = False
-    if options.header or (options.header is None and not names and _is_pandas_header(top, rows)):
+    named = len(names) == width and any(preamble[-1])
+    if options.header or (options.header is None and not named and _is_pandas_header(top, rows)):
         first, names = first + 1, [] if _is_numbering(top) else top
     elif 0 < len(names) == numeric[-1] and (numeric[0] or head[first].startswith('"1"')):
         names = ["", *names]  # R leaves its column of row names unnamed
@@ -70,11 +71,13 @@ def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
 def _delimiter(head: list[str], body: list[str], options: Options) -> str:
     """Return the delimiter that leaves the most cells readable. A lone column gets ";"."""
 
-    def readable(delimiter: str) -> tuple[float, float]:
+    def readable(delimiter: str) -> tuple[float, ...]:
         rows = [split(line, delimiter) for line in body[-24:]]
         # A comma at a cell's end shows that the cell was cut in the wrong place.
         good = [[is_sample(cell) and cell[-1] not in ",;|" for cell in row] for row in rows]
-        return sum(map(any, good)), sum(map(sum, good)) / max(1, sum(map(len, good)))
+        share = sum(map(sum, good)) / max(1, sum(map(len, good)))
+        # Labels and dates hold spaces and commas, but no tabs.
+        return sum(map(any, good)), share == 1, delimiter == "\t", share
 
     bare = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in body]
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in bare) > len(bare)]
@@ -138,7 +141,7 @@ def _first_line(rows: list[list[str]], numeric: list[int]) -> int:
 
 def _is_numbering(row: list[str]) -> bool:
     labels = row if row[0] else row[1:]
-    return labels == [str(j) for j in range(len(labels))]
+    return all(label.isdecimal() and int(label) == j for j, label in enumerate(labels))
 
 
 def _is_pandas_header(top: list[str], rows: list[list[str]]) -> bool:
