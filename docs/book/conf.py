@@ -22,7 +22,7 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_param = napoleon_use_rtype = False
-toc_object_entries_show_parents = "hide"
+toc_object_entries = False  # every page's sidebar would copy an entry for each method
 
 html_theme = "furo"
 html_static_path = ["book.css", "book.js", str(MATHJAX)]

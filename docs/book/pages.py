@@ -83,9 +83,9 @@ def cards(notebooks: list[Path], seen_from: Path) -> str:
         grid.append(":::{container} card")
         outputs = (output.get("data", {}) for cell in cells for output in cell.get("outputs", ()))
         if png := next((data["image/png"] for data in outputs if "image/png" in data), None):
-            save_thumbnail(base64.b64decode(png), path.with_suffix(".card.png"))
+            save_thumbnail(base64.b64decode(png), path.with_suffix(".card.jpg"))
             grid.append(
-                f"![The first plot of: {title}]({link.with_suffix('.card.png').as_posix()})\n"
+                f"![The first plot of: {title}]({link.with_suffix('.card.jpg').as_posix()})\n"
             )
         grid.append(f"[{title}]({link.as_posix()})\n")
         grid += [*re.findall(r"^\*\*(.+?)\*\*", opening, re.MULTILINE | re.DOTALL)[:1], ":::"]
@@ -95,7 +95,7 @@ def cards(notebooks: list[Path], seen_from: Path) -> str:
 def save_thumbnail(png: bytes, path: Path) -> None:
     picture = Image.open(BytesIO(png)).convert("RGB")
     picture.thumbnail((520, 300))
-    picture.save(path)
+    picture.save(path, quality=90, subsampling=0)
 
 
 def point_to_measured(source: Path) -> None:
@@ -126,13 +126,18 @@ def api_reference() -> str:
         and result not in classes.values()
     }
     members = "\n   :members:\n   :inherited-members: tuple, BaseException"
+
+    def entry(name: str, directive: str) -> str:
+        title = name.rpartition(".")[2]
+        return f"{title}\n{'~' * len(title)}\n\n.. {directive}:: {name}"
+
     return "\n\n".join(
         [
             "API reference\n=============",
             "These names follow ``import seaclutter as sc``.\n\n.. currentmodule:: seaclutter",
             "Functions\n---------",
-            *(f".. autofunction:: {name}" for name in functions),
+            *(entry(name, "autofunction") for name in functions),
             "Classes\n-------",
-            *(f".. autoclass:: {name}{members}" for name in [*classes, *sorted(returned)]),
+            *(entry(name, "autoclass") + members for name in [*classes, *sorted(returned)]),
         ]
     )

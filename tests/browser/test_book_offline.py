@@ -27,7 +27,7 @@ def test_search_finds_a_notebook(book, page):
 def test_search_puts_a_function_first_however_it_is_typed(book, page, query):
     page.goto(f"{(book / 'search.html').as_uri()}?q={query}")
     first = page.locator("#search-results li a").first
-    assert first.get_attribute("href") == "api.html#seaclutter.fit_pareto"
+    assert first.get_attribute("href") in ("api.html#seaclutter.fit_pareto", "api.html#fit-pareto")
 
 
 def test_a_link_from_the_verdicts_lands_on_its_verdict(book, page):
