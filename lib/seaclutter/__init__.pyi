@@ -15,6 +15,7 @@ from .mixture.fitting import fit_mixture as fit_mixture
 from .mixture.law import Mixture as Mixture
 from .pareto.fitting import fit_pareto as fit_pareto
 from .pareto.law import Pareto as Pareto
+from .plots.detection import plot_dwells as plot_dwells
 from .plots.detection import plot_map as plot_map
 from .reading import ReadError as ReadError
 from .reading import Recording as Recording

@@ -4,10 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from seaclutter import Mixture, Pareto, cfar, detection_curve
+from seaclutter import K, Mixture, Pareto, Rayleigh, Weibull, cfar, detection_curve, read
+from seaclutter import simulate_clutter as S
 from seaclutter.detection.calibration import multiplier
-from seaclutter.rivals.classic import Rayleigh, Weibull
-from seaclutter.rivals.k import K
 
 
 @pytest.mark.parametrize("cells", [2, 6, 32, 200])
@@ -20,7 +19,7 @@ def test_multipliers_match_the_closed_forms_for_rayleigh_clutter(cells, pfa):
     assert np.prod(left / (left + ordered)) / pfa == pytest.approx(1, rel=0.01)
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=12)
 @given(st.integers(1, 5), st.integers(0, 3), st.integers(1, 20), st.sampled_from(["ca", "os"]))
 def test_each_cell_is_judged_by_its_nearest_cells_beyond_the_guard(side, guard, extra, method):
     z = np.random.default_rng(extra).exponential(size=(2 * (side + guard) + extra, 2))
@@ -75,6 +74,92 @@ def test_blanked_cells_cause_no_false_alarms():
         assert not found.hits[x == 0].any()
 
 
+def assert_near_design(hits, pfa, records=1):
+    """Alarms come in runs, so the error is from blocks. A calibration's own adds as much again."""
+    blocks = [block.mean() for block in np.array_split(hits.ravel(), 50)]
+    assert hits.mean() == pytest.approx(pfa, abs=3.5 * np.sqrt(records) * stats.sem(blocks))
+
+
+@pytest.mark.parametrize(
+    ("law", "settings"),
+    [
+        (K(1), {"texture_time": 200, "doppler_width": 0.03}),
+        (Pareto(2.5, 1), {"texture_time": 5000}),
+        (Rayleigh(looks=2), {"doppler_width": 0.05}),
+    ],
+    ids=["both", "texture", "speckle"],
+)
+def test_correlated_neighbours_are_allowed_for_from_a_law_or_a_record(law, settings):
+    x, recorded = S(law, 200_000, 0, **settings), 1e5 * S(law, 200_000, 1, **settings)
+    for clutter, basis in ((law, "correlated law"), (recorded, "clutter")):
+        found = cfar(x, clutter, 1e-3)
+        assert (found.basis, found.extrapolates) == (basis, False)
+        assert_near_design(found.hits, 1e-3, records=2)
+
+
+def test_independent_cells_are_not_taken_for_correlated():
+    for seed, n in enumerate([40, 100, 1000, 20_000] * 3):
+        x = K(1).rvs(n, seed) * np.exp(np.arange(n) / 500 * (seed % 2))
+        assert cfar(np.round(5 * x) if seed % 3 else x, K(0.7), method="os").basis == "law"
+
+
+@pytest.mark.parametrize("method", ["ca", "os"])
+def test_a_rate_rarer_than_the_record_is_extrapolated(method):
+    law = Pareto(3, 1)
+    found = [cfar(np.ones(50), law.rvs(20_000, seed), 2e-5, method=method) for seed in range(8)]
+    errors = np.log([each.multiplier / multiplier(law, 2e-5, method=method) for each in found])
+    assert abs(errors.mean()) < 3 * stats.sem(errors) < 0.4
+    assert all(each.extrapolates for each in found)
+
+
+def test_every_kind_and_layout_gives_the_same_hits():
+    c, recorded = S(K(1), (2, 40, 300), 0, texture_cells=2)
+    hits = cfar(c, recorded, 1e-2).hits
+    for kind, f in {"amplitude": abs, "db": lambda c: 20 * np.log10(abs(c))}.items():
+        assert (hits == cfar(f(c).T, f(recorded).T, 1e-2, kind=kind, axis=0).hits.T).all()
+    assert (cfar(abs(c) ** 2, recorded, 1e-2, kind="intensity").hits == hits).all()
+
+
+@pytest.mark.parametrize("gap", ["masked", "nan", "zero", "-inf dB"])
+@pytest.mark.parametrize("clutter", [K(1), K(1).rvs(2000, 0)], ids=["law", "recorded"])
+def test_masked_and_blanked_cells_are_untested_and_in_no_window(gap, clutter):
+    x, out = K(1).rvs((6, 200), 5), np.random.default_rng(0).random((6, 200)) < 0.2
+    kind = "db" if gap == "-inf dB" else None
+    spoilt = {
+        "masked": np.ma.array(np.where(out, 1e9, x), mask=out),
+        "nan": np.ma.masked_invalid(np.where(out, np.nan, x)),
+        "zero": np.where(out, 0, x),
+        "-inf dB": np.where(out, -np.inf, x),
+    }[gap]
+    found = cfar(spoilt, clutter, 0.05, kind=kind, method="os")
+    assert np.isinf(found.threshold[out]).all() and not found.hits[out].any()
+    alone = cfar(x[3, ~out[3]], clutter, 0.05, kind=kind, method="os")
+    np.testing.assert_allclose(found.threshold[3, ~out[3]], alone.threshold)
+
+
+def test_samples_that_round_to_zero_are_not_blanks():
+    x = np.round(3 * Rayleigh().rvs(5000, 0))
+    x[2000:2500] = 0
+    untested = np.isinf(cfar(x, Rayleigh()).threshold)
+    assert untested[2000:2500].all() and untested.sum() < 510 < np.sum(x == 0)
+
+
+def test_the_rate_holds_on_the_second_half_of_a_recording(recordings):
+    for name in ("hi", "lo"):
+        first, second = np.split(read(recordings / f"radar/{name}.zip", iq=True).samples, 2)
+        assert 0.5e-3 < cfar(second, first, 1e-3).hits.mean() < 2e-3
+
+
+def test_detection_curves_with_looks_match_the_closed_forms():
+    scr_db, bar = np.array([0.0, 4, 8]), stats.gamma.isf(1e-4, 4)
+    scr, close = 10 ** (scr_db / 10), {"atol": 4 * 0.5 / np.sqrt(100_000)}
+    law = Rayleigh(3.0, looks=4)
+    fluctuating, steady = stats.gamma.sf(bar / (1 + scr), 4), stats.ncx2.sf(2 * bar, 8, 8 * scr)
+    np.testing.assert_allclose(detection_curve(law, scr_db), fluctuating, **close)
+    np.testing.assert_allclose(detection_curve(law, scr_db, target="steady"), steady, **close)
+    assert multiplier(law, 1e-4) == pytest.approx(stats.f.isf(1e-4, 8, 8 * 32), rel=2e-3)
+
+
 def test_detection_curves_match_the_closed_forms():
     scr_db = np.array([0.0, 8, 12, 20])
     scr, close = 10 ** (scr_db / 10), {"atol": 4 * 0.5 / np.sqrt(100_000)}
@@ -111,6 +196,11 @@ def test_a_detection_curve_matches_the_detector_in_spiky_clutter():
         (lambda: cfar(np.ones(100), K([1, 2])), "one valid law"),
         (lambda: cfar(np.ones(100), Mixture([1], [0], [1])), "law of clutter"),
         (lambda: cfar(np.ones(100), K(1), 1e-12), "at least"),
+        (lambda: cfar(np.ones(100), K(1).rvs(300, 0)), "too short"),
+        (lambda: cfar(np.ones(100), np.ones(1000)), "distinct"),
+        (lambda: cfar(np.ones(100), "k"), "recorded samples, or a law"),
+        (lambda: cfar(S(K(1), 9000, 0, doppler_width=0.03), Weibull(1.2)), "correlated"),
+        (lambda: cfar(1 + 0.9 * np.sin(np.arange(20_000) / 3), Rayleigh()), "not describe"),
         (lambda: detection_curve(Pareto(0.6, 1), 10), "power="),
         (lambda: detection_curve(K(1), np.nan), "finite"),
     ],

@@ -27,6 +27,16 @@ def test_envelope_recovers_a_modulation_from_integers_with_an_offset():
     np.testing.assert_allclose(envelope(counts)[400:-400], modulation[400:-400], rtol=3e-3)
 
 
+@pytest.mark.parametrize("baseband", [False, True])
+def test_a_band_keeps_drift_and_other_tones_out_of_the_envelope(baseband):
+    t = np.arange(20_000) / 48_000
+    modulation = 1 + 0.5 * np.cos(2 * np.pi * 30 * t)
+    x = modulation * np.exp(2j * np.pi * 12_000 * t) + 20 * np.exp(2j * np.pi * 9000 * t)
+    x = (x if baseband else x.real) + 1000 * np.exp(-10 * t)
+    both = envelope(np.c_[x, 2 * x], band=(11_500, 12_500), rate=48_000)
+    np.testing.assert_allclose(both[600:-600], np.outer(modulation, [1, 2])[600:-600], rtol=0.02)
+
+
 def test_the_chain_makes_decaying_noise_rayleigh_and_keeps_an_echo():
     n, pulse = 60_000, np.sin(0.6 * np.arange(200) + 0.003 * np.arange(200) ** 2)
     decay = (1 + np.arange(n) / 3000) ** -2.0
@@ -54,6 +64,7 @@ def test_decay_is_removed_per_channel_in_any_units():
         (lambda: matched_filter(np.ones(5), np.ones(6)), "no longer"),
         (lambda: matched_filter(np.ones(5), np.zeros(2)), "non-zero"),
         (lambda: envelope([1.0, np.nan]), "NaN"),
+        (lambda: envelope(np.ones(9), band=(100, 200)), "give the rate"),
         (lambda: envelope([]), "array of numbers"),
         (lambda: remove_decay(np.ones(10), 10), "window"),
         (lambda: remove_decay(np.r_[np.ones(50), np.zeros(50)], 10), "silence"),

@@ -13,7 +13,7 @@ from importlib import import_module
 
 from .options import printable
 
-COMMANDS = ("fit", "report", "survey", "figures", "data")
+COMMANDS = ("fit", "report", "survey", "detect", "figures", "data")
 
 
 def build_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:

@@ -21,6 +21,7 @@ FEWEST_DWELLS = 10  # of clutter, to calibrate on
 _ORDER = 16  # of the autoregression that describes the clutter's spectrum
 _LOADING = 0.003  # a receiver's spurs lie 25 dB or more below the clutter; look no deeper
 _SIDE, _GUARD = 16, 3  # neighbours and skipped frequencies on each side, at two to a Doppler bin
+_AMPLE = 1000  # dwells of clutter; fewer may hold none of the sea's rarer bursts
 _MOST = 1 << 16  # dwells calibrated on
 
 
@@ -67,24 +68,43 @@ class Dwells:
 class Detector(NamedTuple):
     """The clutter's offset and inverse covariance R⁻¹, and pᴴR⁻¹p for each Doppler vector p."""
 
-    offset: complex
+    offset: np.complex128
     inverse: Samples
     gains: Array
 
-    def scan(self, dwells: Samples, index: NDArray[np.intp]) -> tuple[Array, Array]:
-        """The greatest contrast in each of `dwells[index]`, and its cycles per pulse."""
-        size = len(self.gains)
-        side = min(_SIDE, size // 2 - _GUARD - 1)
-        best, where = np.empty(len(index)), np.empty(len(index), int)
-        for part in chunks(len(index), (1 << 16) // size):
-            x = dwells[index[part]] - np.complex128(self.offset)
-            power = np.abs(fft.fft(x @ self.inverse.T, size)) ** 2 / self.gains
-            mean = ndimage.uniform_filter1d(power, side, mode="wrap")
-            level = np.roll(mean, _GUARD + (side + 1) // 2, 1)
-            level += np.roll(mean, -(_GUARD + 1 + side // 2), 1)
-            contrast = 2 * power / np.maximum(level, 1e-12 * power.max(1, keepdims=True) + 1e-300)
-            best[part], where[part] = contrast.max(axis=1), contrast.argmax(axis=1)
-        return best, fft.fftfreq(size)[where]
+    def scan(self, dwells: Samples, index: NDArray[np.intp]) -> Array:
+        """The contrast, and the cycles per pulse, of what stands out most in `dwells[index]`."""
+        parts = chunks(len(index), (1 << 15) // len(self.inverse))
+        return np.hstack([self._best(dwells[index[part]] - self.offset) for part in parts])
+
+    def _best(self, x: Samples) -> Array:
+        pulses, size, rows = x.shape[1], len(self.gains), np.arange(len(x))[:, None]
+        side = _side(pulses)
+        y = x @ self.inverse.T
+        power = self._bank(y)
+        mean = ndimage.uniform_filter1d(power, side, mode="wrap")
+        level = np.roll(mean, _GUARD + (side + 1) // 2, 1) + np.roll(
+            mean, -_GUARD - 1 - side // 2, 1
+        )
+        best = (power / np.maximum(level, 1e-300)).argmax(axis=1)[:, None]
+
+        # A tone's sidelobes would hold its contrast under 25 dB however strong it was. So fit it,
+        # between the bank's frequencies, and take the neighbours' level from what is left.
+        low, top, high = np.sqrt(power[rows, (best + np.arange(-1, 2)) % size]).T
+        shift = np.clip((high - low) / np.maximum(4 * top - 2 * (low + high), 1e-150), -1, 1)
+        frequency = (best[:, 0] + shift) / size
+        p = np.vander(np.exp(2j * np.pi * frequency), pulses, increasing=True)
+        filtered = p @ self.inverse.T
+        output, gain = np.vecdot(p, y), np.vecdot(p, filtered).real
+        rest = self._bank(y - (output / gain)[:, None] * filtered)
+        steps = _GUARD + 1 + np.arange(side)
+        level = rest[rows, (best + np.r_[-steps, steps]) % size].mean(axis=1)
+        peak = abs(output) ** 2 / gain
+        return np.array([peak / (level + 1e-12 * peak + 1e-300), (frequency + 0.5) % 1 - 0.5])
+
+    def _bank(self, y: Samples) -> Array:
+        """|pᴴy|² / pᴴR⁻¹p at two frequencies to a Doppler bin, for y = R⁻¹x."""
+        return np.abs(fft.fft(y, len(self.gains))) ** 2 / self.gains  # type: ignore[no-any-return]
 
 
 def detect(
@@ -98,7 +118,7 @@ def detect(
 ) -> Dwells:
     """Detect targets by their Doppler, one dwell of pulses at a time.
 
-    In a dwell x, the filter for Doppler vector p gives |pᴴR⁻¹x|² / pᴴR⁻¹p, where R comes from
+    In a dwell x, the filter for Doppler vector p gives ``|pᴴR⁻¹x|² / pᴴR⁻¹p``. R comes from
     Tyler's covariance of `clutter`. The adaptive normalised matched filter divides that by its mean
     over all frequencies. Here the mean is over the nearest 16 bins, which follows the sea's
     spectrum as it changes from dwell to dwell. Either way the clutter's power plays no part.
@@ -112,7 +132,7 @@ def detect(
         many columns as `c` has cells, each cell uses its own; otherwise all serve every cell.
     pfa
         The share of clutter's dwells that may give a hit, at any frequency. The threshold is set
-        on `clutter` and raised by its standard error, so a short or bursty record errs low.
+        on `clutter` and raised by its standard error, or by two on under 1,000 dwells.
     pulses
         Pulses in a dwell, from 8 to 1024. Longer dwells find weaker targets, if they are steady.
     rate
@@ -128,7 +148,7 @@ def detect(
     >>> c = sea[:640].copy()
     >>> c[128:192] += 0.3 * np.exp(2j * np.pi * 0.25 * np.arange(64))
     >>> found = sc.detect(c, sea[640:], pfa=1e-3, rate=1000)
-    >>> print(np.flatnonzero(found.hits), found.doppler[found.hits])
+    >>> print(np.flatnonzero(found.hits), found.doppler[found.hits].round())
     [2] [250.]
     """
     require_share("pfa", pfa)
@@ -206,9 +226,9 @@ def _train(
             f"the clutter is too short: it needs {FEWEST_DWELLS} whole dwells of {pulses} pulses",
             "too-short",
         )
-    offset = clutter_record(sea[live][: 1 << 17], "iq").health.offset
+    offset = np.complex128(clutter_record(sea[live][: 1 << 17], "iq").health.offset)
     dwells = sliding_window_view(samples, pulses)
-    snapshots = dwells[starts[:: len(starts) // 4096 + 1], : _ORDER + 1] - np.complex128(offset)
+    snapshots = dwells[starts[:: len(starts) // 4096 + 1], : _ORDER + 1] - offset
 
     # A small covariance is well measured even on a short record. The autoregression that it
     # implies extends it to the length of a dwell.
@@ -220,7 +240,15 @@ def _train(
 
     contrast = detector.scan(dwells, starts[:: max(pulses // 4, len(starts) // _MOST)])[0]
     # In Gaussian clutter this has an exponential tail, which extrapolates well.
-    score = np.log1p(contrast / _SIDE)
+    score = np.log1p(contrast / _side(pulses))
     blocks = np.array_split(np.arange(len(score)), 8)
     error = np.sqrt(7) * np.std([sampled_level(np.delete(score, part), pfa) for part in blocks])
-    return detector, _SIDE * float(np.expm1(sampled_level(score, pfa) + error))
+    level = sampled_level(score, pfa) + error
+    if len(starts) < _AMPLE * pulses:  # then never undercut white noise, and allow twice the error
+        level = max(level, np.log(2 * pulses / pfa) / _side(pulses)) + error
+    return detector, _side(pulses) * float(np.expm1(level))
+
+
+def _side(pulses: int) -> int:
+    """The neighbours on each side of a frequency: fewer where they would meet round the back."""
+    return min(_SIDE, pulses - _GUARD - 1)

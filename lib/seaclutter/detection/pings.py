@@ -31,7 +31,7 @@ class Pings:
         (low, high) in hertz; NaN if there is no ping.
     spans : ndarray, shape (pings, 2)
         Each tail's first sample and its end: from the end of the direct blast until the level is
-        within 3 dB of the background, or the next ping arrives.
+        back at the background, or the next ping arrives.
     rate, waveform
         As given.
     """

@@ -1,5 +1,6 @@
-"""Maps over time and range, and achieved against design false-alarm rates."""
+"""Maps over time and range, hits over time and Doppler, and false-alarm rates."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -8,7 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
+from ..detection.doppler import Dwells
 from ..detection.maps import Map
 from ..fitting.samples import from_intensity, to_intensity
 from . import style
@@ -46,6 +49,44 @@ def plot_map(found: Map, rate: float | None = None) -> Figure:
     return fig
 
 
+def plot_dwells(c: ArrayLike, found: Dwells, names: Sequence[str] | None = None) -> Figure:
+    """Draw the spectrum of I/Q over time and Doppler, with a ring round each hit.
+
+    Parameters
+    ----------
+    c : array_like of complex, shape (n,) or (n, cells)
+        What `detect` searched, time first. Of many cells, the four with most hits are drawn.
+    found
+        From `detect`.
+    names
+        The cells' names, in place of their numbers.
+    """
+    count, pulses = len(found.hits), found.pulses
+    hits, doppler = found.hits.reshape(count, -1), found.doppler.reshape(count, -1)
+    dwells = np.nan_to_num(np.asarray(c)[: count * pulses]).reshape(count, pulses, -1)
+    cells = np.sort(np.argsort(-hits.sum(axis=0), kind="stable")[:4])
+    times = (np.arange(count) + 0.5) * pulses / found.rate
+    bins = np.fft.fftshift(np.fft.fftfreq(pulses, 1 / found.rate))
+    half = found.rate / pulses / 2
+    extent = (0, count * pulses / found.rate, bins[0] - half, bins[-1] + half)
+    size = (style.PAGE, 0.8 + 2 * len(cells))
+    fig, axes = plt.subplots(len(cells), figsize=size, sharex=True, squeeze=False)
+    for ax, cell in zip(axes[:, 0], cells, strict=True):
+        spectra = np.fft.fft(dwells[:, :, cell] * np.hanning(pulses), norm="ortho")
+        power = from_intensity(abs(np.fft.fftshift(spectra, axes=1).T) ** 2, "db")
+        low, high = np.quantile(power[power > -np.inf], [0.1, 0.9995]) if spectra.any() else (0, 1)
+        image = ax.imshow(power, "Greys", vmin=low, vmax=high, origin="lower", extent=extent)
+        fig.colorbar(image, ax=ax, label="Power (dB)")
+        own = hits[:, cell]
+        ax.plot(times[own], doppler[own, cell], "o", color=style.VERMILION, mfc="none", mew=0.7)
+        name = f"Cell {names[cell] if names else cell}: " if hits.shape[1] > 1 else ""
+        ax.set_title(f"{name}{own.sum():,} hits in {count:,} dwells", parse_math=False)
+        ax.set(aspect="auto", ylabel="Doppler (Hz)" if found.rate != 1 else "Cycles per pulse")
+        ax.grid(False)
+    axes[-1, 0].set_xlabel("Time (s)" if found.rate != 1 else "Pulse")
+    return fig
+
+
 def rate_ratios(table: pd.DataFrame) -> pd.DataFrame:
     """From `compare`'s table: achieved over design false-alarm rate, a column for each design."""
     rates = table.filter(like="pfa ").rename(columns=lambda name: float(name.split()[1]))
@@ -58,7 +99,7 @@ def draw_rate_ratios(ax: Axes, ratios: pd.DataFrame, least: float = 0.02) -> Non
     Ratios below `least`, zero among them, are drawn at `least`.
     """
     ax.axhspan(1 / 1.5, 1.5, color=style.LIGHT_GREY, linewidth=0)
-    for name, row in ratios.iterrows():
-        ax.plot(row.index, row.clip(lower=least), **style.marked(str(name)))
+    for name, look in style.looks(ratios.index).items():
+        ax.plot(ratios.columns, ratios.loc[name].clip(lower=least), **look)
     ax.set(xscale="log", yscale="log", xlabel="Design rate", ylabel="Achieved / design")
     ax.xaxis.set_inverted(True)
