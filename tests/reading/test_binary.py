@@ -81,6 +81,15 @@ class TestMat:
         assert sc.read(path, variable="vv").rate == 50
 
 
+@pytest.mark.parametrize("kind", ["cell", "table"])
+def test_a_v73_container_is_named(tmp_path, kind):
+    save_v73(path := tmp_path / "x.mat", echo=noise(6), range=np.arange(100.0))
+    with h5py.File(path, "r+") as file:
+        file["echo"].attrs["MATLAB_class"] = np.bytes_(kind)
+    with pytest.raises(ReadError, match=f"skipped 'echo' .a {kind} array"):
+        sc.read(path)
+
+
 def test_a_struct_and_its_rate(tmp_path):
     save_v5(tmp_path / "s.mat", run={"echo": noise(100), "fs": 8.0, "site": "x"})
     recording = sc.read(tmp_path / "s.mat")

@@ -36,6 +36,13 @@ def test_lossy_sound(tmp_path, name):
     assert_allclose(sc.read(path).samples, soundfile.read(path)[0], atol=1e-6)
 
 
+@pytest.mark.parametrize("form", sorted(soundfile.available_formats().keys() - {"RAW", "SD2"}))
+def test_whatever_libsndfile_writes_is_read(tmp_path, form):
+    suffix = {"IRCAM": "sf", "MPC2K": "mpc", "MAT4": "mat", "MAT5": "mat"}.get(form, form.lower())
+    sound(path := tmp_path / f"x.{suffix}", X[:, 0], form=form)
+    assert len(sc.read(path).samples) == soundfile.info(path).frames
+
+
 def test_flac_with_a_tag_or_no_stated_length(tmp_path):
     data = sound(path := tmp_path / "x.flac")
     unstated = data[:21] + bytes([data[21] & 0xF0, 0, 0, 0, 0]) + data[26:]

@@ -58,6 +58,12 @@ def test_time_and_rate_come_from_the_names(read, dimension, unit, rate):
     assert_array_equal(read(data, transpose=True).samples, x.T)
 
 
+def test_a_time_variable_that_is_no_coordinate(read):
+    time = ("k", np.arange(400) * 4.0, {"units": "milliseconds since 2020-01-01"})
+    recording = read(xr.Dataset({"echo": (("x", "k"), X.reshape(5, 400)), "clock": time}))
+    assert (recording.samples.shape, recording.rate) == ((400, 5), 250)
+
+
 def test_dates_as_xarray_writes_them_give_the_rate(read):
     time = np.datetime64("2024-05-01T12:00", "ns") + np.arange(2000) * np.timedelta64(250, "us")
     assert read(xr.Dataset({"echo": ("time", X)}, {"time": time})).rate == 4000

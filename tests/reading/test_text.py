@@ -141,6 +141,11 @@ def test_row_names_as_r_writes_them(read):
 
 def test_one_row_is_one_record(read):
     assert_array_equal(read("1.5,2.5,0.5,4,7\n").samples, [1.5, 2.5, 0.5, 4, 7])
+    assert read("a,b,c\n1.5,2.5,4\n").samples.shape == (1, 3)
+
+
+def test_a_real_column_beside_a_complex_one_stays_real(read):
+    assert read("z,level\n1+2j,3.5\n2-1j,0.5\n", channels="level").samples.dtype == float
 
 
 def test_columns_by_name_number_and_span(read):

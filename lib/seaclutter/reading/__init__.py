@@ -158,8 +158,9 @@ def read(
             samples = correct_iq(samples)
             notes.append("offset and I/Q imbalance were corrected")
         time = time_axis(table, options)
-        if rate is None and table.time in (None, time):
-            rate = float(table.rate or 0) or stored_rate(tables, (*table.shape, 1)[time], notes)
+        if rate is None and table.rate and time == (table.time or 0):
+            rate = float(table.rate)
+        rate = rate or stored_rate(tables, (*table.shape, 1)[time], options, notes)
 
     unnamed = not (table.names or others) and iq is channels is None
     may_be_iq = unnamed and samples.shape[1] == 2 and samples.dtype.kind != "c"

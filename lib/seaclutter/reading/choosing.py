@@ -71,7 +71,9 @@ def choose_variables(
     return {likely[0]: groups[likely[0]]}
 
 
-def stored_rate(tables: dict[str, Table], rows: int, notes: list[str]) -> float | None:
+def stored_rate(
+    tables: dict[str, Table], rows: int, options: Options, notes: list[str]
+) -> float | None:
     """Return the rate that a variable beside the samples states or implies."""
     for name, table in tables.items():
         rate, size, field = None, math.prod(table.shape), name.rpartition(".")[2]
@@ -80,6 +82,7 @@ def stored_rate(tables: dict[str, Table], rows: int, notes: list[str]) -> float 
         elif is_rate(field) and size == 1:
             rate = _start(table, 1).item()
         elif is_time(field) and size == max(table.shape, default=0) == rows:
+            options.admit(size * table.dtype.itemsize, f"the times in {name!r}")
             rate = rate_of(_start(table, size).ravel(), field, notes)
         if rate and 0 < rate.real < math.inf:
             return float(rate.real)

@@ -16,11 +16,7 @@ from .table import Contents, Options, ReadError, listing, option
 # Each format's first bytes, the suffixes that promise it, and its reader. That is imported only
 # when needed, because most bring a slow library with them.
 _FORMATS = {
-    "sound": (
-        rb"RIF[FX]|RF64|fLaC|OggS",
-        ".wav .flac .aif .aiff .mp3 .sf .htk",
-        "sound.open_sound",
-    ),
+    "sound": (rb"RIF[FX]|RF64|fLaC|OggS", ".wav .flac .mp3 .sf .htk .sds .mpc", "sound.open_sound"),
     "NPY": (rb"\x93NUMPY", ".npy", "arrays.open_npy"),
     "MAT": (rb".{124}(\x00\x01IM|\x01\x00MI)", ".mat", "matlab.open_mat"),
     "HDF5": (rb"(.{512})?\x89HDF", ".h5 .hdf5 .mat .nc .cdf", "hdf5.open_hdf5"),
@@ -58,7 +54,7 @@ def open_file(path: Path, options: Options) -> Contents:
         return open_raw(path, options)
     if options.dtype is not None and found[0] not in ("zip", "gzip"):
         raise ReadError(f"has a header ({found[0]}), so {option('dtype')} does not apply")
-    for name in _OTHERS.keys() & (promised or found)[:1]:
+    if (name := next(iter(promised + found), "")) in _OTHERS:
         raise ReadError(f"is {name}, which is not read; open it with {_OTHERS[name][2]}")
     if found and promised and found[0] not in promised:
         raise ReadError(f"is mislabelled: it is named {suffix} but holds {found[0]}")
@@ -100,9 +96,7 @@ def open_zip(path: Path, options: Options) -> Contents:
     names = [name for name in members if name in options.variables] or members
     if len(names) != 1:
         held = listing([repr(name) for name in members])
-        raise ReadError(
-            f"holds {held}; choose one with {option('variable')}" if held else "is empty"
-        )
+        raise ReadError(f"holds {held}; choose with {option('variable')}" if held else "is empty")
     options.variables[:] = [name for name in options.variables if name not in names]
     contents = _unpacked(archive.open(names[0]), names[0], options)
     return {name or names[0]: table for name, table in contents.items()}

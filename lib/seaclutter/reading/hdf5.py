@@ -1,14 +1,15 @@
 """MAT files of version 7.3, and other HDF5 files, through h5py."""
 
 import math
+import re
 from pathlib import Path
 
 import h5py
+import numpy as np
 
 from .table import Contents, Options, ReadError, Table, listing
 
 _NETCDF = {"DIMENSION_LIST", "_Netcdf4Dimid", "scale_factor", "add_offset", "_FillValue"}
-_NOT_SAMPLES = {b"char": "text", b"logical": "a logical array", b"cell": "a cell array"}
 _ELSEWHERE = "kept in another file"  # and never followed: a recording is one file
 
 
@@ -37,11 +38,14 @@ def open_hdf5(path: Path, options: Options) -> Contents:
 
 
 def _table(data: h5py.Dataset, matlab: bool) -> Table | str:
-    kind, chunk = data.attrs.get("MATLAB_class"), math.prod(data.chunks or ())
+    kind = np.bytes_(data.attrs.get("MATLAB_class", b"")).decode()
+    chunk = math.prod(data.chunks or ())
     if data.external or data.is_virtual:
         return _ELSEWHERE
-    if kind in _NOT_SAMPLES or data.shape is None or "MATLAB_empty" in data.attrs:
-        return _NOT_SAMPLES.get(kind, "empty")
+    if data.shape is None or "MATLAB_empty" in data.attrs:
+        return "empty"
+    if kind and not re.fullmatch(r"double|single|u?int\d+", kind):
+        return "text" if kind == "char" else f"a {kind} array"
     if kind or matlab:  # MATLAB stores columns first, so HDF5 shows its axes in reverse
         return Table(data.shape[::-1], data.dtype, lambda box: data[box[::-1]].T, chunk)
     return Table.of(data, chunk)

@@ -39,7 +39,7 @@ def iq_fields(table: Table) -> list[str]:
 def time_axis(table: Table, options: Options) -> int:
     """Return the last axis longer than 1 if transposed, else the one named as time or the first."""
     axes = [axis for axis, length in enumerate(table.shape) if length != 1] or [0]
-    return axes[-1] if options.transpose else table.time or axes[0]
+    return axes[-1] if options.transpose else axes[0] if table.time is None else table.time
 
 
 def load_all(
@@ -63,9 +63,10 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
     """Return samples as time by channels, into which all other axes are flattened, and names."""
     across, time = list(table.shape or [1]), time_axis(table, options)
     rows, count = _rows(options.span, across.pop(time)), math.prod(across)
-    columns = _columns(options.channels, count, table.names)
+    stored = table.names if time == 0 else ()
+    columns = _columns(options.channels, count, stored)
     lone = name if count == 1 else ""
-    names = [table.names[j] if table.names else lone or str(j) for j in columns]
+    names = [stored[j] if stored else lone or str(j) for j in columns]
     if table.unit.startswith("dB"):  # the commands take the kind from the name
         names = [f"{name} (dB)" for name in names]
     pairs = {} if table.dtype.kind in "cV" else _pairs(names, options.iq)
@@ -127,7 +128,7 @@ def _columns(channels: Any, count: int, names: Sequence[str]) -> Sequence[int]:
 
 def _pairs(names: Sequence[str], iq: bool | None) -> dict[str, tuple[int, int]]:
     """Return the places of I and Q in each pair: by their names, or else as neighbours if asked."""
-    pairs = {} if iq is False else iq_pairs(names)
+    pairs = {} if iq is False or all(map(str.isdigit, names)) else iq_pairs(names)
     if pairs or not iq:
         return pairs
     if len(names) % 2:

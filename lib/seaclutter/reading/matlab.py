@@ -62,7 +62,7 @@ def _elements(path: Path) -> Iterator[tuple[int, bool]]:
         while (start := stream.tell()) < end:
             head = stream.read(1024)
             kind, stored = struct.unpack_from(f"{order}II", head)
-            if start + 8 + stored > end:
+            if start + stored > end:  # some writers count the tag's 8 bytes twice
                 raise ReadError(f"is truncated: it ends {start + 8 + stored - end} bytes early")
             if kind == _COMPRESSED:
                 head = zlib.decompressobj().decompress(head[8:], 24)

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..fitting.samples import Samples
 
-_PARTS = [("real", "imaginary"), ("real", "imag"), ("re", "im"), ("inphase", "quadrature")]
-_PARTS += [("i", "q")]
+_PARTS = ["real imaginary", "real imag", "re im", "inphase quadrature", "i q"]
 _TIME = re.compile(r"(t|time|times|timestamp|datetime|seconds?|secs?|elapsed(time)?|zeit|temps)")
 _AXIS = re.compile(
     r"(range|distance|depth|azimuth|elevation|bearing|angle|freq|frequency|lat|latitude|lon"
@@ -83,10 +83,11 @@ def rate_of(times: Samples, name: str, notes: list[str]) -> float | None:
 def iq_pairs(names: Sequence[str]) -> dict[str, tuple[int, int]]:
     """Return the places of I and Q among names, by label: "hh" for Ihh and Qhh, else "iq"."""
     stems = [split_unit(name)[0] for name in names]
-    places = {stem: place for place, stem in enumerate(stems) if stems.count(stem) == 1}
+    counts = Counter(stems)
+    places = {stem: place for place, stem in enumerate(stems) if counts[stem] == 1}
     pairs: dict[str, tuple[int, int]] = {}
     for stem, place in places.items():
-        for i, q in _PARTS:
+        for i, q in map(str.split, _PARTS):
             for match in re.finditer(f"^{i}|{i}(?=\\d*$)", stem):
                 before, after = stem[: match.start()], stem[match.end() :]
                 if before + q + after in places:

@@ -35,6 +35,7 @@ def open_netcdf(path: Path, options: Options, hdf5: bool = False) -> Contents:
             if variable.dtype.kind == "f" and "missing_value" not in variable.attrs:
                 variable.attrs.setdefault("_FillValue", variable.dtype.type(_DEFAULT_FILL))
         data = xr.decode_cf(stored, **_NO_DATES)
+        data = data.set_coords([k for k in data if data[k].ndim == 1 and is_time(_title(data[k]))])
         for key in data.variables:
             name = f"{group}/{key}".strip("/").replace("/", ".")
             is_coordinate = key in data.coords and data[key].ndim
@@ -46,17 +47,20 @@ def _table(data: xr.DataArray) -> Table:
     """Describe a variable, with the time axis and the rate that its dimensions give."""
     table = Table.of(data.variable, math.prod(data.encoding.get("chunksizes") or ()))
     table.fill_values, table.unit = data.dtype.kind in "fc", str(data.attrs.get("units"))
-    clocks = {}
-    for key, coordinate in data.coords.items():
-        unit = str(coordinate.attrs.get("units", "")).partition(" since ")[0]
-        if coordinate.ndim == 1 and is_time(title := f"{key} ({unit})" if unit else str(key)):
-            clocks[coordinate.dims[0]] = coordinate.values, title
+    clocks = {x.dims[0]: x for x in data.coords.values() if x.ndim == 1 and is_time(_title(x))}
     if axes := [str(axis) for axis in data.dims if data.sizes[axis] != 1]:
         time = min(axes, key=lambda x: (not _SLOW_TIME.match(x), x not in clocks, is_axis(x)))
         table.time = data.dims.index(time)
-        table.notes.append(f"its dimensions are {', '.join(axes)}, and time is {time}")
-        table.rate = rate_of(*clocks[time], table.notes) if time in clocks else None
+        if len(axes) > 1:
+            table.notes.append(f"time runs along {time}, of the dimensions {', '.join(axes)}")
+        if time in clocks:
+            table.rate = rate_of(clocks[time].values, _title(clocks[time]), table.notes)
     return table
+
+
+def _title(data: xr.DataArray) -> str:
+    unit = str(data.attrs.get("units", "")).partition(" since ")[0]
+    return f"{data.name} ({unit})" if unit else str(data.name)
 
 
 def _ipix(file: xr.Dataset) -> Contents:

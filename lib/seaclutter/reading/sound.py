@@ -15,6 +15,7 @@ _UNKNOWN_SIZES = (2**31, 2**32, 2**63)
 # A fit makes its own float64 copy, and a longer record should not be held twice at that size.
 _MOST_DOUBLES = 2**26
 _BLOCK = 2**16
+_UNCOMPRESSED = "(WAV|WAVEX|RF64|AIFF|CAF|AU) (PCM|FLOAT|DOUBLE)"
 _TRUNCATED = "is truncated: it was cut short of the samples that its header declares"
 
 
@@ -49,7 +50,7 @@ def open_sound(path: Path, options: Options) -> Contents:
         return samples
 
     names = list(map(str, range(sound.channels)))
-    table = Table((frames, len(names)), dtype, fetch, names=names, rate=sound.samplerate)
+    table = Table((frames, len(names)), dtype, fetch, time=0, names=names, rate=sound.samplerate)
     return {"": table}
 
 
@@ -59,19 +60,18 @@ def _check_length(path: Path, sound: soundfile.SoundFile, options: Options) -> N
     log = sound.extra_info
     sizes = "data|SSND|Data Size|riff|Riff size" + ("|RIF[FX]|FORM" if len(log) > 2000 else "")
     for declared, held in re.findall(rf"(?:{sizes}) *: (\d+) \(should be (\d+)\)", log):
-        if int(declared) > int(held) and all(
-            abs(int(declared) - n) > 2**16 for n in _UNKNOWN_SIZES
-        ):
+        stated = all(abs(int(declared) - size) > 2**16 for size in _UNKNOWN_SIZES)
+        if stated and int(declared) > int(held):
             raise ReadError(_TRUNCATED)
     if re.search("end-of-stream bit|Junk after the last page|truncated file", log):
         raise ReadError(_TRUNCATED)
-    if sound.format == "FLAC" or not re.match("PCM|FLOAT|DOUBLE", sound.subtype):
+    if not re.match(_UNCOMPRESSED, f"{sound.format} {sound.subtype}"):
         return
     with path.open("rb") as stream, soundfile.SoundFile(stream) as measured:
         measured.seek(0, soundfile.SEEK_END)
         spare, rest = path.stat().st_size - stream.tell(), stream.read(_BLOCK).lstrip(b"\0")
     # Only a little padding, a chunk or a tag may follow the samples.
-    tagged = re.match(rb"\w[\w ]{3}.{0,3}\0|ID3|TAG|APET|(?:list|junk|levl)", rest, re.S)
+    tagged = re.match(rb"\w[\w ]{3}.{0,3}\0|ID3|TAG|APET|list|junk|levl", rest, re.S)
     if (rest or spare > _BLOCK) and not tagged and not (options.span and sound.frames):
         raise ReadError(
             f"has a stale header, as when a recorder stops early: it declares {sound.frames} "

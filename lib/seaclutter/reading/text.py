@@ -14,7 +14,7 @@ from ..fitting.samples import Samples
 from .cells import number, split
 from .layout import Layout, find_layout
 from .names import even_step, is_time, rate_of, split_unit
-from .table import Contents, Options, ReadError, Table
+from .table import Box, Contents, Options, ReadError, Table
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _COUNTERS = re.compile(r"unnamed0|x|xaxis|n[or]?|id|idx|index|row|(sample|pulse)(no|number|index)?")
@@ -48,12 +48,14 @@ def open_text(path: Path, options: Options) -> Contents:
         cause = f"{cells[j][:40]!r} is not a finite number" if cells[j] else "a value is missing"
         return f"line {count}, column {layout.names[j] or j + 1!r}: {cause}"
 
-    table = Table.of(values if len(kept) == values.shape[1] else values[:, kept])
-    table.notes, table.fault = notes, fault
-    if not options.transpose:
-        table.rate = rate
-        if any(layout.names[j] for j in places):
-            table.names = [layout.names[j] or str(place) for place, j in enumerate(places)]
+    def fetch(box: Box) -> Samples:
+        part = samples[box]
+        return part if part.dtype.kind == "c" and part.imag.any() else part.real
+
+    samples = values if len(kept) == values.shape[1] else values[:, kept]
+    table = Table(samples.shape, samples.dtype, fetch, None, rate=rate, notes=notes, fault=fault)
+    if any(layout.names[j] for j in places):  # else a lone row is a record
+        table.time, table.names = 0, [layout.names[j] or str(n) for n, j in enumerate(places)]
     return {"": table}
 
 
