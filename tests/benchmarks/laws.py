@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from inputs import SIZES, TABLE_5, recordings, waveforms
 from levy import api as levy
-from scipy import stats
+from scipy import integrate, special, stats
 from timing import Row, agreement, lead, timed
 
 import seaclutter as sc
@@ -55,16 +55,18 @@ def law_rows(rng):
     pairs = {
         "Pareto": (sc.Pareto(2.5, 0.3), stats.burr12(2, 2.5, scale=0.3**-0.5)),
         "Rayleigh": (sc.Rayleigh(2.0), stats.rayleigh()),
+        "Rayleigh, 4 looks": (sc.Rayleigh(1.0, looks=4), stats.nakagami(4)),
         "Weibull": (sc.Weibull(1.4, 2.0), stats.weibull_min(1.4, scale=2.0)),
         "Log-normal": (sc.LogNormal(0.7, 2.0), stats.lognorm(0.7, scale=2.0)),
         "Mixture": (TABLE_5, mixture),
     }
-    renamed = {"sf": "ccdf", "isf": "iccdf"}
+    renamed = {"sf": "ccdf", "isf": "iccdf", "ppf": "icdf"}
     for name, (law, other) in pairs.items():
         for n in SIZES:
             x, rows = law.rvs(n, rng), []
-            arguments = dict.fromkeys(["pdf", "logpdf", "cdf", "sf"], x)
-            for method, argument in (arguments | {"isf": rng.random(min(n, 50_000))}).items():
+            arguments = dict.fromkeys(["pdf", "logpdf", "cdf", "logcdf", "sf"], x)
+            arguments |= dict.fromkeys(["isf", "ppf"], rng.random(min(n, 50_000)))
+            for method, argument in arguments.items():
                 theirs = getattr(other, method, None) or getattr(other, renamed[method])
                 ours, peer = (
                     timed(partial(f, argument), 0.03) for f in (getattr(law, method), theirs)
@@ -94,3 +96,30 @@ def law_rows(rng):
         ours = timed(partial(sc.Stable(1.5, 0.3, 1, 0).rvs, n, rng))
         peer = timed(partial(stats.levy_stable.rvs, 1.5, 0.3, size=n, random_state=rng))
         yield Row("Stable, rvs", "", n, ours, "scipy.stats", peer, "", 1)
+    yield from compound_rows(rng)
+
+
+def compound_rows(rng):
+    """Laws that scipy.stats lacks, against what one would write with scipy's parts."""
+    pareto, prime = sc.Pareto(2.5, 0.3, looks=4), stats.betaprime(4, 2.5, scale=1 / 1.2)
+    k, noisy, texture = sc.K(1.3), sc.NoisyK(1.3, 1, 0.5), stats.gamma(1.3, scale=1 / 1.3)
+    x, q = k.rvs(50_000, rng), rng.random(5000)
+
+    def k_by_bessel(x):
+        t = 2 * np.sqrt(1.3) * x
+        return 2 * (t / 2) ** 1.3 * special.kv(1.3, t) / special.gamma(1.3)
+
+    def noisy_by_quadrature(x):
+        return integrate.quad_vec(lambda t: texture.pdf(t) * np.exp(-(x**2) / (t + 0.5)), 0, 50)[0]
+
+    jobs = [
+        ("Pareto, 4 looks, pdf", x, pareto.pdf, "betaprime", lambda x: 2 * x * prime.pdf(x**2)),
+        ("Pareto, 4 looks, sf", x, pareto.sf, "betaprime", lambda x: prime.sf(x**2)),
+        ("Pareto, 4 looks, ppf", q, pareto.ppf, "betaprime", lambda q: np.sqrt(prime.ppf(q))),
+        ("K, sf", x, k.sf, "special.kv", k_by_bessel),
+        ("K with noise, sf", x, noisy.sf, "quad_vec", noisy_by_quadrature),
+    ]
+    for job, argument, method, peer_name, theirs in jobs:
+        ours, peer = (timed(partial(f, argument), 0.03) for f in (method, theirs))
+        accuracy = agreement(ours.result, peer.result)
+        yield Row(job, "", len(argument), ours, peer_name, peer, accuracy, 1)

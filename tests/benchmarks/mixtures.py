@@ -14,6 +14,10 @@ from timing import Row, Timed, lead, timed
 
 import seaclutter as sc
 
+# EM needs a sixth as many steps for this pair as for Table 1's, whose widths are closer.
+WIDE_PAIR = sc.Mixture([0.7, 0.3], [0, 0], [1, 3])
+FOUR = sc.Mixture([0.4, 0.3, 0.2, 0.1], [0, 0, 1, -2], [1, 2, 0.5, 4])
+
 # Each tolerance in turn until the goal is met; only that last run is timed.
 MCLUST = """
 suppressMessages(library(mclust)); a <- commandArgs(TRUE); set.seed(0)
@@ -83,16 +87,18 @@ def mixture_rows(rng):
         for n, target in ((1000, None), (65_000, 200), (1_000_000, 1000))
         for name, law in (("Table 1", TABLE_1), ("Table 5", TABLE_5))
     ]
+    for name, law in (("widths 1 and 3", WIDE_PAIR), ("four overlapping", FOUR)):
+        cases.append((name, law.k, law.rvs(65_000, rng), 200))
     cases += [(name, k, x, 200) for name, x in waveforms(65_000, rng).items() for k in (2, 5)]
     cases += [(name, 5, x, None) for name, x in recordings("fm-tail", "pinger").items()]
     for name, k, x, target in cases:
         x = x.astype(float)
         ours = timed(partial(sc.fit_mixture, x, k))
         loglik = ours.result.model.logpdf(x).sum()
-        race = (x, k, loglik - 0.5, 20 + len(x) / 10_000)
-        peers = {"scikit-learn": by_sklearn(*race)}
+        task = (x, k, loglik - 0.5, 20 + len(x) / 10_000)
+        peers = {"scikit-learn": by_sklearn(*task)}
         if has_mclust():
-            peers["mclust"] = by_mclust(*race)
+            peers["mclust"] = by_mclust(*task)
         # The faster of those that arrived; if none did, the one that kept going longest.
         rank = {
             n: (p.unfinished, -p.seconds if p.unfinished else p.seconds) for n, p in peers.items()

@@ -96,6 +96,12 @@ def test_the_intensity_of_several_looks_is_beta_prime(a, looks, log_b):
     assert law.logsf(x[1:]) == pytest.approx(peer.logsf(x[1:] ** 2), rel=1e-9)
 
 
+@pytest.mark.parametrize("q", [1e-30, 1e-5, 0.3])
+def test_levels_of_several_looks_hold_in_both_far_tails(q):
+    law = sc.Pareto([[0.2], [3], [1e9]], 1, looks=[1.001, 1.7, 150])
+    np.testing.assert_allclose([law.cdf(law.ppf(q)), law.sf(law.isf(q))], q, rtol=1e-8)
+
+
 @pytest.mark.parametrize("tail", [0, 1e-13])
 def test_the_limit_of_several_looks_is_nakagami(tail):
     law, peer = sc.Pareto.from_tail(tail, 4.0, 3.85), stats.nakagami(3.85, scale=2)

@@ -191,6 +191,15 @@ def trapezoid_nodes(low: Array, high: Array, curvature: Array) -> Array:
     return np.expand_dims(low, -1) + np.multiply.outer(high - low, np.linspace(0, 1, count))
 
 
+def redone(values: Array, where: Any, function: Callable[..., Array], *arguments: Any) -> Array:
+    """`values`, with `function(*arguments)` in the few places where it is the more accurate."""
+    # Not the `where` of a ufunc, with which those of scipy.special corrupt memory.
+    values, chosen = np.asarray(values), np.broadcast_to(where, np.shape(values))
+    if chosen.any():
+        values[chosen] = function(*(np.broadcast_to(v, chosen.shape)[chosen] for v in arguments))
+    return values
+
+
 def reach(fall: Any, tail: Array) -> Array:
     """exp(-(e^s - 1 - s) / tail) has fallen by e^-fall at s = -reach and at s = ln(1 + reach)."""
     return fall * tail + np.sqrt(2 * fall * tail)  # type: ignore[no-any-return]

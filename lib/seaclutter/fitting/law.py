@@ -46,7 +46,7 @@ class Law(ABC):
 
     def logcdf(self, x: ArrayLike) -> Array:
         """Log of the probability of not exceeding `x`."""
-        return log_complement(self.logsf(x))
+        return log_complement(np.asarray(self.logsf(x)))
 
     def isf(self, q: ArrayLike) -> Array:
         """The level exceeded with probability `q`."""
@@ -185,7 +185,10 @@ def amplitudes(x: ArrayLike) -> Array:
 def log_complement(log_p: Array) -> Array:
     """ln(1 - p) from ln p, with all its digits at both ends."""
     with np.errstate(divide="ignore"):
-        return np.where(log_p < -1, np.log1p(-np.exp(log_p)), np.log(0.0 - np.expm1(log_p)))[()]
+        result = np.asarray(np.log(0.0 - np.expm1(log_p)))
+    if (rare := log_p < -5).any():
+        result[rare] = np.log1p(-np.exp(log_p[rare]))
+    return result[()]
 
 
 def probability(q: ArrayLike) -> Array:

@@ -86,7 +86,7 @@ class Mixture(Law):
     def _level(self, log_q: Array) -> Array:
         # Mirroring the law for q above a half keeps the digits of the smaller tail.
         side = np.where(log_q > np.log(0.5), -1.0, 1.0)[..., None]
-        z = -ndtri_exp(np.minimum(log_q, log_complement(log_q)))[..., None]
+        z = -ndtri_exp(np.minimum(log_q, log_complement(np.asarray(log_q))))[..., None]
         parts = np.broadcast_arrays(self.weights, side * self.means, self.sigmas, z)
         w, mu, sigma, z = (part.reshape(-1, self.k).T for part in parts)
         with np.errstate(all="ignore"):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.compound import Compound, log_rising, reach, trapezoid_nodes
+from ..fitting.compound import Compound, log_rising, reach, redone, trapezoid_nodes
 from ..fitting.law import Array, Rng, Size, draw_shape
 
 _TINY = 1e-100  # a tail this light is Rayleigh to the last digit, yet can be divided by
@@ -129,8 +129,16 @@ class Pareto(Compound):
         return self.power * ratio  # type: ignore[no-any-return]
 
     def _level(self, log_q: Array) -> Array:
-        if self.multilook:
+        if self.multilook and np.any(log_q > -1e-6):  # where scipy's inverse loses its digits
             return super()._level(log_q)
+        if self.multilook:
+            # w = Lbx² / (1 + Lbx²) is beta. Far out it rounds to 1, so 1 - w is found by itself.
+            a, q = 1 / np.maximum(self.tail, 1e-14), np.exp(log_q)
+            w = special.betaincinv(self.looks, a, -np.expm1(log_q))
+            w = redone(w, log_q < -5, special.betainccinv, self.looks, a, q)
+            rest = redone(1 - w, w > 0.999, special.betaincinv, a, self.looks, q)
+            with np.errstate(divide="ignore", over="ignore"):
+                return np.sqrt(w / rest * a * self.power / self.looks)  # type: ignore[no-any-return]
         tail = self.tail + _TINY
         with np.errstate(over="ignore"):
             return np.sqrt(np.expm1(tail * (0.0 - log_q)) / tail * self.power)  # type: ignore[no-any-return]
@@ -155,9 +163,9 @@ class Pareto(Compound):
     def _sf(self, u: Array) -> Array:
         tail = np.maximum(self.tail, 1e-14)
         w = u * (tail / self.power)
-        sf = np.asarray(special.betainc(1 / tail, self.looks, 1 / (1 + w)))
+        sf = special.betainc(1 / tail, self.looks, 1 / (1 + w))
         # Near the Rayleigh limit 1 + w loses w's digits. The complement keeps them, but is slow.
-        return special.betaincc(self.looks, 1 / tail, w / (1 + w), out=sf, where=tail < 1e-5)  # type: ignore[no-any-return]
+        return redone(sf, tail < 1e-5, special.betaincc, self.looks, 1 / tail, 1 / (1 + 1 / w))
 
     def _cdf(self, u: Array) -> Array:
         tail = np.maximum(self.tail, 1e-14)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.compound import Compound
+from ..fitting.compound import Compound, redone
 from ..fitting.law import Array, Law, Rng, Size, amplitudes, draw_shape, set_positive
 
 
@@ -40,6 +40,13 @@ class Rayleigh(Compound):
         with np.errstate(over="ignore"):
             return -(amplitudes(x) ** 2) / self.power  # type: ignore[no-any-return]
 
+    def cdf(self, x: ArrayLike) -> Array:
+        """Probability of not exceeding `x`."""
+        if not self.multilook:
+            return super().cdf(x)
+        with np.errstate(over="ignore"):
+            return special.gammainc(self.looks, self.looks * amplitudes(x) ** 2 / self.power)  # type: ignore[no-any-return]
+
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
         if self.multilook:
@@ -52,9 +59,11 @@ class Rayleigh(Compound):
         return self.power + np.zeros(np.shape(q))  # type: ignore[no-any-return]
 
     def _level(self, log_q: Array) -> Array:
+        u = 0.0 - log_q
         if self.multilook:
-            return super()._level(log_q)
-        return np.sqrt(self.power * (0.0 - log_q))  # type: ignore[no-any-return]
+            u = special.gammaincinv(self.looks, -np.expm1(log_q))
+            u = redone(u, log_q < -5, special.gammainccinv, self.looks, np.exp(log_q)) / self.looks
+        return np.sqrt(self.power * u)  # type: ignore[no-any-return]
 
     def _log_mixed_density(self, u: Array) -> Array:
         return -self.looks * np.log(self.power) - u / self.power  # type: ignore[no-any-return]
@@ -149,6 +158,10 @@ class LogNormal(Law):
     def cdf(self, x: ArrayLike) -> Array:
         """Probability of not exceeding `x`."""
         return special.ndtr(self._score(x))  # type: ignore[no-any-return]
+
+    def logcdf(self, x: ArrayLike) -> Array:
+        """Log of the probability of not exceeding `x`."""
+        return special.log_ndtr(self._score(x))  # type: ignore[no-any-return]
 
     def logpdf(self, x: ArrayLike) -> Array:
         """Log of the probability density."""
