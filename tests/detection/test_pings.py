@@ -43,6 +43,7 @@ def test_other_sounds_are_not_pings():
         noise,
         noise + 100 * np.sin(t),
         noise + 1000 * narrow,
+        R(0).normal(size=300 * RATE),
         noise + 1000 * narrow * np.exp(-t / 5000),
         noise * np.where(abs(t - 50_000) < 5000, 100, 1),
         R(2).standard_cauchy(100_000),

@@ -1,5 +1,6 @@
 """The level that gives a detector its design false-alarm rate, from a law or from samples."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,13 +81,21 @@ def level_law(law: Law, reference: int, rank: int | None, sums: dict[int, Atoms]
 def solve_multiplier(law: Law, pfa: float, level: Atoms) -> float:
     amplitudes = np.sqrt(level.values)
 
+    @cache
     def excess(log_factor: float) -> float:
         rate = law.sf(amplitudes * np.exp(log_factor / 2)) @ level.weights
         return float(np.log(rate + 1e-300) - np.log(pfa))
 
-    if not excess(-600) > 0 > excess(600):
-        raise ValueError(f"no multiplier gives pfa={pfa} in clutter as spiky as {law}")
-    return float(np.exp(optimize.brentq(excess, -600, 600, xtol=1e-10)))
+    # Search outwards from Rayleigh clutter's factor: a law's far ends are slow to evaluate.
+    low = high = np.log(-np.log(pfa))
+    for step in 2.0 ** np.arange(9):
+        if excess(high) > 0:
+            low, high = high, high + step
+        elif excess(low) < 0:
+            low, high = low - step, low
+        else:
+            return float(np.exp(optimize.brentq(excess, low, high, xtol=1e-8)))
+    raise ValueError(f"no multiplier gives pfa={pfa} in clutter as spiky as {law}")
 
 
 def sampled_level(values: Array, pfa: float) -> float:
@@ -96,7 +105,8 @@ def sampled_level(values: Array, pfa: float) -> float:
     """
     n = len(values)
     if n * pfa >= 100 or pfa > 0.1:
-        return float(np.quantile(values, 1 - pfa))
+        rank = n - 1 - min(round(n * pfa), n - 1)
+        return float(np.partition(values, rank)[rank])
     depth = int(min(max(4 * np.sqrt(n), 5 * n * pfa), n / 2))
     top = np.partition(values, n - depth - 1)[-depth - 1 :]
     excess = top[top > top[0]] - top[0]

@@ -215,15 +215,21 @@ def _twin(cells: Cells, law: Law, window: Window, guard: int) -> Cells | None:
 
 def _ratios(cells: Cells, window: Window, guard: int, fewest: int = 1) -> Array:
     """Intensity over level, for every cell that the window can test."""
-    levels = _live_bars(cells, [window._replace(factor=1.0)], guard)
-    tested = levels < np.inf
-    if tested.sum() < fewest:
+    reach = window.side + guard
+    if cells.live.all() and cells.z.shape[1] > 2 * reach:
+        z, levels = cells.z[:, reach:-reach], _levels(cells.z, window, guard)
+    else:
+        z, levels = cells.z, _live_bars(cells, [window._replace(factor=1.0)], guard)
+    if levels.min() == 0 or levels.max() == np.inf:
+        tested = (levels > 0) & (levels < np.inf)
+        z, levels = z[tested], levels[tested]
+    if z.size < fewest:
         raise SampleError(
-            f"the clutter is too short: the window can test {tested.sum()} of its cells, and "
+            f"the clutter is too short: the window can test {z.size} of its cells, and "
             f"calibration needs {fewest}",
             "too-short",
         )
-    return cells.z[tested] / levels[tested]
+    return (z / levels).ravel()
 
 
 def _live_bars(cells: Cells, windows: list[Window], guard: int) -> Array:

@@ -70,7 +70,7 @@ class Detector(NamedTuple):
 
     offset: np.complex128
     inverse: Samples
-    gains: Array
+    gains: Samples
 
     def scan(self, dwells: Samples, index: NDArray[np.intp]) -> Array:
         """The contrast, and the cycles per pulse, of what stands out most in `dwells[index]`."""
@@ -80,27 +80,29 @@ class Detector(NamedTuple):
     def _best(self, x: Samples) -> Array:
         pulses, size, rows = x.shape[1], len(self.gains), np.arange(len(x))[:, None]
         side = _side(pulses)
-        y = x @ self.inverse.T
+        # Single precision halves the time, and suffices once each dwell has a power of 1.
+        x *= 1 / np.sqrt(np.vecdot(x, x).real[:, None] + 1e-300)
+        y = x.astype(np.complex64) @ self.inverse.T
         power = self._bank(y)
         mean = ndimage.uniform_filter1d(power, side, mode="wrap")
         level = np.roll(mean, _GUARD + (side + 1) // 2, 1) + np.roll(
             mean, -_GUARD - 1 - side // 2, 1
         )
-        best = (power / np.maximum(level, 1e-300)).argmax(axis=1)[:, None]
+        best = (power / np.maximum(level, 1e-20)).argmax(axis=1)[:, None]
 
         # A tone's sidelobes would hold its contrast under 25 dB however strong it was. So fit it,
         # between the bank's frequencies, and take the neighbours' level from what is left.
         low, top, high = np.sqrt(power[rows, (best + np.arange(-1, 2)) % size]).T
-        shift = np.clip((high - low) / np.maximum(4 * top - 2 * (low + high), 1e-150), -1, 1)
+        shift = np.clip((high - low) / np.maximum(4 * top - 2 * (low + high), 1e-20), -1, 1)
         frequency = (best[:, 0] + shift) / size
-        p = np.vander(np.exp(2j * np.pi * frequency), pulses, increasing=True)
+        p = np.vander(np.exp(2j * np.pi * frequency), pulses, increasing=True).astype(y.dtype)
         filtered = p @ self.inverse.T
         output, gain = np.vecdot(p, y), np.vecdot(p, filtered).real
         rest = self._bank(y - (output / gain)[:, None] * filtered)
         steps = _GUARD + 1 + np.arange(side)
         level = rest[rows, (best + np.r_[-steps, steps]) % size].mean(axis=1)
         peak = abs(output) ** 2 / gain
-        return np.array([peak / (level + 1e-12 * peak + 1e-300), (frequency + 0.5) % 1 - 0.5])
+        return np.array([peak / (level + 1e-20), (frequency + 0.5) % 1 - 0.5])
 
     def _bank(self, y: Samples) -> Array:
         """|pᴴy|² / pᴴR⁻¹p at two frequencies to a Doppler bin, for y = R⁻¹x."""
@@ -236,7 +238,7 @@ def _train(
     correlation = fft.ifft(1 / np.abs(fft.fft(first, 8192)) ** 2)[:pulses]
     inverse = np.linalg.inv(linalg.toeplitz(correlation / correlation[0]))
     gains = fft.ifft(fft.fft(inverse, 2 * pulses, axis=0), 2 * pulses, norm="forward").diagonal()
-    detector = Detector(offset, inverse, gains.real)
+    detector = Detector(offset, inverse.astype(np.complex64), gains.real.astype(np.float32))
 
     contrast = detector.scan(dwells, starts[:: max(pulses // 4, len(starts) // _MOST)])[0]
     # In Gaussian clutter this has an exponential tail, which extrapolates well.

@@ -13,7 +13,6 @@ from ..fitting.samples import Samples, finite_range, pieces
 from .sonar import band_pass, envelope, remove_decay
 
 FRAME = 256  # samples in each short-time spectrum
-_TAPER = np.hanning(FRAME + 1)[:-1]
 _LOUD = 100  # a ping's power over the background's, in its band
 _LASTING = 9  # frames; a ping and its tail last longer, and a click does not
 _NEARBY = 4096  # frames in which a much weaker arrival counts as an echo, not as a ping
@@ -92,12 +91,17 @@ def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
         raise ValueError("pings are sought in one channel of a real waveform")
     if not 0 < rate < np.inf:
         raise ValueError(f"rate must be a positive number of hertz, not {rate}")
-    bins, background = _band(x)
+    taper = _taper(x)
+    bins, background = _band(x, taper)
     frames = np.empty((0, 3), np.intp)
     if bins.stop:
-        level = np.concatenate([part[:, bins].sum(axis=1, dtype=float) for part in _spectra(x)])
+        level = np.concatenate(
+            [part[:, bins].sum(axis=1, dtype=float) for part in _spectra(x, taper)]
+        )
         floor = np.quantile(ndimage.uniform_filter1d(level, _LASTING)[level > 0], 0.1)
-        blasts = [each for each in _blasts(level, floor) if _rings(x, each, bins, background)]
+        blasts = [
+            each for each in _blasts(level, floor) if _rings(x, taper, each, bins, background)
+        ]
         frames = _with_tails(blasts, level, floor)
     if not len(frames):
         return Pings(frames[:, 0], (np.nan, np.nan), frames[:, 1:], rate, x)
@@ -106,21 +110,30 @@ def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
     return Pings(starts, band, frames[:, 1:] * FRAME, rate, x)
 
 
-def _spectra(x: Samples) -> Iterator[Samples]:
+def _taper(x: Samples) -> Samples:
+    """Hann's window, scaled so that the spectra fit float32, which is fast."""
+    peak = np.max(
+        [np.abs([float(piece.min()), float(piece.max())]) for piece in pieces(x)], initial=0
+    )
+    if not np.isfinite(peak):
+        finite_range(x)
+    window: Samples = np.hanning(FRAME + 1)[:-1] / (peak or 1)
+    return window.astype(np.result_type(x, np.float32))
+
+
+def _spectra(x: Samples, taper: Samples) -> Iterator[Samples]:
     """The power spectra of consecutive frames, a few thousand at a time."""
     for piece in pieces(x):
-        frames = piece[: len(piece) // FRAME * FRAME].reshape(-1, FRAME)
-        peak = np.abs(finite_range(piece)).max() or 1.0  # float32 is fast, but has little range
-        tapered = np.multiply(frames, _TAPER / peak, out=np.empty(frames.shape, np.float32))
-        yield np.square(np.abs(fft.rfft(tapered)) * peak, dtype=float)
+        frames = piece[: len(piece) // FRAME * FRAME].reshape(-1, FRAME) * taper
+        yield np.abs(fft.rfft(frames.astype(np.float32, copy=False))) ** 2
 
 
-def _band(x: Samples) -> tuple[slice, Array]:
+def _band(x: Samples, taper: Samples) -> tuple[slice, Array]:
     """The bins of the greatest lasting rise, if they form a band, and the background's spectrum."""
     held, probes = np.zeros(FRAME // 2 + 1), []
-    if len(x) < 4 * _LASTING * FRAME or not x.any():
+    if len(x) < 4 * _LASTING * FRAME:
         return slice(0), held
-    for spectra in _spectra(x):
+    for spectra in _spectra(x, taper):
         lasting = spectra[: len(spectra) // 4 * 4].reshape(-1, 4, len(held)).min(axis=1)
         held = np.maximum(held, lasting.max(axis=0, initial=0))
         probes.append(spectra[:: len(x) // (1024 * FRAME) + 1].copy())
@@ -129,14 +142,14 @@ def _band(x: Samples) -> tuple[slice, Array]:
     # Noise's mean is 3.5 times its lower quartile, which pings and their tails scarcely lift.
     background = 3.5 * np.quantile(live, 0.25, axis=0) + 1e-12 * held.max()
     excess = np.maximum(held - 10 * background, 0)
-    excess[:3] = 0  # an offset, or drift
+    excess[:3] = excess[-1] = 0  # an offset or drift, and the Nyquist frequency
     if not excess.any():
         return slice(0), background
     centre = int((excess / background).argmax())
     excess[: centre // 3] = excess[2 * centre :] = 0
     low, high = excess.cumsum().searchsorted(np.array([0.01, 0.99]) * excess.sum()).tolist()
     is_band = low > 3 and high < 2.5 * low
-    return slice(low, min(high + 1, FRAME // 2)) if is_band else slice(0), background
+    return slice(low, high + 1) if is_band else slice(0), background
 
 
 def _blasts(level: Array, floor: float) -> Iterator[slice]:
@@ -152,9 +165,9 @@ def _blasts(level: Array, floor: float) -> Iterator[slice]:
             yield slice(group.start + first, group.start + last + 2)
 
 
-def _rings(x: Samples, blast: slice, bins: slice, background: Array) -> bool:
+def _rings(x: Samples, taper: Samples, blast: slice, bins: slice, background: Array) -> bool:
     """Whether an arrival keeps its band 10 dB above both the background and the nearby bins."""
-    frames = next(_spectra(x[blast.start * FRAME : (blast.stop + _LASTING) * FRAME]))
+    frames = next(_spectra(x[blast.start * FRAME : (blast.stop + _LASTING) * FRAME], taper))
     rises = frames / background
     beside = np.hstack(
         [rises[:, bins.start // 2 : bins.start], rises[:, bins.stop :][:, : bins.stop]]
