@@ -9,6 +9,7 @@ import turboswarm
 from timing import Row, timed
 
 import seaclutter as sc
+from seaclutter.compendium.clutter_searches import READING
 
 BOX = [(-5.0, 5.0)] * 2
 
@@ -44,7 +45,9 @@ def swarm_rows(rng):
             target = target if name == "PSO" else None  # the peers do no crossover
             yield Row(f"One swarm, {name}", "", None, ours, peer_name, peer, accuracy, target)
 
-    ours = timed(partial(sc.pso, bowl, BOX, swarms=1000, rng=rng))
     peer = timed(lambda: [by_turboswarm(seed) for seed in range(1000)])
-    accuracy = f"median cost {np.median(ours.result.fun):.0e}, peer {np.median(peer.result):.0e}"
-    yield Row("1,000 swarms, PSO", "", None, ours, "turboswarm loop", peer, accuracy, 3)
+    for name, reading in (("PSO", {}), ("PSO as in the notebooks", READING)):
+        ours = timed(partial(sc.pso, bowl, BOX, swarms=1000, rng=rng, **reading))
+        costs = np.median(ours.result.fun), np.median(peer.result)
+        accuracy = "median cost {:.0e}, peer {:.0e}".format(*costs)
+        yield Row(f"1,000 swarms, {name}", "", None, ours, "turboswarm loop", peer, accuracy, 3)

@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, stats
 
 import seaclutter as sc
-from seaclutter.compendium.clutter_fits import SEVEN, beside_paper, fit_seven
+from seaclutter.compendium.clutter_fits import SEVEN, Fits, beside_paper
 from seaclutter.compendium.clutter_particles import RootSearch
 from seaclutter.compendium.clutter_searches import LOWER, Records, simulate, sweeps
 from seaclutter.compendium.published import published
@@ -80,16 +80,16 @@ def test_sweeps_vary_one_parameter_and_hold_the_other():
 
 
 def test_a_goodness_table_has_scipys_distance_beside_the_papers_numbers():
-    fits = fit_seven(np.sqrt(Z), seed=0, runs=3)
-    table = beside_paper(fits.goodness((100,)).loc[100], "clutter_table4")
+    fits = Fits(np.sqrt(Z), seed=0, runs=3)
+    table = beside_paper(fits.goodness(), "clutter_table4")
     assert table.loc["fractional-zlogz", "K-S, paper"] == 1.74e-2
-    expected = stats.ks_1samp(fits.amplitudes, fits.laws["mle"].cdf).statistic
+    expected = stats.ks_1samp(fits.x, fits.laws["mle"].cdf).statistic
     assert table.loc["mle", "K-S"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("a", "b"), [(0.6, 400), (20, 0.05)])
 def test_the_limits_make_room_for_a_record_unlike_the_papers(a, b):
-    fits = fit_seven(sc.Pareto(a, b).rvs(50_000, rng=0), seed=0, runs=11)
+    fits = Fits(sc.Pareto(a, b).rvs(50_000, rng=0), seed=0, runs=11)
     for method in ("fractional-zlogz", "mle"):
         assert fits.laws[method].tail == pytest.approx(fits.exact[method].tail, rel=0.15)
 
@@ -101,7 +101,7 @@ def test_the_published_rmsd_is_the_root_of_the_published_msd(name):
 
 
 def test_the_summary_of_the_whole_ipix_record_gives_the_reference_estimates():
-    exact = fit_seven(load_summary("ipix-whole").samples, seed=0, runs=1).exact
+    exact = Fits(load_summary("ipix-whole").samples, seed=0, runs=1).exact
     reference = {
         "moments": (3.74108, 0.18241),
         "zlogz": (2.94198, 0.26526),

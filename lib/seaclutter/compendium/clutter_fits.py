@@ -1,18 +1,17 @@
 """The experiment of the radar paper's Figures 10 to 12 and Tables 3 to 5: one record, 7 fits."""
 
-from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..fitting.law import Array
-from ..fitting.record import Record
 from ..goodness import ks_distance
 from ..histogram import Histogram, histogram
 from ..pareto.fitting import fit_pareto
 from ..pareto.law import Pareto
-from .clutter_searches import LOWER, SIX, UPPER, Records
+from .clutter_searches import LOWER, PLANE_SETTINGS, SIX, UPPER, Records
 from .published import published
 from .results import Results
 
@@ -22,85 +21,83 @@ BINS = (50, 100, 200)
 """The numbers of bins that a verdict is judged over; the paper gives none."""
 
 
-@dataclass(frozen=True)
 class Fits:
-    """Seven fits to one record; each dict is keyed by the names in `SEVEN`.
+    """Seven fits to one record's amplitudes `x`, by `runs` swarms each; dicts are keyed by `SEVEN`.
 
     Attributes
     ----------
-    amplitudes, record
-        The samples (n,), and the same as `ks_distance` takes them.
     runs
         The laws that many swarms found on these same samples; one law for a closed form.
     laws
         The run with the median MSD, which stands for the paper's single run.
     exact
         Each estimator solved without a swarm.
-    """
-
-    amplitudes: Array
-    record: Record
-    runs: dict[str, Pareto]
-    laws: dict[str, Pareto]
-    exact: dict[str, Pareto]
-
-    @property
-    def rayleigh(self) -> Pareto:
-        """The control: a law of the same mean power, with almost no tail."""
-        return Pareto.from_tail(0, np.mean(self.amplitudes**2))
-
-    def bars(self, bins: int = 100) -> Histogram:
-        """The histogram that all fits are judged on."""
-        return _bars(self.amplitudes, bins)
-
-    def goodness(self, bins: tuple[int, ...]) -> pd.DataFrame:
-        """MSD, RMSD and K-S of `laws` and the exact histogram fit, by number of bins and method."""
-        laws = self.laws | {"histogram-exact": self.exact["histogram"]}
-        ks = {method: ks_distance(self.record, law) for method, law in laws.items()}
-        tables = {}
-        for count in bins:
-            msd = pd.Series(laws).map(self.bars(count).mse)
-            tables[count] = pd.DataFrame({"MSD": msd, "RMSD": np.sqrt(msd), "K-S": pd.Series(ks)})
-        return pd.concat(tables, names=["bins", "method"])
-
-
-def _bars(x: Array, bins: int) -> Histogram:
-    # As in Eq. 23: bins out to the largest sample would put a spiky record into one.
-    return histogram(x, bins, (0, min(x.max(), 10 * np.median(x))))
-
-
-def fit_seven(x: Array, seed: int, runs: int = 51, upper: float = UPPER, **settings: Any) -> Fits:
-    """Fit amplitudes seven ways, with `runs` swarms each.
-
-    `upper` and `settings` go to the 2-D searches. The 1-D search for b stops at six times its
-    root, as in Figure 7: a limit of 15 would be far above it, and most runs would end on the wall.
-    A limit is raised if the record's own a or b would lie beyond it.
+    rayleigh
+        The control: a law of the same mean power, with almost no tail.
 
     Examples
     --------
     >>> import seaclutter as sc
-    >>> from seaclutter.compendium.clutter_fits import fit_seven
-    >>> fits = fit_seven(sc.Pareto(2.5, 0.3).rvs(20_000, rng=0), seed=0, runs=3)
+    >>> from seaclutter.compendium.clutter_fits import Fits
+    >>> fits = Fits(sc.Pareto(2.5, 0.3).rvs(20_000, rng=0), seed=0, runs=3)
     >>> print(f"a = {fits.laws['mle'].a:.1f}, the median of {len(fits.runs['mle'].a)} runs")
     a = 2.5, the median of 3 runs
     """
-    record, bars = Records(x**2), _bars(x, 100)
-    exact = {method: record.exact(method) for method in SEVEN}
-    needed = 1.5 * np.array([min(exact["mle"].a, 100), exact["mle"].b])
-    plane = {"upper": np.maximum(upper, needed), **settings}
-    searches: dict[str, dict[str, Any]] = {m: {"upper": max(UPPER, needed[0])} for m in LOWER}
-    searches["score"]["upper"] = 6 * max(exact["mle"].b, LOWER["score"])
-    searches |= {"mle": plane, "histogram": plane}
-    found, typical = {}, {}
-    for method in SEVEN:
-        law, _ = record.as_in_paper(method, seed, swarms=runs, **searches.get(method, {}))
-        tail, power = np.atleast_1d(law.tail, law.power)
-        msd = bars.squared_errors(Pareto.from_tail(tail[:, None], power[:, None])).mean(axis=1)
+
+    def __init__(self, x: Array, seed: int, runs: int = 51) -> None:
+        self.x, self.intensities, self._seed = x, Records(x**2), seed
+        self._record, self._bars = fit_pareto(x).record, dict[int, Histogram]()
+        self.exact = {method: self.intensities.exact(method) for method in SEVEN}
+        self.rayleigh = Pareto.from_tail(0, self.intensities.z.mean())
+        self.runs = {method: self._search(method, UPPER, swarms=runs) for method in SEVEN}
+        self.laws = {method: self._median(laws) for method, laws in self.runs.items()}
+
+    def bars(self, bins: int = 100) -> Histogram:
+        """The histogram that all fits are judged on."""
+        if bins not in self._bars:
+            # As in Eq. 23: bins out to the largest sample would put a spiky record into one.
+            span = 0, min(self.x.max(), 10 * np.median(self.x))
+            self._bars[bins] = histogram(self.x, bins, span)
+        return self._bars[bins]
+
+    def ks(self, law: Pareto) -> float:
+        """A law's K-S distance from the record."""
+        assert self._record is not None
+        return ks_distance(self._record, law)
+
+    def goodness(self, bins: int = 100) -> pd.DataFrame:
+        """MSD, RMSD and K-S of each of `laws`, and of the exact histogram fit."""
+        laws = pd.Series(self.laws | {"histogram-exact": self.exact["histogram"]})
+        msd = laws.map(self.bars(bins).mse)
+        return pd.DataFrame({"MSD": msd, "RMSD": np.sqrt(msd), "K-S": laws.map(self.ks)})
+
+    def over_settings(self, runs: int) -> pd.DataFrame:
+        """MSD and K-S as in `goodness`, for each of `BINS` and the 2-D swarms' `PLANE_SETTINGS`."""
+        rows, laws = {}, self.laws | {"histogram-exact": self.exact["histogram"]}
+        ks = {method: self.ks(law) for method, law in laws.items()}
+        for upper, speed in PLANE_SETTINGS:
+            for method in ("mle", "histogram"):
+                laws[method] = self._median(self._search(method, upper, speed=speed, swarms=runs))
+                ks[method] = self.ks(laws[method])
+            for bins, (method, law) in product(BINS, laws.items()):
+                rows[bins, upper, speed, method] = self.bars(bins).mse(law), ks[method]
+        names = ["bins", "upper limit", "speed limit", "method"]
+        return pd.DataFrame(rows, index=["MSD", "K-S"]).T.rename_axis(names)
+
+    def _search(self, method: str, upper: float, **settings: Any) -> Pareto:
+        """Swarms up to `upper`, or further if the record's own a or b would lie beyond it."""
+        a, b = min(self.exact["mle"].a, 100), self.exact["mle"].b
+        box = np.maximum(upper, [1.5 * a, 1.5 * b])
+        # As in Figure 7: with a limit far above the root, most searches for b end on the wall.
+        line = 6 * max(b, LOWER["score"]) if method == "score" else box[0]
+        limits = line if method in LOWER else box
+        return self.intensities.as_in_paper(method, self._seed, limits, **settings)[0]
+
+    def _median(self, laws: Pareto) -> Pareto:
+        tail, power = np.atleast_1d(laws.tail, laws.power)
+        msd = self.bars().squared_errors(Pareto.from_tail(tail[:, None], power[:, None])).mean(-1)
         middle = msd.argsort()[len(msd) // 2]
-        found[method], typical[method] = law, Pareto.from_tail(tail[middle], power[middle])
-    inspected = fit_pareto(x).record
-    assert inspected is not None
-    return Fits(x, inspected, found, typical, exact)
+        return Pareto.from_tail(tail[middle], power[middle])
 
 
 def beside_paper(ours: pd.DataFrame, table: str) -> pd.DataFrame:
@@ -115,8 +112,8 @@ def judge_ranking(
 ) -> None:
     """The two verdicts on which fits are best.
 
-    `table` is from `beside_paper`. `varied` has the same measures for each of the settings that
-    `over` describes, with the method as the last level of its index.
+    `table` is from `beside_paper`. `varied` is from `Fits.over_settings`, and `over` describes its
+    settings.
     """
     high, low = list(SIX[:2]), list(SIX[2:])
     by_setting = {name: varied[name].unstack("method") for name in ("MSD", "K-S")}
