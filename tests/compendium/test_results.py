@@ -71,6 +71,11 @@ def test_every_result_says_where_its_data_came_from(
     assert verdict["outcome"] == outcome
 
 
+def test_a_files_name_under_a_figure_stays_text():
+    Results("fig").figure(figure := Figure(), note=r"$\nosuch$.wav")
+    assert figure.texts[-1].get_text() == r"$\nosuch$.wav"
+
+
 def test_a_long_wide_table_is_shown_whole_and_as_text(shown):
     frame = pd.DataFrame(np.arange(3000).reshape(100, 30)).assign(note="<b>" + "x" * 200)
     Results("t").table(frame)

@@ -99,6 +99,14 @@ def test_a_sound_file_takes_a_waveforms_place(tmp_path):
     assert record.outline.index[0] == 5 / 8000
 
 
+def test_a_waveforms_padding_is_left_out(tmp_path):
+    x = np.random.default_rng(0).normal(0, 300, 2000).round()
+    np.save(tmp_path / "x.npy", np.r_[np.zeros(700), x[:900], np.zeros(500), x[900:]])
+    np.testing.assert_array_equal(
+        np.sort(load_summary("pinger", tmp_path / "x.npy").samples), np.sort(x)
+    )
+
+
 def test_own_clutter_is_brought_to_the_papers_units(tmp_path):
     np.save(path := tmp_path / "sea.npy", x := sc.Pareto(2.5, 1e-6).rvs(5000, rng=0) * 1j)
     samples = load_summary("xband", path).samples

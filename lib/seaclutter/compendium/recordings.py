@@ -183,4 +183,6 @@ def read_own(file: str | Path | Mapping[str, Any]) -> NamedRecord:
             f"{path.name} has {len(recording.channels)} channels, and one is needed: "
             f'give the file as {{"path": "{path.name}", {choice}}}'
         )
-    return NamedRecord(path.stem, path.name, recording.samples, recording.rate, "your own file")
+    x = recording.samples
+    x = x[~np.isnan(x)] if recording.missing else x  # the file's own fill values
+    return NamedRecord(path.stem, path.name, x, recording.rate, "your own file")

@@ -217,6 +217,7 @@ class Results:
             "\n".join(lines),
             va="top",
             fontsize=7,
+            parse_math=False,  # a file's name may hold dollar signs
             color=VERMILION if self._on_stand_in else "#555555",
         )
         return Bbox([[0, -_FOOTER_LINE * len(lines)], [width, height]])

@@ -150,7 +150,7 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
     file : path or dict, optional
         A recording of one channel, or the arguments of `seaclutter.read` that pick one. Clutter
         is scaled to the named record's mean power, since the paper's limits depend on the units.
-        Of I/Q that stands for a waveform, the real part is taken.
+        Of I/Q that stands for a waveform, the real part is taken, and padding is left out.
 
     Examples
     --------
@@ -175,6 +175,10 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
         x = x.real
         if x.min() >= 0:
             raise ValueError(f"{own.title} has no negative sample, so it is no waveform")
+        from ..mixture.fitting import fit_mixture
+
+        # Padding is told by its runs of zeros, so it must go before the order does.
+        x = fit_mixture(x, 1).record.values
     elif signed:
         raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
     else:
