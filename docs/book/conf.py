@@ -36,7 +36,7 @@ mathjax2_config = {
         "availableFonts": [],
         "preferredFont": None,
         "webFont": "STIX-Web",
-        "linebreaks": {"automatic": True},
+        "linebreaks": {"automatic": True, "width": "90% container"},
     },
     "TeX": {"noErrors": {"disabled": True}},
     "tex2jax": {"processClass": "math"},

@@ -43,6 +43,9 @@ def firefox(tmp_path_factory):
     if not found:
         pytest.skip("no Firefox on PATH")
     profile = tmp_path_factory.mktemp("firefox")
+    (profile / "user.js").write_text(
+        'user_pref("network.dns.disabled", true);\nuser_pref("app.normandy.enabled", false);\n'
+    )
     options = ["--headless", "--offline", "--no-remote", "--remote-debugging-port=0"]
     with subprocess.Popen([found, *options, "--profile", profile]) as process:
         try:

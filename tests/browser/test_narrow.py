@@ -30,7 +30,7 @@ HIDDEN = """(async () => {
 def test_the_book_hides_nothing(book, on_phone):
     pages = [path for path in sorted(book.rglob("*.html")) if "_static" not in path.parts]
     hidden = {path.relative_to(book).as_posix(): on_phone(path, HIDDEN) for path in pages}
-    assert {name: boxes for name, boxes in hidden.items() if boxes} == {}
+    assert not any(hidden.values()), "\n".join(f"{n}: {b!r}" for n, b in hidden.items() if b)
 
 
 def test_every_column_of_the_verdicts_is_on_the_screen(book, on_phone):
