@@ -277,7 +277,7 @@ def test_no_pickle_is_loaded(tmp_path, name, save):
 )
 def test_a_mislabelled_file(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(ReadError, match="mislabelled"):
+    with pytest.raises(ReadError, match=r"mislabelled|no known format"):
         sc.read(tmp_path / name)
 
 

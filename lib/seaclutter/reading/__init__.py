@@ -73,37 +73,27 @@ def read(
     ----------
     path : str or path
     variable : str or sequence of str, optional
-        The array to read, an IPIX polarisation ("hh", "hv", "vh", "vv") or a zip's member.
-        Several become channels side by side, or I and Q with ``iq=True``.
+        The array, IPIX polarisation or zip member. Several become channels side by side.
     channels : int, str or a sequence of them, optional
-        Columns or range bins, by name or by number from 0, before any pairing.
+        Columns or range bins of each variable, by name or from 0, before any pairing.
     span : (start, stop), optional
         The samples to read, counted as in a slice.
     iq : bool, optional
-        True pairs neighbouring columns as I + jQ, and False never pairs. By default only
-        columns or variables named as I and Q are paired.
+        Pair neighbouring columns, or two variables, as I + jQ. By default their names decide.
     transpose : bool
         The array was stored with time last.
     rate : float, optional
         In hertz, in place of the file's.
     repair : bool, optional
-        True restores unsigned bytes that were read as signed, and False reads them as they are.
-        By default such a file is refused as damaged.
+        Restore unsigned bytes that were read as signed. By default such a file is refused.
     correct : bool, optional
-        Apply IPIX's correction of offset and imbalance, which keeps each channel's power about
-        its mean. By default it is applied to IPIX netCDF and to repaired I/Q.
-    dtype : data type, optional
-        Read the file as raw interleaved samples of this type.
-    channel_count, offset : int
-        For raw samples: the interleaved columns, and the bytes of header before them.
-    header : bool, optional
-        Whether the first line of numbers in a text file is its header, as pandas' ``0`` is.
-    decimal : {".", ","}, optional
-        The decimal mark of text, when its numbers leave a doubt.
-    encoding : str
-        Of text that has no byte-order mark.
+        Remove I/Q offset and imbalance, keeping the power; the default for IPIX and `repair`.
+    dtype, channel_count, offset
+        For raw samples: their type, the interleaved columns, and the bytes before them.
+    header, decimal, encoding
+        For text: whether its first line of numbers is a header, its decimal mark, and its codec.
     max_bytes : int
-        The most memory that the samples may take; 4 GiB by default.
+        The most memory that the samples may take.
 
     Returns
     -------
@@ -188,6 +178,4 @@ def _naming(path: Path) -> Iterator[None]:
     except Exception as error:
         # Each format's library has its own errors for a broken file, from EOFError to IndexError.
         cause = " ".join(str(error).split()) or type(error).__name__
-        raise ReadError(
-            f"{path}: is truncated, damaged, mislabelled or in no known format ({cause})"
-        ) from error
+        raise ReadError(f"{path}: is truncated, damaged or in no known format ({cause})") from error

@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from contextlib import suppress
 
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]?(\W*$|[,;\t]))|%|//|```|sep=)")
 _MISSING = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|none|#[\w/]+[!?]?|[-–—?*.]+", re.I)
@@ -13,30 +14,25 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark} ']\d{{3}})+({point}\d*)?")
     for mark, point in ((",", r"\."), (".", ","))
 }
-_OTHER = {".": ",", ",": "."}
 
 
 def number(cell: str, decimal: str) -> complex | None:
     """Return the real or complex number in a cell, or None if there is none."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    grouping = _OTHER[decimal]
+    grouping = "," if decimal == "." else "."
     if _GROUPED[grouping].fullmatch(cell):
         cell = re.sub(f"[{grouping} ']", "", cell)
     if grouping in cell or "_" in cell:
         return None
     cell = cell.replace(",", ".").replace("D", "E")  # Fortran writes 1.5D+02
-    try:
-        return float(cell)
-    except ValueError:
+    with suppress(ValueError):
         # A lone i or j is a column's name, and (1.5) is an accountant's -1.5.
         if not re.search(r"[\d.]\s*\*?[ij]\)?$", cell, re.I):
-            return None
-    try:
+            return float(cell)
         cell = re.sub(r"\s*([-+])\s*", r"\1", cell).replace("+-", "-")
         return complex(re.sub(r"\s*\*?[iI](?=\)?$)", "j", cell))
-    except ValueError:
-        return None
+    return None
 
 
 def is_number(cell: str) -> bool:

@@ -72,7 +72,7 @@ def rate_of(times: Samples, name: str, notes: list[str]) -> float | None:
     # Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
     seconds = seconds_in(unit) if unit else 1.0 if step and times[0] < 1e11 else None
     if step is None:
-        notes.append(f"no rate: {name!r} has gaps or uneven steps, so samples may be missing")
+        notes.append(f"no rate: {name!r} has gaps, uneven steps or unreadable values")
     elif seconds is None:
         notes.append(f"no rate: the unit of {name!r} is not known")
     else:
