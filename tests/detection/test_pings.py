@@ -36,6 +36,14 @@ def test_pings_are_found_with_their_band_and_without_their_blast(first, carrier,
         assert np.median(flat[:5000]) == pytest.approx(np.median(flat[-5000:]), rel=0.3)
 
 
+def test_wide_sweeps_are_found_with_no_quiet_between_them():
+    pulse = sc.Pulse.lfm(2e-3, (60e3, 100e3), rate=250e3)
+    one = sc.simulate_reverberation(pulse, (0.01, 0.12), rng=0).waveform
+    pings = sc.find_pings(np.tile(one, 3), 250e3)
+    np.testing.assert_allclose(pings.starts, np.arange(3) * len(one), atol=48)
+    np.testing.assert_allclose(pings.band, (60e3, 100e3), rtol=0.05)
+
+
 def test_other_sounds_are_not_pings():
     noise, t = R(1).normal(size=100_000), np.arange(100_000)
     narrow = sc.simulate_clutter(sc.Rayleigh(), 100_000, 0, doppler=0.16, doppler_width=0.002).real

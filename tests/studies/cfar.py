@@ -4,10 +4,8 @@ import sys
 
 import numpy as np
 
-from seaclutter import Pareto, cfar, detection_curve, fit_pareto, simulate_clutter
+from seaclutter import K, LogNormal, Pareto, Rayleigh, Weibull, cfar, detection_curve, fit_pareto
 from seaclutter.detection.calibration import multiplier
-from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
-from seaclutter.rivals.k import K
 
 PULSES, CELLS, PFA = 20_000, 500, 1e-4
 rng, missed = np.random.default_rng(0), False
@@ -40,16 +38,6 @@ for method in ("ca", "os"):
         low, high = np.quantile(plain, [0.1, 0.9])
         rise = np.interp(-1, -mean, rises[:, 0])
         print(f"{method} n = {n:<6} {plain.mean():.2f} ({low:.2f} to {high:.2f}) {rise:.2f} dB")
-
-print("Cells that are not independent (K, shape 1): achieved over design rate at 0.001")
-for label, axis, correlation in [
-    ("texture shared over 3 cells", 1, {"texture_cells": 3}),
-    ("texture shared over 30 cells", 1, {"texture_cells": 30}),
-    ("speckle sampled 10 times a cell", 0, {"doppler_width": 0.1 / np.sqrt(2 * np.pi)}),
-]:
-    c = simulate_clutter(K(1), (2000, 2000), rng, **correlation)
-    ratios = [cfar(c, K(1), 1e-3, method=m, axis=axis).hits.mean() / 1e-3 for m in ("ca", "os")]
-    print(f"{label:<32} ca {ratios[0]:.2f}  os {ratios[1]:.2f}")
 
 print("Signal-to-clutter ratio in dB at which half of all Rayleigh targets are detected")
 scr = np.arange(0, 40, 0.1)

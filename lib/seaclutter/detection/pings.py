@@ -145,7 +145,8 @@ def _band(x: Samples, taper: Samples) -> tuple[slice, Array]:
     excess[:3] = excess[-1] = 0  # an offset or drift, and the Nyquist frequency
     if not excess.any():
         return slice(0), background
-    centre = int((excess / background).argmax())
+    edge = int((excess / background).argmax())  # may lie on a skirt, where the background is least
+    centre = edge // 2 + int(excess[edge // 2 : 2 * edge].argmax())
     excess[: centre // 3] = excess[2 * centre :] = 0
     low, high = excess.cumsum().searchsorted(np.array([0.01, 0.99]) * excess.sum()).tolist()
     is_band = low > 3 and high < 2.5 * low
@@ -168,12 +169,14 @@ def _blasts(level: Array, floor: float) -> Iterator[slice]:
 def _rings(x: Samples, taper: Samples, blast: slice, bins: slice, background: Array) -> bool:
     """Whether an arrival keeps its band 10 dB above both the background and the nearby bins."""
     frames = next(_spectra(x[blast.start * FRAME : (blast.stop + _LASTING) * FRAME], taper))
+    nearby = np.r_[bins.start // 2 : bins.start, bins.stop : min(2 * bins.stop, len(background))]
     rises = frames / background
-    beside = np.hstack(
-        [rises[:, bins.start // 2 : bins.start], rises[:, bins.stop :][:, : bins.stop]]
-    )
-    stands_out = rises[:, bins].mean(axis=1) > 10 * np.maximum(np.median(beside, axis=1), 1)
-    return bool(stands_out.sum() >= max(_LASTING - 1, len(frames) / 2))
+    # Where pings follow closely, the background has their own spectrum, and all bins rise alike.
+    narrow = [
+        v[:, bins].mean(axis=1) > 10 * np.median(v[:, nearby], axis=1) for v in (rises, frames)
+    ]
+    stands_out = np.any(narrow, axis=0) & (rises[:, bins].mean(axis=1) > 10)
+    return bool(stands_out.sum() >= max(_LASTING - 1, (len(frames) - _LASTING) / 2))
 
 
 def _with_tails(blasts: list[slice], level: Array, floor: float) -> NDArray[np.intp]:
@@ -194,12 +197,12 @@ def _with_tails(blasts: list[slice], level: Array, floor: float) -> NDArray[np.i
 
 def _onset(x: Samples, frame: int) -> int:
     """The sample near `frame` at which the power steps up, by the likelihood of two variances."""
-    if frame == 0:
-        return 0
     start = max(frame - 2, 0) * FRAME
-    steps = np.diff(x[start : (frame + 1) * FRAME].astype(float))
+    steps = np.diff(x[start : (frame + 2) * FRAME].astype(float))
     power = (steps / abs(steps).max()) ** 2 + 1e-12
     before, count = power.cumsum()[:-1], np.arange(1, len(power))
     after = power[::-1].cumsum()[-2::-1]
     cost = count * np.log(before / count) + count[::-1] * np.log(after / count[::-1])
-    return start + int(cost.argmin()) + 2
+    best = int(cost.argmin())
+    steps_up = after[best] / count[-1 - best] > 10 * before[best] / count[best]
+    return start + best + 2 if steps_up else frame * FRAME
