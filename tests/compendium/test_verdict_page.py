@@ -23,7 +23,7 @@ def test_the_page_counts_and_links_and_prefers_measured_runs(tmp_path, write_not
     assert "| Radar | 1 | 1 | 1 | 0 |" in lines
     assert lines[-2:] == [
         r"| \|a\| \< 1. ([fig01](../notebooks/radar/fig01_law.ipynb#verdict-2)) "
-        "| **partly** | 1 | Holds in 1 of 2 (50%) seas. 2 | Simulated |",
+        "| **partly** | 1 | Holds in 1 of 2 (50%) seas; 2 | Simulated |",
         "| It fits. ([fig10](measured/fig10_fit.ipynb#verdict-1)) "
         "| **not reproduced** | 3 | measured | Measured: IPIX |",
     ]

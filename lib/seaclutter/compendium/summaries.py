@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ from ..fitting.law import Array
 from .files import write_whole
 from .places import ROOT
 from .recordings import load_record, read_own
+
+if TYPE_CHECKING:
+    from ..fitting.record import Record
 
 FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
@@ -178,7 +181,7 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
         from ..mixture.fitting import fit_mixture
 
         # Padding is told by its runs of zeros, so it must go before the order does.
-        x = fit_mixture(x, 1).record.values
+        x = cast("Record", fit_mixture(x, 1).record).values
     elif signed:
         raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
     else:

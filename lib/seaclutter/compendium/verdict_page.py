@@ -62,7 +62,7 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
 
 
 def _cells(verdict: Verdict, link: str) -> list[str]:
-    ours = f"{verdict.grounds} {verdict.ours}"
+    ours = "; ".join(filter(None, [verdict.grounds, verdict.ours]))
     claim, *evidence = map(as_text, [verdict.claim, verdict.paper, ours, verdict.data])
     return [f"{claim} ({link})", f"**{verdict.outcome}**", *evidence]
 

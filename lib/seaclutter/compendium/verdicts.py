@@ -69,15 +69,18 @@ class Verdict:
 
     @property
     def grounds(self) -> str:
-        """A sentence on why the outcome is what it is, if the numbers alone do not say."""
+        """Why the outcome is what it is, if the numbers alone do not say."""
         if self.changed:
-            return f"The settings differ from the paper's: {self.changed}."
-        return f"Holds in {self.holds_in}." if self.holds_in else ""
+            return f"The settings differ from the paper's: {self.changed}"
+        return f"Holds in {self.holds_in}" if self.holds_in else ""
 
     def markdown(self) -> str:
         """The verdict as a notebook shows it."""
         lines = {"Paper": self.paper, "Here": self.ours, "Data": self.data}
-        points = [self.grounds, *(f"{label}: {text}" for label, text in lines.items())]
+        points = [
+            self.grounds and f"{self.grounds}.",
+            *(f"{label}: {text}" for label, text in lines.items()),
+        ]
         claim = f"The claim: {self.claim}" if self.changed else self.claim
         heading = f"**{self.outcome.capitalize()}.** {as_text(claim)}\n"
         return "\n- ".join([heading, *map(as_text, filter(None, points))])
