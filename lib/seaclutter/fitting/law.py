@@ -110,11 +110,8 @@ class Law(ABC):
             at_zero = self.logsf(0.0)
             sign = np.where(at_zero >= log_q, 1.0, -1.0)
             log_x = np.log(self._typical) + np.zeros(sign.shape)
-            low, high, last = (
-                np.array(-745.0),
-                np.array(709.0),
-                np.array(np.inf),
-            )  # the range of floats
+            low, high = np.log(np.finfo(float).smallest_subnormal), np.log(np.finfo(float).max)
+            last = high - low
             endless = np.isinf(np.log(-log_q))  # q is 0 or 1
             done = (at_zero == log_q) | endless | np.isnan(at_zero)
             for attempt in range(1, 200):
@@ -124,11 +121,14 @@ class Law(ABC):
                 step = miss * abs(logsf) * np.exp(logsf - self.logpdf(x) - log_x)
                 low, high = np.where(miss > 0, log_x, low), np.where(miss > 0, high, log_x)
                 sound = (low <= log_x + step) & (log_x + step <= high) & (abs(step) < 0.7 * last)
-                sound &= (logsf > -1e8) & (step != 0) | (miss == 0)  # else the slope has no digits
+                # Far in a tail, and beside a spike, the slope has no digits left.
+                sound &= ((logsf > -1e8) & (abs(step) > 1e-14)) | (abs(miss) < 1e-7)
                 step = np.where(done, 0.0, np.where(sound, step, (low + high) / 2 - log_x))
                 step = step.clip(-(2.0**attempt), 2.0**attempt)  # far values are costly
                 log_x, last = log_x + step, np.where(sound, abs(step), high - low)
-                done = done | (sound & (abs(miss) < 1e-7)) | (high - low < 1e-12)
+                done = (
+                    done | (sound & (abs(miss) < 1e-7)) | (last <= 2 * np.spacing(1 + abs(log_x)))
+                )
                 if done.all():
                     break
             size = np.where(endless | (log_x > 708), np.inf, np.exp(log_x))

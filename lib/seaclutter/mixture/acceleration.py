@@ -80,11 +80,8 @@ def accelerated_em(
     for left in range(steps, 0, -1):
         predicted = 0.5 * np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_DAMPING))
         bound = here.loglik + np.minimum(4 * predicted, left * last_gain) + margin
-        going = (
-            (predicted > tolerance)
-            & (last_gain > min(tolerance, LEAST_GAIN))
-            & (bound > end.loglik.max())
-        )
+        gaining = (predicted > tolerance) & (last_gain > min(tolerance, LEAST_GAIN))
+        going = gaining & (bound > end.loglik.max())
         if not going.all():
             if not going.any():
                 return end
@@ -115,9 +112,8 @@ def _linearise(problem: Problem, theta: Array) -> Linearisation:
     free = np.ones_like(theta)
     free[:, 1], free[:, 2] = not problem.zero_mean, step[:, 2] > limit
     seen.shares[2] -= seen.shares[0]
-    scores = (seen.shares[:3].transpose(1, 0, 2, 3) * np.sqrt(problem.counts)).reshape(
-        count, 3 * k, -1
-    )
+    scores = seen.shares[:3].transpose(1, 0, 2, 3) * np.sqrt(problem.counts)
+    scores = scores.reshape(count, 3 * k, -1)
     information = scores @ scores.mT
     curvature = (DERIVATIVES @ seen.sums.reshape(5, -1)).reshape(5, count, k)
     # Keeping the weights' sum at 1 cancels their own curvature.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..fitting.comb import find_comb
 from ..fitting.fit import Estimate, Fit, fit_columns
 from ..fitting.law import Array, Rng
-from ..fitting.likelihood import Parameterisation, log_likelihood
+from ..fitting.likelihood import Parameterisation
 from ..fitting.record import Record
 from ..fitting.samples import SampleError, finite_range, require_choice, time_last
 from ..fitting.signed import signed_record
@@ -140,7 +140,7 @@ def estimate(
     orders = []
     for k, result in zip(tried, results, strict=True):
         model = from_theta(_sorted(result.theta[0]))
-        loglik = float(log_likelihood(model, summary))
+        loglik = float(result.loglik[0] - summary.log_widths)
         free = (2 if zero_mean else 3) * k - 1
         aic, bic = 2 * free - 2 * loglik, free * np.log(record.n) - 2 * loglik
         effective = free * np.log(record.n / repeats) - 2 * loglik / repeats

@@ -55,7 +55,8 @@ def refine(full: Problem, theta: Array) -> Result:
     ends = accelerated_em(full, theta, tolerance=1e-3, steps=500, margin=0.1)
     best = [int(ends.loglik.argmax())]
     # A last plain step is cheap, and with one component of exact samples it is the closed form.
-    return Result(iterate(full, ends.theta[best])[0], ends.loglik[best], ends.converged[best])
+    theta = iterate(full, ends.theta[best])[0]
+    return Result(theta, expect(full, theta, powers=1).loglik, ends.converged[best])
 
 
 def to_theta(law: Mixture, zero_mean: bool) -> Array:

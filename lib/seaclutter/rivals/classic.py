@@ -47,13 +47,6 @@ class Rayleigh(Compound):
         with np.errstate(over="ignore"):
             return special.gammainc(self.looks, self.looks * amplitudes(x) ** 2 / self.power)  # type: ignore[no-any-return]
 
-    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
-        """Independent amplitudes."""
-        if self.multilook:
-            return super().rvs(size, rng)
-        shape = draw_shape(size, self.power, self.looks)
-        return np.random.default_rng(rng).rayleigh(np.sqrt(self.power / 2), shape)[()]
-
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power, which is constant."""
         return self.power + np.zeros(np.shape(q))  # type: ignore[no-any-return]
@@ -67,6 +60,9 @@ class Rayleigh(Compound):
 
     def _log_mixed_density(self, u: Array) -> Array:
         return -self.looks * np.log(self.power) - u / self.power  # type: ignore[no-any-return]
+
+    def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return self.power  # type: ignore[no-any-return]
 
     def _texture_moment(self, order: Array) -> Array:
         return self.power**order  # type: ignore[no-any-return]
