@@ -103,8 +103,7 @@ def _measure(c: Samples, rate: float) -> tuple[float, float, float, float]:
     c -= c.mean()
     width = _doppler_width(c)
     centre = np.angle(np.vdot(c[:-1], c[1:])) / (2 * np.pi) if width < np.inf else 0.0
-    memory = int(np.ceil(0.4 / width)) or 1  # the speckle's own correlation is then negligible
-    time = _texture_time(abs(c), memory)
+    time = _texture_time(c, float(centre), width)
     return float(centre * rate), width * rate, time / rate, np.nan if noise is None else noise
 
 
@@ -124,21 +123,33 @@ def _doppler_width(c: Samples) -> float:
     return float(np.sqrt(fall / (2 * (far**2 - near**2))) / np.pi)
 
 
-def _texture_time(amplitudes: Samples, memory: int) -> float:
-    """The T of the exp(-k/T) that best fits the correlation at lags k from `memory` on."""
-    # Normal scores undo the texture's law, however heavy its tail.
-    scores = np.empty(len(amplitudes))
-    scores[amplitudes.argsort()] = special.ndtri((np.arange(len(scores)) + 0.5) / len(scores))
-    rho = _correlation(scores).real
+def _texture_time(c: Samples, centre: float, width: float) -> float:
+    """The T of the exp(-k/T) that best fits the amplitudes' correlation beyond the speckle's."""
+    memory = int(np.ceil(0.4 / width)) or 1
+    rho = _rank_correlation(abs(c))
     if len(rho) < 4 * memory:
         return 0.0
     time, height = _exponential(rho[memory:], len(rho))
     # Bartlett's error of one lag. Errors stay alike for `memory` lags, and average out beyond.
-    error = np.sqrt((2 * rho[:memory] @ rho[:memory] - 1) / len(scores))
+    error = np.sqrt((2 * rho[:memory] @ rho[:memory] - 1) / len(c))
     if height < 4 * error / np.sqrt(max(time / (2 * memory), 1)):
         return 0.0
+    if width < 0.05:
+        # A Wiener filter drops the noise and flattens the band, for more looks at each wave.
+        size = fft.next_fast_len(len(c))
+        bell = np.exp(
+            -np.minimum((((fft.fftfreq(size) - centre + 0.5) % 1 - 0.5) / width) ** 2, 400) / 4
+        )
+        rho = _rank_correlation(abs(fft.ifft(fft.fft(c, size) * bell / (bell**2 + 0.03))[: len(c)]))
     # Lags beyond the first fall add more scatter than information.
-    return _exponential(rho[memory : 2 * memory + int(time) + 2], len(rho))[0]
+    return _exponential(rho[memory : 2 * memory + int(0.7 * time) + 2], len(rho))[0]
+
+
+def _rank_correlation(x: Samples) -> Samples:
+    """The autocorrelation of normal scores, which undo the texture's law however heavy its tail."""
+    scores = np.empty(len(x))
+    scores[x.argsort()] = special.ndtri((np.arange(len(x)) + 0.5) / len(x))
+    return _correlation(scores).real
 
 
 def _exponential(rho: Samples, longest: int) -> tuple[float, float]:
