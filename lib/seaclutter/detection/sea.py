@@ -141,8 +141,12 @@ def _texture_time(c: Samples, centre: float, width: float) -> float:
             -np.minimum((((fft.fftfreq(size) - centre + 0.5) % 1 - 0.5) / width) ** 2, 400) / 4
         )
         rho = _rank_correlation(abs(fft.ifft(fft.fft(c, size) * bell / (bell**2 + 0.03))[: len(c)]))
-    # Lags beyond the first fall add more scatter than information.
-    return _exponential(rho[memory : 2 * memory + int(0.7 * time) + 2], len(rho))[0]
+    # Fit as far as the correlation's fall to 1/e, and no further: later lags add more scatter than
+    # information, and a swell turns them negative.
+    for _ in range(4):
+        fitted = _exponential(rho[memory : 2 * memory + int(time) + 2], len(rho))[0]
+        time = float(np.sqrt(time * fitted))
+    return time
 
 
 def _rank_correlation(x: Samples) -> Samples:
