@@ -71,6 +71,8 @@ def test_many_points_of_many_k_laws_get_the_values_that_each_gets_alone(looks):
     x = np.exp(rng.uniform(-13, 7, (20, 1, 40)))
     alone = K(shapes + 0 * x, 2.0, looks).logpdf(x)
     np.testing.assert_allclose(K(shapes, 2.0, looks).logpdf(x), alone, rtol=1e-14, atol=2e-11)
+    turned = K(shapes.transpose(1, 2, 0), 2.0, looks).logpdf(x[:, 0].T)
+    np.testing.assert_allclose(turned, alone.transpose(1, 2, 0), rtol=1e-14, atol=2e-11)
 
 
 @pytest.mark.parametrize("looks", [1, 3.85, 40])

@@ -22,17 +22,20 @@ def log_gamma_mean(y: Array, tail: Array, m: Any) -> Array:
 
     With ν = 1/tail and t = 2√(νy), that mean is 2 ν^m (t/2)^(ν-m) K_(ν-m)(t) / Γ(ν).
     """
-    shape = np.broadcast(y, tail, m).shape
+    shape, own = np.broadcast(y, tail, m).shape, np.broadcast(tail, m).shape
+    own = (1,) * (len(shape) - len(own)) + own
     # One row for each law, so that what depends only on the parameters is worked out once.
-    length = shape[-1] if shape and np.broadcast(tail, m, [0]).shape[-1] == 1 else 1
-    y, tail, m = (np.broadcast_to(v, shape).reshape(-1, length or 1) for v in (y, tail, m))
-    tail, m, result = tail[:, :1], m[:, :1], np.empty(y.shape)
+    axes = sorted(range(len(shape)), key=lambda axis: own[axis] == 1)
+    tail, m = (np.broadcast_to(v, own).reshape(-1, 1) for v in (tail, m))
+    arranged = np.broadcast_to(y, shape).transpose(axes)
+    y = arranged.reshape(len(tail), arranged.size // max(len(tail), 1))
+    result = np.empty(y.shape)
     mild = (tail < 1 / (MOST_ORDER + m))[:, 0]
     for method, chosen in ((_by_debye, mild.nonzero()[0]), (_by_bessel, (~mild).nonzero()[0])):
-        for part in chunks(len(chosen), 1 + (1 << 14) // y.shape[1]):
+        for part in chunks(len(chosen), 1 + (1 << 14) // max(y.shape[1], 1)):
             rows = chosen[part]
             result[rows] = method(np.minimum(y[rows], 1e250), tail[rows], m[rows])
-    return result.reshape(shape)
+    return result.reshape(arranged.shape).transpose(np.argsort(axes))
 
 
 def _by_bessel(y: Array, tail: Array, m: Array) -> Array:
