@@ -63,6 +63,13 @@ def test_many_cells_equal_a_loop_in_any_units_and_layout():
         assert each.threshold[cell] == pytest.approx(one.threshold, abs=1e-3)
 
 
+def test_one_dwell_from_each_of_many_range_cells_is_enough_clutter():
+    c, clutter = np.split(sc.simulate_clutter(sc.K(1), (32, 4000), 4, **SEA), 2, axis=1)
+    c[:, 7] += tone(-0.3, 32)
+    found = sc.detect(c, clutter, 5e-2, pulses=32)
+    assert found.hits[0, 7] and found.hits.sum() == pytest.approx(100, abs=3 * np.sqrt(200))
+
+
 def test_a_receivers_offset_changes_little():
     c = LATER[:, 0] + 0.1 * tone(0.3, len(LATER))
     raw, plain = sc.detect(c + 128 + 120j, CLUTTER + 128 + 120j), sc.detect(c, CLUTTER)

@@ -11,6 +11,7 @@ from scipy import fft, linalg, ndimage
 from ..fitting.clutter import clutter_record
 from ..fitting.law import Array
 from ..fitting.samples import SampleError, Samples, chunks, finite_range, require_share
+from ..fitting.spectrum import require_rate
 from .calibration import TESTABLE, sampled_level
 from .cells import live_cells, without_blanks
 
@@ -85,9 +86,8 @@ class Detector(NamedTuple):
         y = x.astype(np.complex64) @ self.inverse.T
         power = self._bank(y)
         mean = ndimage.uniform_filter1d(power, side, mode="wrap")
-        level = np.roll(mean, _GUARD + (side + 1) // 2, 1) + np.roll(
-            mean, -_GUARD - 1 - side // 2, 1
-        )
+        level = np.roll(mean, _GUARD + (side + 1) // 2, axis=1)
+        level += np.roll(mean, -_GUARD - 1 - side // 2, axis=1)
         best = (power / np.maximum(level, 1e-20)).argmax(axis=1)[:, None]
 
         # A tone's sidelobes would hold its contrast under 25 dB however strong it was. So fit it,
@@ -131,7 +131,8 @@ def detect(
         The I/Q to search. Pulses beyond the last whole dwell are left out.
     clutter : array_like of complex, shape (m,) or (m, columns)
         Target-free I/Q of the same sea, at least 10 dwells and best 10 / `pfa` of them. With as
-        many columns as `c` has cells, each cell uses its own; otherwise all serve every cell.
+        many columns as `c` has cells, each that long, each cell uses its own. Otherwise all the
+        columns serve every cell.
     pfa
         The share of clutter's dwells that may give a hit, at any frequency. The threshold is set
         on `clutter` and raised by its standard error, or by two on under 1,000 dwells.
@@ -156,15 +157,14 @@ def detect(
     require_share("pfa", pfa)
     if not isinstance(pulses, int | np.integer) or not 8 <= pulses <= 1024:
         raise ValueError(f"pulses must be a whole number from 8 to 1024, not {pulses}")
-    if not 0 < rate < np.inf:
-        raise ValueError(f"rate must be a positive number of hertz, not {rate}")
+    require_rate(rate)
     cells, live = _cells(c, axis, "the samples")
     sea, usable = _cells(clutter, axis if np.ndim(clutter) == 2 else 0, "the clutter")
     count = cells.shape[1] // pulses
     if not count:
         raise SampleError(f"a dwell is {pulses} pulses, but axis {axis} has {cells.shape[1]}")
 
-    own = len(sea) == len(cells) > 1
+    own = len(sea) == len(cells) > 1 and sea.shape[1] >= FEWEST_DWELLS * pulses
     parts = [slice(i, i + 1) for i in range(len(sea))] if own else [slice(None)]
     contrast, doppler = np.full((2, len(cells), count), np.nan)
     thresholds, extrapolates = np.full(len(parts), np.inf), False
@@ -217,36 +217,34 @@ def _train(
 ) -> tuple[Detector, float]:
     """The detector for clutter (columns, pulses), and its threshold as a ratio."""
     # Columns are laid end to end, and no dwell may span a join or a blank.
-    gaps = (~live).cumsum(axis=1)
-    whole = np.zeros(sea.shape, bool)
-    whole[:, : 1 - pulses] = live[:, : 1 - pulses] & (
-        gaps[:, pulses - 1 :] == gaps[:, : 1 - pulses]
-    )
-    starts, samples = np.flatnonzero(whole), sea.ravel()
-    if len(starts[::pulses]) < FEWEST_DWELLS:
+    gaps, whole, first = (~live).cumsum(axis=1), np.zeros(sea.shape, bool), np.s_[:, : 1 - pulses]
+    whole[first] = live[first] & (gaps[:, pulses - 1 :] == gaps[first])
+    anywhere, count = np.flatnonzero(whole), whole[:, ::pulses].sum()
+    starts = anywhere[anywhere % sea.shape[1] % (pulses // 4) == 0]
+    if count < FEWEST_DWELLS:
         raise SampleError(
             f"the clutter is too short: it needs {FEWEST_DWELLS} whole dwells of {pulses} pulses",
             "too-short",
         )
     offset = np.complex128(clutter_record(sea[live][: 1 << 17], "iq").health.offset)
-    dwells = sliding_window_view(samples, pulses)
-    snapshots = dwells[starts[:: len(starts) // 4096 + 1], : _ORDER + 1] - offset
+    dwells = sliding_window_view(sea.ravel(), pulses)
+    snapshots = dwells[anywhere[:: len(anywhere) // 4096 + 1], : _ORDER + 1] - offset
 
     # A small covariance is well measured even on a short record. The autoregression that it
     # implies extends it to the length of a dwell.
-    first = np.linalg.inv(tyler(snapshots / abs(snapshots).max(), _LOADING))[:, 0]
-    correlation = fft.ifft(1 / np.abs(fft.fft(first, 8192)) ** 2)[:pulses]
+    taps = np.linalg.inv(tyler(snapshots / abs(snapshots).max(), _LOADING))[:, 0]
+    correlation = fft.ifft(1 / np.abs(fft.fft(taps, 8192)) ** 2)[:pulses]
     inverse = np.linalg.inv(linalg.toeplitz(correlation / correlation[0]))
     gains = fft.ifft(fft.fft(inverse, 2 * pulses, axis=0), 2 * pulses, norm="forward").diagonal()
     detector = Detector(offset, inverse.astype(np.complex64), gains.real.astype(np.float32))
 
-    contrast = detector.scan(dwells, starts[:: max(pulses // 4, len(starts) // _MOST)])[0]
+    contrast = detector.scan(dwells, starts[:: len(starts) // _MOST + 1])[0]
     # In Gaussian clutter this has an exponential tail, which extrapolates well.
     score = np.log1p(contrast / _side(pulses))
     blocks = np.array_split(np.arange(len(score)), 8)
     error = np.sqrt(7) * np.std([sampled_level(np.delete(score, part), pfa) for part in blocks])
     level = sampled_level(score, pfa) + error
-    if len(starts) < _AMPLE * pulses:  # then never undercut white noise, and allow twice the error
+    if count < _AMPLE:  # then never undercut white noise, and allow twice the error
         level = max(level, np.log(2 * pulses / pfa) / _side(pulses)) + error
     return detector, _side(pulses) * float(np.expm1(level))
 

@@ -10,6 +10,7 @@ from scipy import fft, ndimage
 
 from ..fitting.law import Array
 from ..fitting.samples import Samples, finite_range, pieces
+from ..fitting.spectrum import require_rate
 from .sonar import band_pass, envelope, remove_decay
 
 FRAME = 256  # samples in each short-time spectrum
@@ -89,19 +90,14 @@ def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
     x = np.asarray(x)
     if x.dtype.kind not in "iuf" or x.ndim != 1:
         raise ValueError("pings are sought in one channel of a real waveform")
-    if not 0 < rate < np.inf:
-        raise ValueError(f"rate must be a positive number of hertz, not {rate}")
+    require_rate(rate)
     taper = _taper(x)
     bins, background = _band(x, taper)
     frames = np.empty((0, 3), np.intp)
     if bins.stop:
-        level = np.concatenate(
-            [part[:, bins].sum(axis=1, dtype=float) for part in _spectra(x, taper)]
-        )
+        level = np.hstack([part[:, bins].sum(axis=1, dtype=float) for part in _spectra(x, taper)])
         floor = np.quantile(ndimage.uniform_filter1d(level, _LASTING)[level > 0], 0.1)
-        blasts = [
-            each for each in _blasts(level, floor) if _rings(x, taper, each, bins, background)
-        ]
+        blasts = [one for one in _blasts(level, floor) if _rings(x, taper, one, bins, background)]
         frames = _with_tails(blasts, level, floor)
     if not len(frames):
         return Pings(frames[:, 0], (np.nan, np.nan), frames[:, 1:], rate, x)
@@ -112,9 +108,7 @@ def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
 
 def _taper(x: Samples) -> Samples:
     """Hann's window, scaled so that the spectra fit float32, which is fast."""
-    peak = np.max(
-        [np.abs([float(piece.min()), float(piece.max())]) for piece in pieces(x)], initial=0
-    )
+    peak = np.abs([(float(piece.min()), float(piece.max())) for piece in pieces(x)]).max(initial=0)
     if not np.isfinite(peak):
         finite_range(x)
     window: Samples = np.hanning(FRAME + 1)[:-1] / (peak or 1)
@@ -184,14 +178,11 @@ def _with_tails(blasts: list[slice], level: Array, floor: float) -> NDArray[np.i
     if len(blasts) == 1 and blasts[0].start == 0:  # nothing arrived: the record is a tail already
         blasts = []
     faded = ndimage.median_filter(level, 8 * _LASTING + 1) < 2 * floor
-    rows = []
-    for blast, end in zip(
-        blasts, [each.start - 2 for each in blasts[1:]] + [len(level)], strict=False
-    ):
+    rows, ends = [], [blast.start - 2 for blast in blasts[1:]] + [len(level)]
+    for blast, end in zip(blasts, ends, strict=False):
         if (least := blast.stop + _LASTING) <= end:
-            rows.append(
-                (blast.start, blast.stop, least + np.append(faded[least:end], True).argmax())
-            )
+            further = np.append(faded[least:end], True).argmax()
+            rows.append((blast.start, blast.stop, least + further))
     return np.array(rows, np.intp).reshape(-1, 3)
 
 

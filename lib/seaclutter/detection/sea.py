@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, special
 
 from ..fitting.samples import SampleError, Samples, finite_range, time_last
-from ..fitting.spectrum import FEWEST, noise_floor
+from ..fitting.spectrum import FEWEST, noise_floor, require_rate
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,7 @@ def characterise(c: ArrayLike, rate: float = 1.0, *, axis: int = 0) -> Sea:
     samples = time_last(c, axis)
     if samples.dtype.kind != "c":
         raise ValueError("Doppler needs complex I/Q samples, and these are real")
-    if not 0 < rate < np.inf:
-        raise ValueError(f"rate must be a positive number of hertz, not {rate}")
+    require_rate(rate)
     rows, errors = [], []
     for column in np.atleast_2d(samples):
         try:

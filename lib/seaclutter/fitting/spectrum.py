@@ -10,6 +10,12 @@ FEWEST = 256  # samples; fewer cannot tell a floor from a trough
 _MOST = 1 << 18  # samples transformed; a longer record is sampled evenly
 
 
+def require_rate(rate: float) -> None:
+    """Refuse what is not a sampling rate."""
+    if rate is None or not 0 < rate < np.inf:
+        raise ValueError(f"rate must be a positive number of hertz, not {rate}")
+
+
 def doppler_spectrum(c: Samples, size: int | None = None) -> tuple[Array, Array]:
     """Welch's estimate of one record's spectrum, from half-overlapping Blackman windows.
 
