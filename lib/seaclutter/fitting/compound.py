@@ -140,11 +140,12 @@ class Compound(Law):
         most = np.fmax.reduce(u, shared, keepdims=True, initial=0)
         log_weights, powers = self._texture_rule(least / (40 + 2 * self.looks), most)
         log_weights = special.log_softmax(log_weights, axis=-1)
-        pair = np.broadcast_arrays(
-            log_weights, 1 / np.clip(powers, 1e-305, 1e305), np.ones((*own, 1))
-        )[:2]
-        spare = (None,) * (len(shape) + 1 - pair[0].ndim)
-        log_weights, rates = (np.moveaxis(v[spare], -1, 0) for v in pair)
+        rates = np.ones((*own, 1)) / np.clip(powers, 1e-305, 1e305)
+        # Nodes go first in memory too, so that each sum runs over whole rows.
+        log_weights, rates = (
+            np.moveaxis(np.array(v, ndmin=len(shape) + 1), -1, 0).copy()
+            for v in (log_weights, rates)
+        )
         for part in chunks(len(rates), max(8, (1 << 17) // max(int(np.prod(shape)), 1))):
             yield log_weights[part], rates[part]
 

@@ -9,7 +9,7 @@ from scipy.special import gammaincc, gammainccinv, ndtr
 from ..fitting.law import Rng
 
 
-class Compound(Protocol):
+class HasTexture(Protocol):
     """A law of Gaussian speckle whose local mean power, the texture, is random."""
 
     def texture_isf(self, q: Any, /) -> Any:
@@ -17,7 +17,7 @@ class Compound(Protocol):
 
 
 def simulate_clutter(
-    law: Compound,
+    law: HasTexture,
     size: int | tuple[int, ...],
     rng: Rng = None,
     *,
@@ -114,7 +114,7 @@ def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[n
     return rng.normal(0, np.sqrt(0.5), (*shape, 2)).view(np.complex128)[..., 0]
 
 
-def _texture(law: Compound, driver: NDArray[np.float64]) -> NDArray[np.float64]:
+def _texture(law: HasTexture, driver: NDArray[np.float64]) -> NDArray[np.float64]:
     """The local mean power at each normal score. Quantiles are slow, so many are interpolated."""
     if driver.size > 20_000 and np.ndim(law.texture_isf(0.5)) == 0:
         from scipy.interpolate import CubicSpline

@@ -105,20 +105,20 @@ class HalfLine:
 
     def _log_integral(self, x: Array, kind: str) -> Array:
         """ln of the integral of g exp(-g), exp(-g) ("small g") or 1 - exp(-g) ("large g")."""
-        chart, slope = self._log_v(_LOGITS)
-        chart = np.maximum.accumulate(chart)  # rounding makes a plateau wobble
+        tabulated, slope = self._log_v(_LOGITS)
+        tabulated = np.maximum.accumulate(tabulated)  # rounding makes a plateau wobble
         offset = self.power * np.log(x / self.unit)  # ln g = offset + ln V
         floor, remainder = np.zeros_like(x), np.zeros_like(x)
         if self.light:
-            excess = np.clip(offset + chart[0] - math.log(_LAPLACE_G), 0, 680)
-            offset = np.minimum(offset, math.log(_LAPLACE_G) - chart[0])
-            floor = np.exp(offset + chart[0])
+            excess = np.clip(offset + tabulated[0] - math.log(_LAPLACE_G), 0, 680)
+            offset = np.minimum(offset, math.log(_LAPLACE_G) - tabulated[0])
+            floor = np.exp(offset + tabulated[0])
             remainder = (
                 _LAPLACE_G * np.expm1(excess) + (-0.5 if kind == "density" else 0.5) * excess
             )
 
-        position = chart + 2 * _LOGITS
-        low, high = self._windows(offset, floor, chart, np.log(slope))
+        position = tabulated + 2 * _LOGITS
+        low, high = self._windows(offset, floor, tabulated, np.log(slope))
         first = np.floor(np.interp(low, _LOGITS, position) / _PANEL_WIDTH)
         last = np.floor(np.interp(high, _LOGITS, position) / _PANEL_WIDTH)
         panels, rows, starts, counts = _share(first, last)
@@ -144,22 +144,22 @@ class HalfLine:
         return np.asarray(total if kind == "large g" else total - floor - remainder)
 
     def _windows(
-        self, offset: Array, floor: Array, chart: Array, log_slope: Array
+        self, offset: Array, floor: Array, tabulated: Array, log_slope: Array
     ) -> tuple[Array, Array]:
         """The logits between which each x has its mass."""
         level = np.log1p(floor) - offset  # ln V at the peak
         aim = level
-        peak = np.interp(aim, chart, _LOGITS)
-        # Near alpha = 1 the spike is narrower than the chart's error, so home in on it.
+        peak = np.interp(aim, tabulated, _LOGITS)
+        # Near alpha = 1 the spike is narrower than the table's error, so home in on it.
         for _ in range(12 if abs(self.power) > 20 else 0):
             miss = self._log_v(peak)[0] - level
             if np.abs(miss).max() < 0.1:
                 break
             aim = aim - miss
-            peak = np.interp(aim, chart, _LOGITS)
-        height = np.maximum.accumulate(chart + log_slope)
+            peak = np.interp(aim, tabulated, _LOGITS)
+        height = np.maximum.accumulate(tabulated + log_slope)
         low = np.interp(np.interp(peak, _LOGITS, height) - _DEPTH, height, _LOGITS)
-        return low, np.interp(aim + np.log1p(_LARGEST_G / (1 + floor)), chart, _LOGITS)
+        return low, np.interp(aim + np.log1p(_LARGEST_G / (1 + floor)), tabulated, _LOGITS)
 
 
 def _share(
