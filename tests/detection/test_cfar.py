@@ -198,6 +198,7 @@ def test_a_detection_curve_matches_the_detector_in_spiky_clutter():
         (lambda: cfar(np.ones(100), K(1), 1e-12), "at least"),
         (lambda: cfar(np.ones(100), K(1).rvs(300, 0)), "too short"),
         (lambda: cfar(np.ones(100), np.ones(1000)), "distinct"),
+        (lambda: cfar(S(K(1), 1000, 0) + 128, K(1)), "DC offset"),
         (lambda: cfar(np.ones(100), "k"), "recorded samples, or a law"),
         (lambda: cfar(S(K(1), 9000, 0, doppler_width=0.03), Weibull(1.2)), "correlated"),
         (lambda: cfar(1 + 0.9 * np.sin(np.arange(20_000) / 3), Rayleigh()), "not describe"),

@@ -95,6 +95,15 @@ def recordings():
                 print(f" {hits.sum():>3}/{hits.size * pfa:<4.3g} {hits.mean() / pfa:.2f} ", end="")
             print("|", end="")
         print()
+    for law in ("pareto", "k"):
+        print(f"cfar given the first half's {law} law:", end="")
+        for clutter, x in (np.split(c, 2) for c in records.values()):
+            try:
+                hits = sc.cfar(x, sc.fit_clutter(clutter, law).model, 1e-3).hits
+                print(f" {hits.mean() / 1e-3:.2f}", end="")
+            except ValueError:
+                print(" refused", end="")
+        print()
     first = np.split(records["file 30"], 2)[0]
     shares = [sc.detect(target, first, pulses=n).hits.mean() for n in (64, 256)]
     print(f"File 30's target is found in {numbers(shares, '.1%')} of dwells of 64 and 256")

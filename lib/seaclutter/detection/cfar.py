@@ -143,6 +143,8 @@ def cfar(
 
     if isinstance(clutter, Law):
         require_design(clutter, pfa)
+        if own_kind == "iq" and cells.live.any() and _is_mostly_offset(x, cells):
+            raise ValueError(f"the I/Q has a DC offset, which no law has; remove it, or {_INSTEAD}")
         sample = _twin(cells, clutter, windows[-1], guard)
         basis = "law" if sample is None else "correlated law"
     elif np.ndim(clutter) == 0:
@@ -179,6 +181,13 @@ def _cells(x: ArrayLike, kind: str | None, axis: int) -> tuple[Cells, str, tuple
         raise SampleError('some samples are negative; pass kind="db", or a waveform\'s envelope')
     live = without_blanks(samples, live, kind)
     return Cells(z.reshape(-1, z.shape[-1]), live.reshape(-1, z.shape[-1])), kind, z.shape
+
+
+def _is_mostly_offset(c: ArrayLike, cells: Cells) -> bool:
+    """Whether the mean holds over half the power, as in raw unsigned counts."""
+    return bool(
+        abs(np.asanyarray(c).sum(dtype=complex)) ** 2 > cells.z.sum() * cells.live.sum() / 2
+    )
 
 
 def _windows(reference: int, rank: int | None) -> list[Window]:
