@@ -15,7 +15,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # These start first, or one worker would still be at them when the others have finished.
-SLOWEST = ("test_book.py", "test_wheel.py", "false_alarms.ipynb", "hpso_parts.ipynb")
+SLOWEST = (
+    "test_book.py",
+    "test_wheel.py",
+    "test_changed_parameters.py",
+    "false_alarms.ipynb",
+    "hpso_parts.ipynb",
+)
 
 # Starting Python and importing these takes longer than most notebooks do. None of our own modules
 # is among them, so each kernel still imports those afresh.

@@ -19,6 +19,13 @@ from .parameters import defaults, passable
 
 CELL_TIMEOUT = 900
 """Seconds that one cell may take. papermill would wait for ever."""
+_KERNEL_VARIABLES = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc returns each temporary array's pages, and a sweep keeps faulting them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
 
 
 class NotebookError(ValueError):
@@ -122,8 +129,7 @@ def _kernel_manager(path: Path, folder: str, stop: Event) -> type[AsyncKernelMan
             self.connection_file = str(Path(folder, "kernel.json"))
             if os.name == "posix":  # parallel kernels would race for TCP ports
                 self.transport, self.ip = "ipc", str(Path(folder, "ipc"))
-            one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-            environment = os.environ | one_thread | {"IPYTHONDIR": folder}
+            environment = os.environ | _KERNEL_VARIABLES | {"IPYTHONDIR": folder}
             environment["JPY_SESSION_NAME"] = str(path.resolve())
             environment.pop("MPLBACKEND", None)
             await super().start_kernel(**options | {"cwd": folder, "env": environment})
