@@ -108,8 +108,9 @@ def test_a_waveforms_padding_is_left_out(tmp_path):
 
 
 def test_own_clutter_is_brought_to_the_papers_units(tmp_path):
-    np.save(path := tmp_path / "sea.npy", x := sc.Pareto(2.5, 1e-6).rvs(5000, rng=0) * 1j)
-    samples = load_summary("xband", path).samples
+    np.save(path := tmp_path / "=sea.npy", x := sc.Pareto(2.5, 1e-6).rvs(5000, rng=0) * 1j)
+    samples = (record := load_summary("xband", path)).samples
+    assert record.title == "./=sea.npy"
     assert np.mean(samples**2) == pytest.approx(1, rel=1e-3)
     assert sc.fit_pareto(samples).model.a == pytest.approx(sc.fit_pareto(abs(x)).model.a, rel=1e-3)
 

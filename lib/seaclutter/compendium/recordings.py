@@ -185,4 +185,6 @@ def read_own(file: str | Path | Mapping[str, Any]) -> NamedRecord:
         )
     x = recording.samples
     x = x[~np.isnan(x)] if recording.missing else x  # the file's own fill values
-    return NamedRecord(path.stem, path.name, x, recording.rate, "your own file")
+    # Tables hold the title, and a spreadsheet would take "=..." for a formula.
+    title = path.name if path.name[0].isalnum() else f"./{path.name}"
+    return NamedRecord(path.stem, title, x, recording.rate, "your own file")
