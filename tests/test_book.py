@@ -78,7 +78,10 @@ def test_every_notebook_and_page_is_in_the_book(book):
 def test_every_picture_has_alt_text(book):
     alts = [(path.name, alt) for path in book.rglob("*.html") for alt in load(path).alts]
     # Given none, Sphinx puts in the file's name.
-    assert alts and [(name, alt) for name, alt in alts if not alt or alt.endswith((".png", ".jpg"))] == []
+    assert (
+        alts
+        and [(name, alt) for name, alt in alts if not alt or alt.endswith((".png", ".jpg"))] == []
+    )
     assert "Probability density against" in load(book / FIRST_LESSON).alts[2]
 
 

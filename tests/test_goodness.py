@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from seaclutter import Pareto, simulate_clutter
-from seaclutter.fitting.clutter import clutter_record
-from seaclutter.fitting.signed import signed_record
+from seaclutter.fitting.inspection import clutter_record, signed_record
 from seaclutter.goodness import goodness_of_fit, ks_distance, segmented_msd
 from seaclutter.histogram import Histogram, histogram
 

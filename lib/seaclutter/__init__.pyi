@@ -9,6 +9,7 @@ from .detection.sonar import envelope as envelope
 from .detection.sonar import matched_filter as matched_filter
 from .detection.sonar import remove_decay as remove_decay
 from .detection.thresholds import threshold as threshold
+from .fitting.estimation import fit_with as fit_with
 from .fitting.fit import Fit as Fit
 from .goodness import ks_distance as ks_distance
 from .mixture.fitting import fit_mixture as fit_mixture

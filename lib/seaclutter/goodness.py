@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .fitting.inspection import Input, inspect
 from .fitting.law import Array
 from .fitting.record import Record
-from .fitting.samples import CHUNK, chunks, thinned, unlifted
+from .fitting.samples import CHUNK, cell_edges, chunks, thinned, unlifted
 from .fitting.summary import run_lengths
 from .histogram import HasCdf, Histogram
 
@@ -40,6 +41,7 @@ def goodness_of_fit(record: Record, law: HasCdf, bars: Histogram) -> Goodness:
     Examples
     --------
     >>> from seaclutter import Pareto, fit_pareto
+    >>> from seaclutter.goodness import goodness_of_fit
     >>> from seaclutter.histogram import histogram
     >>> x = Pareto(2.5, 0.3).rvs(50_000, rng=0)
     >>> fit, bars = fit_pareto(x), histogram(x, span=(0, 8))
@@ -62,6 +64,7 @@ def segmented_msd(bars: Histogram, law: HasCdf, segments: int = 10) -> tuple[Arr
     Examples
     --------
     >>> from seaclutter import Pareto
+    >>> from seaclutter.goodness import segmented_msd
     >>> from seaclutter.histogram import histogram
     >>> law = Pareto(2.5, 0.3)
     >>> segmented_msd(histogram(law.rvs(1000, rng=0), span=(0, 8)), law, segments=4)[0]
@@ -74,7 +77,7 @@ def segmented_msd(bars: Histogram, law: HasCdf, segments: int = 10) -> tuple[Arr
     return bars.edges[cuts], np.add.reduceat(bars.squared_errors(law), cuts[:-1]) / np.diff(cuts)
 
 
-def ks_distance(record: Record, law: HasCdf) -> float:
+def ks_distance(record: Input, law: HasCdf, *, kind: str | None = None) -> float:
     """The Kolmogorov–Smirnov distance: the largest gap between the record's CDF and the law's.
 
     The law is not blamed for what recording did. On ADC steps the two are compared at the edges
@@ -87,26 +90,36 @@ def ks_distance(record: Record, law: HasCdf) -> float:
     Parameters
     ----------
     record
-        `fit.record`, or what `clutter_record` or `signed_record` makes of an array.
+        One record of samples, or `fit.record`.
     law
         One law of amplitude, or of the signed value.
+    kind
+        What real samples are. By default, amplitudes unless some are negative or the law's can be.
 
     Examples
     --------
-    >>> from seaclutter import Pareto, fit_pareto
-    >>> fit = fit_pareto(Pareto(2.5, 0.3).rvs(50_000, rng=0).round())
-    >>> ks_distance(fit.record, fit.model) < 0.005
+    >>> import seaclutter as sc
+    >>> law = sc.Pareto(2.5, 0.3)
+    >>> sc.ks_distance(law.rvs(50_000, rng=0).round(), law) < 0.005
     True
     """
-    stepped, law_cdf = not record.from_iq, law.cdf
-    if record.coarse and not stepped:
+    if not isinstance(record, Record):
+        x = np.asarray(record)
+        signed = x.dtype.kind in "iuf" and (law.cdf(0.0) > 0 or (x < 0).any())
+        record = inspect(record, kind or ("signed" if signed else None))
+    if not isinstance(record, Record):
+        raise ValueError("ks_distance takes one record; pass each column in turn, as x[:, 0]")
+    law_cdf = law.cdf
+    if record.coarse and record.from_iq:
         record, law_cdf = _blurred(record, law)
     levels, below, up_to = _staircase(record)
+    step = 0.0 if record.from_iq else record.health.step
+    kind = record.step_kind
     # All that is known of the samples on a rail is their number.
     first, last = int(levels[0] <= record.floor), int(levels[-1] >= record.ceiling)
 
     def cdf(index: Any, end: int) -> Array:
-        return np.asarray(law_cdf(record.cells(levels[index], stepped)[end]), dtype=float)
+        return np.asarray(law_cdf(cell_edges(levels[index], kind, step)[end]), dtype=float)
 
     top = len(levels) - 1
     under = _largest_gap(up_to[: top + 1 - last], lambda index: cdf(index, 1))

@@ -15,7 +15,7 @@ R = np.random.default_rng
 )
 def test_the_generating_law_comes_first_and_holds_its_rates(law):
     table = compare(law.rvs(50_000, rng=0))
-    assert (len(table), table.index[0]) == (8, law.name)
+    assert (len(table), table.index[0]) == (9, law.name)
     best = table.iloc[0]
     assert best["pfa 1e-02"] == pytest.approx(1e-2, abs=4 * np.sqrt(1e-2 / 50_000))
     assert abs(best["error_db 1e-02"]) < 0.3

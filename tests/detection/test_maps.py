@@ -2,7 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from seaclutter import Pareto, fit_clutter, fit_map, simulate_clutter
+from seaclutter import Pareto, Rayleigh, fit_clutter, fit_map, simulate_clutter
 from seaclutter.plots.detection import plot_map
 from seaclutter.rivals.mixed import RayleighMixture
 
@@ -20,6 +20,36 @@ def test_a_map_equals_a_loop_over_windows_and_cells(law):
         assert row["threshold"] == pytest.approx(fit_clutter(part, law).model.isf(1e-3), rel=1e-5)
         assert row["mean_power"] == pytest.approx(np.mean(abs(part) ** 2))
     assert len(table) == 9 and ("powers_3" if "mixture" in law else "tail") in table
+
+
+@pytest.mark.parametrize("window", [64, 999, 4000])
+def test_an_offset_gets_the_same_treatment_in_every_window(window):
+    def recorded(c):
+        return 1.2 * c.real + 1j * c.imag + 10 - 3j
+
+    law = Pareto(2.5, 0.3)
+    c = simulate_clutter(law, (4 * window, 50_000 // window), 0)
+    fresh = simulate_clutter(law, c.shape, 1)
+    rates = [
+        np.mean(abs(f(fresh)) > fit_map(f(c), window, pfa=1e-3).threshold.repeat(window, axis=0))
+        for f in (recorded, lambda c: c)
+    ]
+    assert rates[0] == pytest.approx(rates[1], rel=0.3)
+    assert window == 64 or rates[0] == pytest.approx(1e-3, rel=0.4)
+
+
+def test_a_narrow_spectrum_in_short_windows_is_left_alone():
+    c = simulate_clutter(Rayleigh(), (256, 500), 0, doppler_width=0.001)
+    for x in (c, abs(c)):
+        assert np.mean(abs(c) > fit_map(x, pfa=1e-3).threshold) < 1e-3
+
+
+def test_raw_ipix_counts_in_short_windows(recordings):
+    c = np.load(recordings / "radar/ipix_real_target_30_clutter_only.npy").ravel()
+    c = c.real % 256 + 1j * (c.imag % 256)
+    found = fit_map(c, 512, pfa=1e-3)
+    assert np.isnan(found.threshold).mean() < 0.2
+    assert 1e-4 < np.mean(abs(c) > found.threshold.repeat(512)) < 2e-3
 
 
 def test_a_bad_window_leaves_a_gap_and_padding_lowers_no_power():
@@ -67,8 +97,8 @@ def test_the_plot_shows_the_maps_numbers_in_decibels_and_seconds():
         ({"window": 101}, "window"),
         ({"window": 10.5}, "whole number"),
         ({"law": "gamma"}, "law must"),
-        ({"law": "stable", "kind": "db"}, "signed"),
-        ({"law": "k", "kind": "signed"}, "law must"),
+        ({"law": "stable", "kind": "db"}, "does not suit"),
+        ({"law": "k", "kind": "signed"}, "does not suit"),
         ({"law": "k"}, "negative"),
         ({"pfa": 2}, "pfa"),
     ],

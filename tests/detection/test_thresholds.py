@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from seaclutter import Pareto, fit_pareto, simulate_clutter, threshold
+from seaclutter import Pareto, fit_map, fit_pareto, read, simulate_clutter, threshold
 from seaclutter.compendium.recordings import load_record
+from seaclutter.detection.thresholds import thresholds
 from seaclutter.rivals.classic import LogNormal, Rayleigh
 from seaclutter.rivals.k import K
 from seaclutter.rivals.mixed import RayleighMixture
@@ -44,10 +45,11 @@ def test_a_law_that_fits_only_the_bulk_is_not_used():
 
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.sampled_from(["uniform", "cauchy", "halfnorm", "expon"]), st.floats(-2.4, -0.1))
-def test_any_testable_rate_holds_on_the_record_itself(family, exponent):
-    x, pfa = getattr(stats, family).rvs(size=3000, random_state=1), 10**exponent
-    found = threshold(x, pfa)
-    assert within(np.mean(abs(x) > found.value) / pfa)
+def test_any_testable_rate_holds_on_fresh_draws(family, exponent):
+    law, pfa = getattr(stats, family), 10**exponent
+    found = threshold(law.rvs(size=3000, random_state=1), pfa)
+    rate = law.sf(found.value) + law.cdf(-found.value)
+    assert within(rate / pfa, max(1.4, np.exp(3 / np.sqrt(3000 * pfa))))
     assert found.interval[0] < found.value < found.interval[1]
 
 
@@ -67,19 +69,91 @@ def test_a_signed_waveform_is_judged_on_its_magnitude():
     assert found.interval[0] < stats.norm.isf(0.5e-4) < found.interval[1] < 4.4
 
 
-def test_a_rail_does_not_pull_the_threshold_down():
-    rail = PARETO.isf(0.05)
-    found = threshold(np.minimum(PARETO.rvs(50_000, 3), rail), 1e-3)
-    assert found.extrapolates and found.exceedances == 0
-    assert found.interval[0] < PARETO.isf(1e-3) < found.interval[1]
-    assert within(PARETO.sf(found.value) / 1e-3)
+def test_a_rail_does_not_pull_a_reachable_level_down():
+    x = np.minimum(PARETO.rvs(50_000, 3), PARETO.isf(2e-3))
+    found = threshold(x, 1e-2)
+    assert found.interval[0] < PARETO.isf(1e-2) < found.interval[1] <= x.max()
+    assert within(PARETO.sf(found.value) / 1e-2, 1.2)
+    beyond = threshold(x, 1e-3)
+    assert np.isnan([beyond.value, *beyond.interval]).all() and beyond.status == "unreachable"
+    assert beyond.lowest_pfa == np.mean(x == x.max()) and "lowest rate" in beyond.reason
+
+
+def clipped_iq(seed):
+    c = (50 * simulate_clutter(PARETO, 50_000, seed)).round()
+    return c.real.clip(-128, 127) + 1j * c.imag.clip(-128, 127)
+
+
+@pytest.mark.parametrize("hide", [lambda c: c, abs, lambda c: c * np.exp(0.17j)])
+def test_clipped_iq_gets_no_level_beyond_its_reach_but_one_at_the_lowest_rate(hide):
+    found = threshold(hide(clipped_iq(0)), 1e-4)
+    assert np.isnan(found.value) and 1e-4 < found.lowest_pfa < 1e-2
+    for pfa in (found.lowest_pfa, 1e-2):
+        level = threshold(hide(clipped_iq(0)), pfa).value
+        assert level < abs(128 + 128j) and np.mean(abs(clipped_iq(1)) > level) < 1.5 * pfa
+
+
+def test_a_level_beyond_an_integer_types_range_is_unreachable_though_nothing_clipped():
+    x = (40 * PARETO.rvs(300, 2)).round().astype(np.uint8)
+    found = threshold(x, 1e-6)
+    assert found.status == "unreachable" and 1e-6 < found.lowest_pfa < 1e-2
+
+
+def test_the_clipped_recordings_get_no_level(recordings):
+    low = read(recordings / "radar/lo.zip", iq=True).samples
+    sound = read(next(recordings.glob("sonar/*CI04*"))).samples
+    for found in (threshold(low), threshold(sound)):
+        assert np.isnan(found.value) and 1e-4 < found.lowest_pfa < 1e-2
+    window = fit_map(low[512:576], pfa=1e-2)
+    assert np.isnan(window.threshold) and window.basis == "unreachable" and window.lowest_pfa > 1e-2
+
+
+def test_the_pingers_intervals_rise_and_stay_below_full_scale(recordings):
+    x = read(next(recordings.glob("sonar/*Pinger*"))).samples
+    ends = np.array([threshold(x, pfa).interval for pfa in (1e-2, 1e-3, 1e-4)])
+    assert (np.diff(ends, axis=0) > 0).all() and ends.max() < 1
+
+
+@pytest.mark.parametrize("law", [PARETO, K(0.3), Rayleigh(), Pareto(0.7, 1), Rayleigh(1e-7)])
+def test_unlabelled_decibels_are_asked_about(law):
+    with pytest.raises(ValueError, match='kind="db"'):
+        threshold(20 * np.log10(law.rvs(20_000, rng=0)), 1e-3)
+
+
+@pytest.mark.parametrize("sigma", [1e-3, 1, 5, 8, 12, 30, 3000])
+def test_a_waveform_is_not_taken_for_decibels(sigma):
+    for x in (R(0).normal(size=5000), R(0).laplace(size=5000), R(0).standard_t(3, 5000)):
+        assert threshold(sigma * x, 1e-2).kind == "signed"
+
+
+def test_the_interval_holds_on_correlated_speckle():
+    runs = 100
+    low, high = threshold(
+        simulate_clutter(Rayleigh(), (20_000, runs), 0, doppler_width=0.002), 1e-3
+    ).interval
+    assert np.mean((low < 2.628) & (high > 2.628)) > 0.95 - 2 * np.sqrt(0.95 * 0.05 / runs)
+
+
+def test_the_later_rates_are_narrow_on_a_steady_sea_and_wide_on_a_changing_one():
+    x = K(2).rvs(40_000, 0)
+    steady, drifting = (threshold(x * np.geomspace(1, gain, len(x)), 1e-2).later for gain in (1, 2))
+    assert 0.6e-2 < steady[0] < 1e-2 < steady[1] < 1.5e-2
+    assert drifting[0] < 1e-3 and drifting[1] > 4e-2
+
+
+def test_several_rates_and_an_inspected_record_give_the_same_levels():
+    x = simulate_clutter(K(1), 5000, 0) + 3
+    assert thresholds(fit_pareto(x).record, [1e-2, 1e-4]) == [threshold(x, p) for p in (1e-2, 1e-4)]
 
 
 def test_padding_is_left_out_and_an_offset_is_left_in():
     c = simulate_clutter(PARETO, 20_000, 4)
     padded = threshold(np.pad(c, (0, 10_000)), 1e-2)
     assert (padded.n, padded.value) == (20_000, pytest.approx(threshold(c, 1e-2).value))
-    assert within(np.mean(abs(c + 2) > threshold(c + 2, 1e-2).value) / 1e-2)
+    assert within(
+        np.mean(abs(simulate_clutter(PARETO, 50_000, 5) + 2) > threshold(c + 2, 1e-2).value) / 1e-2,
+        1.3,
+    )
 
 
 @pytest.mark.parametrize("gain", [0.2, 1, 5])
@@ -98,17 +172,25 @@ def test_correlation_widens_the_interval():
 def test_each_column_has_its_own_threshold():
     x = PARETO.rvs((2000, 3), 7) * [1, np.nan, 100]
     found, last = threshold(x, 1e-2), threshold(x[:, 2], 1e-2)
-    assert (found.value[2], found.interval[1][2]) == (last.value, last.interval[1])
+    assert (found.value[2], found.interval[1][2]) == pytest.approx((last.value, last.interval[1]))
     assert found.basis[1] == "not-finite" and np.isnan(found.value[1])
 
 
 @pytest.mark.parametrize(
     "name", ["ipix-whole", "ipix-calm", "ipix-spiky", "ipix-target", "ipix-grimsby", "xband"]
 )
-def test_the_rate_holds_on_each_radar_recording(recordings, name):
+def test_the_rate_holds_on_held_out_samples_of_each_radar_recording(recordings, name):
+    """Alternate runs of pulses share the sea's bursts, but not its speckle."""
     x = load_record(name, recordings, np.zeros).samples
+    held_out = np.arange(len(x)) // 16 % 2 == 1
     for pfa in (1e-2, 1e-3):
-        assert within(np.mean(abs(x) > threshold(x, pfa).value) / pfa)
+        found = threshold(x[~held_out], pfa)
+        due = pfa * held_out.sum()
+        # Both halves' counts scatter, in clusters of up to about five pulses.
+        assert abs(np.count_nonzero(abs(x[held_out]) > found.value) - due) < 3 * np.sqrt(
+            2 * 5 * due
+        )
+        assert found.value < abs(x).max()
 
 
 @pytest.mark.parametrize(

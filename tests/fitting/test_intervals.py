@@ -4,7 +4,7 @@ from scipy import stats
 
 import seaclutter as sc
 from seaclutter.fitting import intervals
-from seaclutter.fitting.signed import signed_record
+from seaclutter.fitting.inspection import signed_record
 from seaclutter.pareto.law import cramer_rao
 from seaclutter.pareto.methods import METHODS
 
@@ -18,18 +18,22 @@ def covers(interval, truth):
 
 def test_the_jackknife_of_a_mean_is_the_batch_means_error():
     x = np.random.default_rng(0).normal(size=1600)
-    pulls = intervals.jackknife(lambda part: part.values.mean(), signed_record(x))
-    assert np.sqrt(pulls @ pulls) == pytest.approx(stats.sem(x.reshape(16, -1).mean(axis=1)))
+    influences = intervals.jackknife(lambda part: part.values.mean(), signed_record(x))
+    assert np.sqrt(influences @ influences) == pytest.approx(
+        stats.sem(x.reshape(16, -1).mean(axis=1))
+    )
 
 
-def test_symmetric_pulls_give_students_t():
-    assert intervals.arms(np.arange(16.0)) == pytest.approx(stats.t(15).interval(0.95))
+def test_symmetric_influences_give_students_t():
+    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(stats.t(15).interval(0.95))
 
 
 def test_the_sandwich_agrees_with_refitting():
     fit = sc.fit_pareto(LAW.rvs(20_000, 0))
-    refitted = intervals.jackknife(lambda part: fit.estimator(part).chart.theta, fit.record)
-    assert intervals.sandwich(fit.chart, fit.record) == pytest.approx(refitted, abs=2e-4)
+    refitted = intervals.jackknife(
+        lambda part: fit.estimator(part).parameterisation.theta, fit.record
+    )
+    assert intervals.sandwich(fit.parameterisation, fit.record) == pytest.approx(refitted, abs=2e-4)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import seaclutter as sc
-from seaclutter.fitting.clutter import clutter_record
+from seaclutter.fitting.inspection import clutter_record, signed_record
 from seaclutter.fitting.likelihood import log_likelihood
-from seaclutter.fitting.signed import signed_record
 from seaclutter.fitting.summary import condense
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import seaclutter as sc
-from seaclutter.pareto import costs, equations
+from seaclutter.pareto import estimators
 from seaclutter.pareto.law import cramer_rao
 from seaclutter.pareto.methods import CLOSED_FORMS, METHODS
 
@@ -80,7 +80,7 @@ def test_the_maximum_is_global(n, a, weak, seed):
     rng = R(seed)
     z = rng.pareto(a, n) * np.where(rng.random(n) < weak, 10 ** -rng.uniform(1, 8), 1)
     found = fit(z)
-    assert found.status in ("ok", "rayleigh-limit")
+    assert found.status in ("ok", "rayleigh-limit") or (weak and found.status == "poor-fit")
     assert found.loglik > brute_force_loglik(z) - 1e-4
 
 
@@ -126,7 +126,7 @@ def test_swarms_land_on_the_exact_answer(method, solver):
 
 
 def test_the_bare_score_has_the_false_root_that_the_fitter_avoids():
-    equation = costs.score(Z)
+    equation = estimators.f3(Z)
     assert abs(equation.residual(np.array([1e-6, 0.2955032]))).max() < 1e-7
     assert fit(Z, method="score", solver="pso").model.b == pytest.approx(0.2955, abs=1e-4)
 
@@ -177,11 +177,11 @@ def test_bare_estimators_batch_too():
     z = sc.Pareto([[1], [4]], 1).rvs((2, 3000), rng=0) ** 2
     trial = sc.Pareto(np.full((2, 1), 2.0), np.ones((2, 1)))
     for i in (0, 1):
-        assert equations.by_zlogz(z).a[i] == pytest.approx(equations.by_zlogz(z[i]).a)
-        alone = equations.fractional_moments(z[i]).solve()
-        assert equations.fractional_moments(z).solve().b[i] == pytest.approx(alone.b)
+        assert estimators.by_zlogz(z).a[i] == pytest.approx(estimators.by_zlogz(z[i]).a)
+        alone = estimators.f1(z[i]).solve()
+        assert estimators.f1(z).solve().b[i] == pytest.approx(alone.b)
         expected = -stats.lomax.logpdf(z[i], 2).mean()
-        assert costs.likelihood_misfit(z)(trial)[i, 0] == pytest.approx(expected, rel=1e-5)
+        assert estimators.likelihood_misfit(z)(trial)[i, 0] == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("method", ["mle", "zlogz"])

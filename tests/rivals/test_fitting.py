@@ -9,10 +9,10 @@ from scipy import optimize, special, stats
 
 from seaclutter import Pareto, fit_clutter, fit_pareto
 from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
-from seaclutter.rivals.fitting import LAWS
 from seaclutter.rivals.inverse_gaussian import InverseGaussian
 from seaclutter.rivals.k import K
 from seaclutter.rivals.mixed import NoisyPareto, RayleighMixture
+from seaclutter.rivals.models import CLUTTER, MODELS
 
 TRUTHS = [
     Rayleigh(9.0),
@@ -59,7 +59,7 @@ def test_a_fit_is_at_least_as_likely_as_the_truth_and_not_much_more(truth):
     assert fit.status == "ok"
     assert fit.loglik == pytest.approx(fit.model.logpdf(x).sum(), abs=0.01)
     assert (
-        0 < 2 * (fit.loglik - truth.logpdf(x).sum()) < stats.chi2.isf(1e-3, LAWS[truth.name].size)
+        0 < 2 * (fit.loglik - truth.logpdf(x).sum()) < stats.chi2.isf(1e-3, MODELS[truth.name].size)
     )
     assert json.loads(json.dumps(fit.to_dict(), allow_nan=False))["model"] == truth.name
     assert pickle.loads(pickle.dumps(fit)).loglik == fit.loglik
@@ -68,13 +68,13 @@ def test_a_fit_is_at_least_as_likely_as_the_truth_and_not_much_more(truth):
 @every_truth
 def test_steps_and_a_rail_are_allowed_for(truth):
     x = np.minimum(truth.rvs(50_000, rng=4), np.ceil(truth.isf(0.01))).round()
-    fit = fit_clutter(x, truth.name)
+    fit = fit_clutter(x, truth.name, faults={"offset": 0})  # else the interval also spans a cut
     low, high = fit.interval(pfa=0.01, level=0.999)
     assert low < truth.isf(0.01) < high < 1.15 * low
 
 
 @settings(derandomize=True, deadline=None, max_examples=24)
-@given(st.sampled_from(list(LAWS)), st.integers(-40, 40), st.integers(0, 99))
+@given(st.sampled_from(list(CLUTTER)), st.integers(-40, 40), st.integers(0, 99))
 def test_units_change_nothing(law, exponent, seed):
     x, scale = K(1.0).rvs(500, rng=seed), 10.0**exponent
     plain, scaled = fit_clutter(x, law), fit_clutter(20 * np.log10(scale * x), law, kind="db")
@@ -112,7 +112,7 @@ def test_nested_laws_never_fit_worse_on_extreme_clutter(x):
     assert np.all(np.diff(mixtures[-1].model.powers) > 0)
 
 
-@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("law", CLUTTER)
 def test_a_batch_equals_a_loop_and_survives_a_bad_column(law):
     x = K(1.0).rvs((400, 3), rng=6)
     x[5, 1] = np.nan

@@ -50,6 +50,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         line = " ".join(map(str.strip, str(error).splitlines()))
         print(f"seaclutter: {printable(line)}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print(
+            "seaclutter: out of memory; take less at a time, with --span or --channels",
+            file=sys.stderr,
+        )
+        return 1
     except KeyboardInterrupt:
         print("seaclutter: interrupted", file=sys.stderr)
         return 130

@@ -2,7 +2,10 @@
 
 import argparse
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from .options import FITTING, READING, add_options, given, naming, printable
@@ -10,6 +13,8 @@ from .options import FITTING, READING, add_options, given, naming, printable
 if TYPE_CHECKING:
     from ..detection.thresholds import Threshold
     from .analysis import Analysis
+
+LONG = 2_000_000  # samples
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,17 +27,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the fits. A channel that cannot be fitted gets a status, unless none can."""
     from ..fitting.fit import plain
-    from .analysis import Analysis, analyse_all, channels_of, read_settled
+    from .analysis import Analysis, analyse_all, read_settled
 
     choices = given(args, FITTING)
     recording = read_settled(args.file, given(args, READING), **choices)
     objects, tables = [], []
-    with naming(args.file):
+    steps = 1 + bool(args.pfa) + len(recording.channels)
+    with naming(args.file), _progress(steps, recording.samples.size) as advance:
         results = analyse_all(recording, **choices)
-        for (name, x), result in zip(channels_of(recording), results, strict=True):
+        advance()
+        levels = _thresholds(results, args.pfa, args.looks) if args.pfa else {}
+        advance(bool(args.pfa))
+        for i, (name, result) in enumerate(zip(recording.channels, results, strict=True)):
             if isinstance(result, Analysis):
-                level = _threshold(x, result, args.pfa)
-                fields, rows = _fields(result, level), _rows(result, level)
+                fields, rows = _fields(result, levels.get(i)), _rows(result, levels.get(i))
             else:
                 fields = {"model": None, "parameters": {}, "status": result.status, "n": 0}
                 fields["error"] = str(result)
@@ -40,12 +48,10 @@ def run(args: argparse.Namespace) -> int:
             objects.append(
                 {"channel": name, **fields, "rate": recording.rate, "notes": recording.notes}
             )
-            title = (
-                args.file
-                if len(results) == 1 and name in ("0", "iq")
-                else f"{args.file}, channel {name}"
-            )
+            alone = len(results) == 1 and name in ("0", "iq")
+            title = args.file if alone else f"{args.file}, channel {name}"
             tables.append([title, *(f"  {label:<11} {text}" for label, text in rows)])
+            advance()
     if args.json:
         print(json.dumps(plain(objects), indent=2, allow_nan=False))
         return 0
@@ -55,24 +61,44 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _threshold(x: Any, analysis: "Analysis", pfa: float | None) -> "Threshold | None":
-    if pfa is None:
-        return None
+@contextmanager
+def _progress(steps: int, samples: int) -> Iterator[Callable[..., Any]]:
+    """A bar on standard error, for a file that is large enough to keep its user waiting."""
+    if samples < LONG:
+        yield lambda *_: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=steps, desc="fitting", unit="step", leave=False) as bar:
+        yield bar.update
+
+
+def _thresholds(results: list[Any], pfa: float, looks: float | None) -> "dict[int, Threshold]":
+    """Each fitted channel's threshold. Channels that were fitted together go together again."""
     from ..detection.thresholds import threshold
 
-    return threshold(x, pfa, kind=analysis.fit.health.kind)
+    of = cache(lambda fit: threshold(fit.record, pfa, looks=looks))
+    return {
+        i: of(each.fit) if each.batch is None else of(each.batch)[each.column]
+        for i, each in enumerate(results)
+        if not isinstance(each, Exception)
+    }
 
 
 def _fields(analysis: "Analysis", level: "Threshold | None") -> dict[str, Any]:
-    fields = analysis.fit.to_dict() | {"kind": analysis.fit.health.kind, "ks": analysis.ks}
+    fields = analysis.fit.to_dict() | {
+        "kind": analysis.fit.health.kind,
+        "ks": analysis.ks,
+        "reason": analysis.fit.reason,
+    }
     fields["intervals"] = {name: list(ends) for name, ends in analysis.intervals.items()}
     if level:
-        fields["threshold"] = asdict(level) | {"interval": list(level.interval)}
+        fields["threshold"] = asdict(level)
     return fields
 
 
 def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, str]]:
-    from .analysis import KIND_NAMES
+    from ..rivals.models import KIND_NAMES
 
     def estimate(value: float, low: float, high: float) -> str:
         return (
@@ -84,12 +110,18 @@ def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, st
     rows = [("samples", f"{fit.n:,}, taken as {KIND_NAMES[fit.health.kind]}")]
     rows += [("model", usual["model"])]
     rows += [(each.label, estimate(*each[2:])) for each in analysis.parameters()]
-    rows += [row for row in usual.items() if row[0] not in ("model", "n", *fit.model.parameters)]
+    rows += [row for row in usual.items() if row[0] not in ("model", "n", *fit.model.printed)]
     rows += [("K-S", f"{analysis.ks:.4f}")]
-    if level:
-        reach = "beyond what this record can test" if level.extrapolates else "tested"
+    if level and level.status != "ok":
+        rows += [("threshold", f"none: {level.reason or level.status}")]
+    elif level:
+        reach = "; too rare for this record to count" if level.extrapolates else ""
         rows += [
             ("threshold", f"{estimate(level.value, *level.interval)} for a rate of {level.pfa:g}"),
-            ("", f"basis: {level.basis}; {reach}; {level.exceedances} samples exceed it"),
+            (
+                "",
+                f"basis: {level.basis}; {level.exceedances} of its own samples exceed it{reach}",
+            ),
+            ("", "on a later stretch, expect a rate of {:.2g} to {:.2g}".format(*level.later)),
         ]
     return rows

@@ -9,20 +9,19 @@ from typing import Any
 
 READING = (
     *("variable", "channels", "span", "iq", "transpose", "rate", "repair", "correct"),
-    *("dtype", "channel_count", "offset", "decimal", "encoding", "max_bytes"),
+    *("dtype", "channel_count", "offset", "decimal", "encoding", "max_bytes", "header", "pings"),
 )
-FITTING = ("model", "method", "kind", "k")
+FITTING = ("model", "method", "kind", "k", "looks", "faults")
 
 
 def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
     """Add the options of `seaclutter.read` and of `analysis.analyse`."""
-    switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("what to fit").add_argument
     add(
         "--model",
         help="pareto (default for I/Q or non-negative samples), mixture (default for signed "
         "ones), gaussian, stable, rayleigh, k, weibull, lognormal, inverse-gaussian, "
-        "pareto-noise or rayleigh-mixture",
+        "pareto-noise, k-noise or rayleigh-mixture",
     )
     if methods:
         add("--method", help="for pareto: mle, moments, zlogz, histogram, truncated and others")
@@ -30,6 +29,46 @@ def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
     add("--kind", choices=("amplitude", "intensity", "db", "signed"), help="what real samples are")
     add("--pfa", type=_rate, metavar="RATE", help="give the threshold for this false-alarm rate")
 
+    add(
+        "--looks",
+        type=float,
+        metavar="L",
+        help="intensities averaged in a sample (default: 1, unless they clearly show more)",
+    )
+    add("--pings", action="store_const", const=True, help="fit the tails of a waveform's pings")
+
+    add = parser.add_argument_group("the receiver's faults, where they are known").add_argument
+    add("--step", action=_Fault, type=float, metavar="SIZE", help="the ADC step, or 0 for none")
+    add(
+        "--rails",
+        action=_Fault,
+        type=_rails,
+        metavar="LOW:HIGH",
+        help="as in --rails=-128:127, or :255",
+    )
+    add(
+        "--dc-offset",
+        action=_Fault,
+        type=_offset,
+        metavar="I[,Q]",
+        help="to subtract; 0 keeps a steady target",
+    )
+    add("--faults", choices=("none",), help="take the samples at face value")
+    add_reading_options(parser)
+
+
+class _Fault(argparse.Action):
+    """Gathers the declared faults into the one dict that the fits take."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        if namespace.faults == "none":
+            parser.error(f"{option} contradicts --faults none")
+        namespace.faults = (namespace.faults or {}) | {self.dest.removeprefix("dc_"): values}
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `seaclutter.read`."""
+    switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("how to read").add_argument
     add(
         "--variable",
@@ -57,13 +96,14 @@ def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
     add("--channel-count", type=int, metavar="N", help="interleaved columns of raw samples")
     add("--offset", type=int, metavar="BYTES", help="the header before raw samples")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark of text: . or ,")
+    add("--header", action=switch, help="whether text's first line of numbers is a header")
     add("--encoding", metavar="NAME", help="of text with no byte-order mark (default: utf-8)")
     add("--max-bytes", type=_size, metavar="SIZE", help="the size limit, as in 16G (default: 4G)")
 
 
 def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Return those of the named options that the user set."""
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -100,6 +140,16 @@ def _rate(text: str) -> float:
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text, re.I) or not 0 < float(text) < 1:
         raise argparse.ArgumentTypeError(f"a rate lies between 0 and 1, as 1e-4 does, not {text!r}")
     return float(text)
+
+
+def _rails(text: str) -> list[float | None]:
+    if text.count(":") != 1:
+        raise argparse.ArgumentTypeError(f"rails are LOW:HIGH, as in -128:127, not {text!r}")
+    return [float(end) if end else None for end in text.split(":")]
+
+
+def _offset(text: str) -> float | list[float]:
+    return [float(part) for part in text.split(",", 1)] if "," in text else float(text)
 
 
 def _names(text: str) -> list[str]:

@@ -29,15 +29,14 @@ def run(args: argparse.Namespace) -> int:
     from concurrent.futures import BrokenExecutor
 
     from ..fitting.samples import FEWEST, require_choice
-    from ..rivals.fitting import LAWS
-    from ..rivals.waveforms import SIGNED_LAWS
+    from ..rivals.models import MODELS
     from .survey_table import Plan, is_survey_table, survey
 
     if args.jobs is not None and args.jobs < 1 and args.jobs != -1:
         raise ValueError("--jobs must be at least 1")
     if args.window is not None and args.window < FEWEST:
         raise ValueError(f"--window must be at least {FEWEST}")
-    require_choice("--model", args.model or "pareto", (*LAWS, *SIGNED_LAWS))
+    require_choice("--model", args.model or "pareto", MODELS)
     files = list(dict.fromkeys(file for name in args.files for file in _expanded(name)))
     if args.output.is_file() and is_survey_table(args.output):  # caught by *.csv on a second run
         files = [file for file in files if Path(file).resolve() != args.output.resolve()]

@@ -23,7 +23,7 @@ from tqdm import tqdm
 from ..compendium.files import write_whole
 from ..detection.maps import fit_map
 from ..fitting.samples import FEWEST, Samples
-from ..rivals.waveforms import SIGNED_LAWS, any_kind
+from ..rivals.models import SIGNED, any_kind
 from .analysis import named_kind, read_settled
 
 Row = dict[str, Any]
@@ -138,7 +138,7 @@ def _task(task: Task, alone: bool = False) -> tuple[str, list[Row]]:
 def _rows(path: Path, plan: Plan, alone: bool) -> list[Row]:
     recording = read_settled(str(path), plan.reading, model=plan.model, kind=plan.kind)
     x, kind = recording.samples.reshape(len(recording.samples), -1), plan.kind
-    if kind is None and plan.model not in SIGNED_LAWS:
+    if kind is None and plan.model not in SIGNED:
         kind, *others = {named_kind(name, x) for name in recording.channels}
         if others:
             raise ValueError("its channels are named as different kinds; choose with --channels")

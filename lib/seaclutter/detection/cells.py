@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from ..fitting.clutter import clutter_record
+from ..fitting.inspection import clutter_record
 from ..fitting.samples import SampleError, Samples
 
 _RUN = 16  # zeros in a row that are taken for blanking even where the ADC can give zero

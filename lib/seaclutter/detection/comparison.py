@@ -1,21 +1,20 @@
 """Rank laws by how well they predict blocks of time that they were not fitted to."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import special
 
+from ..fitting.inspection import Faults, Input, inspect
 from ..fitting.law import Array, Law
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
-from ..fitting.samples import SampleError, Samples, require_choice, time_last
+from ..fitting.samples import SampleError, Samples, require_choice
 from ..goodness import ks_distance
-from ..rivals.fitting import LAWS
-from ..rivals.waveforms import SIGNED_LAWS, Magnitude, any_kind, any_record, fit_signed
-from .tails import Tail, recorded_intensities
+from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model, free_parameters
+from .recorded import Magnitude, recorded_level
+from .tails import TESTABLE
 
 BLOCKS, FOLDS = 16, 4
 FEWEST = 160
@@ -23,7 +22,12 @@ RATES = tuple(10.0**-power for power in range(1, 10))
 
 
 def compare(
-    x: ArrayLike, *, kind: str | None = None, laws: Sequence[str] | None = None
+    x: Input,
+    *,
+    kind: str | None = None,
+    looks: float | None = None,
+    faults: Faults = None,
+    laws: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Rank the laws of clutter, or of a signed waveform, on held-out samples.
 
@@ -37,6 +41,8 @@ def compare(
     kind
         As in `threshold`. Clutter gets the laws of `fit_clutter`; a signed waveform gets
         "gaussian", "stable" and "mixture".
+    looks, faults
+        As in `fit_pareto`.
     laws
         The names to compare, if not all of those.
 
@@ -59,18 +65,17 @@ def compare(
 
     Examples
     --------
-    >>> from seaclutter import Pareto
-    >>> table = compare(Pareto(a=1.5, b=1.0).rvs(20_000, rng=0))
+    >>> import seaclutter as sc
+    >>> table = sc.compare(sc.Pareto(a=1.5, b=1.0).rvs(20_000, rng=0))
     >>> table.index[0], [name for name in table if name.startswith("pfa")]
     ('pareto', ['pfa 1e-01', 'pfa 1e-02', 'pfa 1e-03'])
     """
-    samples = time_last(x)
-    if samples.ndim != 1:
+    record = inspect(x, any_kind(x, kind), faults)
+    if not isinstance(record, Record):
         raise ValueError("compare takes one record; pass each column in turn, as x[:, 0]")
-    record = any_record(samples, any_kind(samples, kind))
     if record.n < FEWEST:
         raise SampleError(f"too few samples to compare laws: need {FEWEST}, got {record.n}")
-    choices = SIGNED_LAWS if record.signed else LAWS
+    choices = SIGNED if record.signed else CLUTTER
     names = list(choices if laws is None else dict.fromkeys(laws))
     for name in names or [""]:
         require_choice("each law", name, choices)
@@ -80,10 +85,15 @@ def compare(
         np.arange(BLOCKS, dtype=np.int8) % FOLDS, [b.stop - b.start for b in blocks]
     )
     models: dict[str, list[Law]] = {name: [] for name in names}
+    sizes = dict.fromkeys(names, 0)
     for fold in range(FOLDS):
         training = record.take(fold_of != fold)
         for name in names:
-            models[name].append(_fitted(name, training))
+            fit = fit_model(
+                training, name, looks=looks if "looks" in MODELS[name].options else None
+            )
+            models[name].append(fit.model)
+            sizes[name] = max(sizes[name], int(free_parameters(fit, name)))
 
     summaries = [record.take(block).summary(512) for block in blocks]
     scores = np.array(
@@ -92,28 +102,15 @@ def compare(
             for fits in models.values()
         ]
     )
-    table = _ranking(scores, [_size(name, fits) for name, fits in models.items()])
+    table = _ranking(scores, list(sizes.values()))
     table.index = pd.Index(names, name="model")
     held_out = [record.take(fold_of == fold) for fold in range(FOLDS)]
     table["ks"] = [np.mean(list(map(ks_distance, held_out, fits))) for fits in models.values()]
-    z = recorded_intensities(samples, record)
-    for column, values in _false_alarms(z, record, fold_of, list(models.values())).items():
+    for column, values in _false_alarms(record, fold_of, list(models.values())).items():
         table[column] = values
     simplest_first = table["parameters"].where(table["tied"], np.inf)
     # Laws that meet at the Rayleigh limit differ only by rounding, which must not order them.
     return table.iloc[np.lexsort([table["behind"].round(2), simplest_first])]
-
-
-def _fitted(name: str, record: Record) -> Law:
-    if record.signed:
-        return fit_signed(record.values, name).model  # type: ignore[no-any-return]
-    return LAWS[name].estimator(record).model  # type: ignore[no-any-return]
-
-
-def _size(name: str, fits: list[Any]) -> int:
-    if name in LAWS:
-        return LAWS[name].size
-    return 4 if name == "stable" else max(3 * law.k - 1 for law in fits)
 
 
 def _ranking(scores: Array, sizes: list[int]) -> pd.DataFrame:
@@ -131,20 +128,20 @@ def _ranking(scores: Array, sizes: list[int]) -> pd.DataFrame:
     return pd.DataFrame({"parameters": sizes, "loglik": totals, "behind": behind, "tied": tied})
 
 
-def _false_alarms(
-    z: Array, record: Record, fold_of: Samples, models: list[list[Law]]
-) -> dict[str, Array]:
-    tail = Tail.of(z, RATES[0], record)
-    rates = [rate for rate in RATES if tail.can_test(rate)]
-    # Shape (laws, folds, rates).
-    levels = np.square(
-        [[(Magnitude(law) if record.signed else law).isf(rates) for law in fits] for fits in models]
-    )
+def _false_alarms(record: Record, fold_of: Samples, models: list[list[Law]]) -> dict[str, Array]:
+    z = np.concatenate(list(record.recorded()))
+    ordered = np.sort(z)
+    pile = int(np.count_nonzero(z == ordered[-1]))
+    rates = np.array([rate for rate in RATES if len(z) * rate >= max(TESTABLE, pile)])
+    if not len(rates):
+        return {}
+    laws = [[Magnitude(law) if record.signed else law for law in fits] for fits in models]
+    levels = np.array([[recorded_level(record, law, rates) for law in fits] for fits in laws])
     alarms = np.zeros((len(models), len(rates)))
     for fold in range(FOLDS):
         held_out = np.sort(z[fold_of == fold])
         alarms += len(held_out) - held_out.searchsorted(levels[:, fold], "right")
-    errors = 10 * np.log10(levels / [tail.quantile(rate) for rate in rates]).mean(axis=1)
+    errors = 10 * np.log10(levels / ordered[-1 - np.round(len(z) * rates).astype(int)]).mean(axis=1)
     return {
         f"{name} {rate:.0e}": values[:, i]
         for name, values in (("pfa", alarms / len(z)), ("error_db", errors))

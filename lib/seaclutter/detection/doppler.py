@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft, linalg, ndimage
 
-from ..fitting.clutter import clutter_record
+from ..fitting.inspection import clutter_record
 from ..fitting.law import Array
 from ..fitting.samples import SampleError, Samples, chunks, finite_range, require_share
 from ..fitting.spectrum import require_rate

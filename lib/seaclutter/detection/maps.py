@@ -1,6 +1,6 @@
 """Fits for each range cell and window of time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,21 +8,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from ..fitting.fit import Fit
+from ..fitting.inspection import Faults, inspect
 from ..fitting.law import Array
+from ..fitting.record import Batch, Record, gathered, grouped, settled
 from ..fitting.samples import (
     FEWEST,
+    SampleError,
     Samples,
-    chunks,
     from_intensity,
     require_choice,
     require_share,
     time_last,
-    to_intensity,
 )
-from ..rivals.fitting import LAWS, fit_clutter
-from ..rivals.waveforms import SIGNED_LAWS, any_kind, fit_signed
-from .tails import Tail, recorded_intensities
-from .thresholds import choose_level
+from ..rivals.models import MODELS, any_kind, fit_model
+from .tails import Tail
+from .thresholds import borne_out, choose_level
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +48,8 @@ class Map:
         As in `Threshold`.
     fit
         The batch of fits, window by window: `fit[w * cells + c]` is window w of cell c.
+    lowest_pfa
+        The lowest rate that the receiver allows. Below it, `basis` is "unreachable".
     """
 
     start: NDArray[np.int_]
@@ -61,6 +63,7 @@ class Map:
     pfa: float
     kind: str
     fit: Fit[Any]
+    lowest_pfa: Array
 
     def __repr__(self) -> str:
         windows, cells = self.status.shape
@@ -80,6 +83,8 @@ class Map:
             else:
                 columns |= {f"{name}_{i + 1}": values[..., i] for i in range(values.shape[-1])}
         columns |= {"mean_power": self.power, "threshold": self.threshold, "basis": self.basis}
+        if self.lowest_pfa.any():
+            columns["lowest_pfa"] = self.lowest_pfa
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, rows)
 
 
@@ -90,9 +95,13 @@ def fit_map(
     law: str | None = None,
     pfa: float = 1e-4,
     kind: str | None = None,
+    looks: float | None = None,
+    faults: Faults = None,
     axis: int = 0,
 ) -> Map:
     """Fit every range cell in every window of time. Cells and windows are never pooled.
+
+    Faults belong to the receiver, so each cell is inspected once, over all its pulses.
 
     Parameters
     ----------
@@ -106,78 +115,142 @@ def fit_map(
     pfa
         The false-alarm rate of the thresholds. They are the law's quantiles, but in windows of
         1,000 pulses or more only where the tail bears the law out, as in `threshold`.
-    kind, axis
+    kind, looks, faults, axis
         As in `threshold`.
 
     Examples
     --------
-    >>> from seaclutter import Pareto
-    >>> x = Pareto(a=[1.0, 2.0, 5.0], b=1.0).rvs((100_000, 3), rng=0)
-    >>> fit_map(x, window=50_000).parameters["tail"].round(1)
+    >>> import seaclutter as sc
+    >>> x = sc.Pareto(a=[1.0, 2.0, 5.0], b=1.0).rvs((100_000, 3), rng=0)
+    >>> sc.fit_map(x, window=50_000).parameters["tail"].round(1)
     array([[1. , 0.5, 0.2],
            [1. , 0.5, 0.2]])
     """
     require_share("pfa", pfa)
-    records = np.atleast_2d(time_last(x, axis))
-    cells, pulses = records.shape
+    channels = np.atleast_2d(time_last(x, axis))
+    cells, pulses = channels.shape
     window = pulses if window is None else window
     if not (isinstance(window, int | np.integer) and FEWEST <= window <= pulses):
         raise ValueError(f"window must be a whole number from {FEWEST} to {pulses}, not {window}")
     if law is not None:
-        require_choice("law", law, (*LAWS, *SIGNED_LAWS))
-    if law in SIGNED_LAWS and kind not in (None, "signed"):
-        raise ValueError(f"the {law} law is for signed waveforms, not for kind={kind!r}")
-    if law is not None and kind is None and records.dtype.kind != "c":
-        kind = "signed" if law in SIGNED_LAWS else "amplitude"
-    kind = "signed" if law in SIGNED_LAWS else any_kind(records, kind)
-
-    start = np.minimum(np.arange(0, pulses, window), pulses - window)
+        require_choice("law", law, MODELS)
+    kind, start = (
+        any_kind(channels.T, kind, law),
+        np.minimum(np.arange(0, pulses, window), pulses - window),
+    )
+    batch = inspect(channels, kind, faults, axis=1)
+    assert isinstance(batch, Batch)
     if window < pulses:
-        spans = sliding_window_view(records, window, axis=1).swapaxes(0, 1)
-        records = spans[start].reshape(-1, window)
-    if kind == "signed":
-        fit = fit_signed(records.T, law or "mixture")
-    else:
-        fit = fit_clutter(records.T, law or "pareto", kind=kind)
+        parts = []
+        for rows, part in batch.parts:
+            numbers = np.add.outer(cells * np.arange(len(start)), rows)
+            if np.ndim(rows) and isinstance(part, Record):
+                parts += grouped(_windows(part, start, window), numbers.ravel())
+            else:
+                parts += _ragged_windows(channels[rows], part, start, window, numbers, kind, faults)
+        batch = Batch(parts, len(start) * cells, kind)
+    fit = fit_model(batch, law, looks=looks)
 
     def grid(values: Any) -> Any:
         return values.reshape(len(start), cells, *values.shape[1:])
 
+    found = [
+        (np.atleast_1d(rows), _levels(part, pfa))
+        for rows, part in fit.parts
+        if isinstance(part, Fit)
+    ]
+    power, levels, basis, lowest = (
+        gathered([(rows, each[i]) for rows, each in found], batch.size, missing)
+        for i, missing in enumerate((np.nan, np.nan, "", 0.0))
+    )
     parameters = {name: grid(values) for name, values in fit.model.parameters.items()}
-    levels, basis = _levels(fit, records, pfa)
+    basis = np.where(fit.n > 0, basis, fit.status)
+    status, n, power, levels, basis = map(
+        grid, (fit.status, fit.n, power, from_intensity(levels, kind), basis)
+    )
     return Map(
         start,
         int(window),
         parameters,
-        grid(fit.status),
-        grid(fit.n),
-        grid(_mean_powers(fit, records)),
-        grid(from_intensity(levels, kind)),
-        grid(basis),
+        status,
+        n,
+        power,
+        levels,
+        basis,
         pfa,
         kind,
         fit,
+        grid(lowest),
     )
 
 
-def _mean_powers(fit: Fit[Any], records: Samples) -> Array:
-    kind = "amplitude" if fit.health.kind == "signed" else fit.health.kind
-    parts = chunks(len(records), max((1 << 16) // records.shape[1], 1))
-    with np.errstate(over="ignore", invalid="ignore"):  # only in windows that were refused
-        sums = np.concatenate([to_intensity(records[part], kind).sum(axis=1) for part in parts])
-    return sums / np.where(fit.n > 0, fit.n, np.nan)  # type: ignore[no-any-return]
+def _windows(record: Record, start: Samples, window: int) -> Record:
+    """A row for each window of each row, window by window, with the faults of its channel."""
+
+    def cut(values: Samples) -> Samples:
+        spans = sliding_window_view(values, window, axis=-1).swapaxes(-3, -2)[..., start, :, :]
+        return spans.reshape(*values.shape[:-2], -1, window)
+
+    faults = record.take(slice(0))[np.tile(np.arange(len(record.values)), len(start))]
+    return replace(
+        faults, values=cut(record.values), iq=None if record.iq is None else cut(record.iq)
+    )
 
 
-def _levels(fit: Fit[Any], records: Samples, pfa: float) -> tuple[Array, NDArray[np.str_]]:
-    """Each window's threshold as an intensity, and its basis."""
-    fitted, signed = fit.n > 0, fit.health.kind == "signed"
-    basis = np.where(fitted, fit.model.name, fit.status)
-    levels = np.full(len(records), np.nan)
-    if not signed:
-        levels[fitted] = (fit.model.isf(pfa) ** 2)[fitted]
-    for i in np.flatnonzero(fitted if signed else fit.n >= CHECKED_FROM).tolist():
-        one = fit[i]
-        assert one.record is not None
-        tail = Tail.of(recorded_intensities(records[i], one.record), pfa, one.record)
-        levels[i], basis[i], _ = choose_level(one.record, tail, [] if signed else [one], pfa)
-    return levels, basis
+def _ragged_windows(
+    x: Samples,
+    record: Record | SampleError,
+    start: Samples,
+    window: int,
+    numbers: Samples,
+    kind: str,
+    faults: Faults,
+) -> list[tuple[Any, Record | SampleError]]:
+    """The windows of one channel that may hold padding or invalid samples."""
+    valid = np.ones(len(x), bool)
+    if isinstance(record, SampleError):
+        valid = np.isfinite(x) & ~((x.real < 0) & (kind in ("amplitude", "intensity")))
+        record = _inspected(x[valid], kind, faults) if 0 < valid.sum() < len(x) else record
+    if isinstance(record, SampleError):
+        return [(int(number), record) for number in numbers]
+    kept = np.flatnonzero(valid) if record.blank is None else np.flatnonzero(valid)[~record.blank]
+    first, last = kept.searchsorted([start, start + window])
+    whole = (last - first == window) & (not record.signed)
+    record = replace(record, health=replace(record.health, padding=0))
+    parts = (
+        grouped(_windows(record[True], first[whole], window), numbers[whole]) if whole.any() else []
+    )
+    for i in np.flatnonzero(~whole):
+        span, part = slice(start[i], start[i] + window), record.take(slice(first[i], last[i]))
+        try:
+            if not valid[span].all() or part.n < FEWEST:
+                inspect(x[span], kind)  # to raise the error that names the bad sample
+                raise SampleError("too few samples besides zero padding", "too-short")
+            parts.append(
+                (
+                    int(numbers[i]),
+                    settled(replace(part, health=replace(part.health, padding=window - part.n))),
+                )
+            )
+        except SampleError as error:
+            parts.append((int(numbers[i]), error))
+    return parts
+
+
+def _inspected(x: Samples, kind: str, faults: Faults) -> Any:
+    try:
+        return inspect(x, kind, faults)
+    except SampleError as error:
+        return error
+
+
+def _levels(fit: Fit[Any], pfa: float) -> tuple[Array, Array, Samples, Array]:
+    """The mean power of windows that were fitted alike, and the fields of their `Level`."""
+    record = fit.record if np.ndim(fit.n) else fit.record[True]
+    fits, rows = [] if record.signed else [fit], len(record.values)
+    power = sum(z.sum(axis=1) for z in record.recorded()) / record.n
+    tail, costs = None, np.zeros((len(fits), rows))
+    if record.signed or record.n >= CHECKED_FROM:
+        tail = Tail.of(record.recorded(), record.n, pfa)
+        costs = np.where(borne_out(record, tail, fits), costs, np.inf)
+    return power, *choose_level(record, tail, fits, costs, fit.status == "clipped", pfa)

@@ -1,29 +1,34 @@
 """A detection threshold that rests on the record's tail."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..fitting.fit import Fit, fit_record
-from ..fitting.intervals import jackknife, plain_interval
-from ..fitting.record import Record
+from ..fitting.check import check, law_of
+from ..fitting.estimation import Options, fit_records
+from ..fitting.fit import Fit, merged
+from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.law import Array
+from ..fitting.looks import require_looks
+from ..fitting.record import Batch, Record, gathered
 from ..fitting.samples import (
     SampleError,
     Samples,
+    chunks,
+    count,
     from_intensity,
     require_share,
-    time_last,
-    to_intensity,
+    rows_of,
 )
-from ..rivals.fitting import LAWS
-from ..rivals.waveforms import any_kind, any_record
-from .tails import Tail, recorded_intensities
+from ..rivals import estimators
+from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters
+from .recorded import above_the_step, reach, recorded_level
+from .tails import Tail
 
 FEWEST = 100
-# A mixture can mimic any record, but beyond its last samples it always falls like Rayleigh's law.
-CANDIDATES = [name for name in LAWS if name != "rayleigh-mixture"]
 _PENALTY = 2.0  # log-likelihood that an extra parameter must earn
 _PLAUSIBLE = 3.0  # a law within this of the best widens the interval
 
@@ -35,18 +40,25 @@ class Threshold:
     Attributes
     ----------
     value
-        The level, in the samples' own kind; on the magnitude for I/Q and signed samples.
+        The level, in the samples' own kind; on the magnitude for I/Q and signed samples. NaN if
+        there is none.
     interval
         (low, high), allowing for correlated samples.
     basis
         The name of the law that it comes from; "tail" for a fit to the tail alone; "quantile"
-        for the record's own quantile. For a column that cannot be used, the reason.
+        for the record's own quantile. Where there is no level, the status.
     extrapolates
-        Whether the record is too short to test it (under 10 exceedances expected), or too clipped.
+        Whether the record is too short to count it (under 10 independent exceedances are due).
     exceedances, n
-        How many samples exceed it, out of how many.
+        How many of the samples that set it exceed it, out of how many.
     pfa, kind
         The design false-alarm rate, and what the samples were taken to be.
+    status
+        "ok"; "unreachable" if the receiver clips below the level; or why a column cannot be used.
+    lowest_pfa
+        The lowest rate that the receiver allows, or 0 if it shows no limit.
+    later
+        (low, high): the rates to expect on a later stretch a quarter as long as the record.
     """
 
     value: Any
@@ -57,24 +69,54 @@ class Threshold:
     n: Any
     pfa: float
     kind: str
+    status: Any = "ok"
+    lowest_pfa: Any = 0.0
+    later: tuple[Any, Any] = (np.nan, np.nan)
+
+    def __getitem__(self, column: int) -> "Threshold":
+        """The threshold of one column."""
+        fields = rows_of(vars(self) | {"interval": 0, "later": 0}, column)
+        ranges = {
+            name: tuple(float(end[column]) for end in vars(self)[name])
+            for name in ("interval", "later")
+        }
+        return replace(self, **fields | ranges)  # type: ignore[arg-type]
+
+    @property
+    def reason(self) -> str:
+        """Why one record has no level, as a sentence; "" if it has one."""
+        if np.ndim(self.status) or self.status != "unreachable":
+            return ""
+        return (
+            f"the receiver clips below the level for a rate of {self.pfa:g}; "
+            f"the lowest rate that it allows is about {self.lowest_pfa:.2g}"
+        )
 
 
 class Level(NamedTuple):
-    """An intensity and its basis, with the fits that the tail bears out, best first."""
+    """Each row's intensity and its basis, and the lowest rate that its receiver allows."""
 
-    intensity: float
-    basis: str
-    fits: list[Fit[Any]]
+    intensity: Array
+    basis: Samples
+    lowest_pfa: Array
 
 
 def threshold(
-    x: ArrayLike, pfa: float = 1e-4, *, kind: str | None = None, level: float = 0.95, axis: int = 0
+    x: Input,
+    pfa: float = 1e-4,
+    *,
+    kind: str | None = None,
+    looks: float | None = None,
+    faults: Faults = None,
+    level: float = 0.95,
+    axis: int = 0,
 ) -> Threshold:
     """Find the level that a record of clutter exceeds at a given false-alarm rate.
 
     A law that fits the bulk can miss the tail by many decibels. So the likeliest law is used only
     if the record's exceedances bear it out, all the way to the largest sample. Otherwise the tail
-    is fitted alone, and if the record contradicts that too, its own quantile is used.
+    is fitted alone, and if the record contradicts that too, its own quantile is used. No level
+    is given that the receiver cannot reach.
 
     Parameters
     ----------
@@ -85,6 +127,8 @@ def threshold(
     kind
         "amplitude", "intensity", "db" or "signed". By default complex samples are I/Q, and real
         ones are amplitudes unless some are negative, which makes them a signed waveform.
+    looks, faults
+        As in `fit_pareto`.
     level
         The probability that the interval covers the truth.
     axis
@@ -92,95 +136,217 @@ def threshold(
 
     Examples
     --------
-    >>> from seaclutter import Pareto
-    >>> found = threshold(Pareto(a=2.5, b=0.3).rvs(50_000, rng=0), pfa=1e-4)
+    >>> import seaclutter as sc
+    >>> found = sc.threshold(sc.Pareto(a=2.5, b=0.3).rvs(50_000, rng=0), pfa=1e-4)
     >>> print(f"{found.value:.0f}", found.basis, found.extrapolates)
     12 pareto True
     """
-    require_share("pfa", pfa)
+    return thresholds(x, [pfa], kind=kind, looks=looks, faults=faults, level=level, axis=axis)[0]
+
+
+def thresholds(
+    x: Input,
+    rates: Sequence[float],
+    *,
+    kind: str | None = None,
+    looks: float | None = None,
+    faults: Faults = None,
+    level: float = 0.95,
+    axis: int = 0,
+) -> list[Threshold]:
+    """`threshold` at each of several rates, from one inspection and one fit of each law."""
+    for pfa in rates:
+        require_share("pfa", pfa)
     require_share("level", level)
-    samples = time_last(x, axis)
-    if samples.shape[-1] < FEWEST:
-        raise SampleError(
-            f"too few samples for a threshold: need {FEWEST} along axis {axis}, "
-            f"got {samples.shape[-1]}",
-            "too-short",
+    records = inspect(x, any_kind(x, kind), faults, axis)
+    require_looks(looks, records.kind)
+    batch = records if isinstance(records, Batch) else Batch([(0, records)], 1, records.kind)
+    found, failed = [], []
+    for rows, part in batch.parts:
+        if isinstance(part, Record) and part.n < FEWEST:
+            where = "besides zero padding" if part.health.padding else f"along axis {axis}"
+            part = SampleError(
+                f"too few samples for a threshold: need {FEWEST} {where}, got {part.n}", "too-short"
+            )
+        if isinstance(part, SampleError):
+            failed.append((rows, part))
+        else:
+            found.append(
+                (
+                    np.atleast_1d(rows),
+                    _thresholds(part if np.ndim(rows) else part[True], rates, looks, level),
+                )
+            )
+    if not found:
+        raise failed[0][1]
+
+    def joined(i: int, name: str, missing: Any) -> Any:
+        causes = [(rows, error.status) for rows, error in failed if isinstance(missing, str)]
+        whole = gathered(
+            [(rows, each[i][name]) for rows, each in found] + causes, batch.size, missing
         )
-    kind = any_kind(samples, kind)
-    if samples.ndim == 1:
-        return _threshold(samples, pfa, kind, level)
+        return whole if batch is records else whole.item()
 
-    columns, errors = [], []
-    for column in samples:
-        try:
-            columns.append(_threshold(np.ascontiguousarray(column), pfa, kind, level))
-        except SampleError as error:
-            errors.append(error)
-            columns.append(Threshold(np.nan, (np.nan,) * 2, error.status, True, 0, 0, pfa, kind))
-    if len(errors) == len(columns):
-        raise errors[0]
-    value, interval, basis, extrapolates, exceedances, n = (
-        np.array([getattr(found, field.name) for found in columns])
-        for field in fields(Threshold)[:-2]
+    results = []
+    for i, pfa in enumerate(rates):
+        get = partial(joined, i)
+        value, low, high, lowest, rarest, commonest = (get(name, np.nan) for name in _NUMBERS)
+        counts: Any = get("extrapolates", True), get("exceedances", 0), get("n", 0)
+        rest: Any = pfa, batch.kind, get("status", ""), lowest, (rarest, commonest)
+        results.append(Threshold(value, (low, high), get("basis", ""), *counts, *rest))
+    return results
+
+
+_NUMBERS = ("value", "low", "high", "lowest", "rarest", "commonest")
+
+
+def _thresholds(
+    record: Record, rates: Sequence[float], looks: float | None, confidence: float
+) -> list[dict[str, Any]]:
+    """The fields of each rate's threshold, for records that are fitted alike."""
+    tail = Tail.of(record.recorded(), record.n, max(rates))
+    fits = {} if record.signed else _candidates(record, looks)
+    clipped = check(record, fits["pareto"].model) == "clipped" if fits else False
+    costs: Any = [
+        _PENALTY * free_parameters(fit, name) - fit.loglik / tail.cluster
+        for name, fit in fits.items()
+    ]
+    costs = np.where(
+        borne_out(record, tail, list(fits.values())), np.reshape(costs, (-1, len(tail.top))), np.inf
     )
-    return Threshold(value, tuple(interval.T), basis, extrapolates, exceedances, n, pfa, kind)
-
-
-def choose_level(record: Record, tail: Tail, fits: list[Fit[Any]], pfa: float) -> Level:
-    """The first of `fits` that the tail bears out, else the tail's own fit, else its quantile."""
-    borne_out = [fit for fit in fits if tail.bears_out(fit.model)]
-    if borne_out:
-        intensity = _on_steps(record, borne_out[0].model.isf(pfa) ** 2)
-        if not tail.contradicts(intensity, pfa):
-            return Level(intensity, borne_out[0].model.name, borne_out)
-    if pfa <= 0.1 or not tail.can_test(pfa):
-        intensity = _on_steps(record, tail.fitted(pfa))
-        if not tail.contradicts(intensity, pfa):
-            return Level(intensity, "tail", [])
-    return Level(tail.quantile(pfa), "quantile", [])
-
-
-def _threshold(x: Samples, pfa: float, kind: str, level: float) -> Threshold:
-    record = any_record(x, kind)
-    if record.n < FEWEST:
-        raise SampleError(f"too few samples besides zero padding: {record.n}", "too-short")
-    z = recorded_intensities(x, record)
-    tail = Tail.of(z, pfa, record)
-    names = [] if record.signed else CANDIDATES
-    tried = {name: fit_record(record, LAWS[name].estimator, "mle") for name in names}
-    if tried and _cost(tried["pareto-noise"]) > _cost(tried["pareto"]):
-        del tried["pareto-noise"]  # with no noise to speak of, it is the Pareto law over again
-    fits = [fit for fit in tried.values() if fit.status != "not-converged"]
-    intensity, basis, fits = choose_level(record, tail, sorted(fits, key=_cost), pfa)
-
-    if fits:  # the record cannot tell these laws apart, so the interval spans them all
-        near = [fit for fit in fits if _cost(fit) < _cost(fits[0]) + _PLAUSIBLE]
-        ends = np.square([fit.interval(pfa=pfa, level=level) for fit in near])
-        low, high = (_on_steps(record, end) for end in (np.nanmin(ends), np.nanmax(ends)))
-    else:
-        method = Tail.fitted if basis == "tail" else Tail.quantile
-        pulls = jackknife(
-            lambda part: np.log(method(Tail.of(part.values, pfa, record), pfa)),
-            replace(record, values=z),
+    results = []
+    for pfa in rates:
+        value, basis, lowest = choose_level(record, tail, list(fits.values()), costs, clipped, pfa)
+        by_law, reached = np.isin(basis, CLUTTER), ~np.isnan(value)
+        ends = np.where(by_law, value, above_the_step(record, tail.interval(pfa, confidence)))
+        # The record cannot tell the likeliest laws apart, so the interval spans them all.
+        for fit, cost in zip(fits.values(), costs, strict=True):
+            if (near := reached & (cost < costs.min(axis=0) + _PLAUSIBLE)).any():
+                ends = np.sort(
+                    [*ends, *_law_interval(record, fit, near, value, pfa, confidence)], axis=0
+                )[[0, -1]]
+        top = np.where(np.isfinite(record.rail), np.maximum(reach(record), tail.top[:, 0]), np.inf)
+        levels = from_intensity(
+            [value, np.minimum(ends[0], value), np.clip(ends[1], value, np.maximum(top, value))],
+            record.kind,
         )
-        low, high = np.exp(plain_interval(np.log(intensity), pulls, level))
-    value, low, high = from_intensity([intensity, low, high], kind).tolist()
-    exceedances = int(np.count_nonzero(z > intensity))
-    return Threshold(
-        value, (low, high), basis, not tail.can_test(pfa), exceedances, len(z), pfa, kind
-    )
+        drift, error = tail.later_rates(pfa), tail.plausible_rates(pfa, confidence)
+        later = np.where(
+            reached, [np.minimum(drift[0], error[0]), np.maximum(drift[1], error[1])], np.nan
+        )
+        results.append(
+            dict(zip(_NUMBERS, [*levels, lowest, *later], strict=True))
+            | {"basis": basis, "status": np.where(reached, "ok", basis), "n": record.n}
+            | {
+                "extrapolates": ~(tail.can_test(pfa) & reached),
+                "exceedances": tail.count_above(value),
+            }
+        )
+    return results
 
 
-def _cost(fit: Fit[Any]) -> float:
-    return float(_PENALTY * LAWS[fit.model.name].size - fit.loglik)
+def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
+    """The laws that a level may come from, fitted to every row; the noisy ones where they may gain.
+
+    A Rayleigh mixture can mimic any record, but beyond its last samples falls like Rayleigh's law.
+    """
+    fits = {}
+    for name in CLUTTER:
+        if not {"noise", "k"} & set(MODELS[name].options):
+            options = {"looks": looks} if "looks" in MODELS[name].options else {}
+            fits[name] = MODELS[name].fit(record, checks="none", **options)
+    best = np.max([fit.loglik for fit in fits.values()], axis=0)
+    for name in ("pareto", "k"):
+        plain = fits[name]
+        if plain.estimator and plain.parameterisation and not plain.model.multilook:
+            score = estimators.noise_score(plain.parameterisation, record)
+            # The score test foresees the gain in log-likelihood only roughly.
+            if (tried := (score > 1.5) & (plain.loglik + score**2 > best)).any():
+                unchecked = Options(batched=True, checks="none")
+                fit = fit_records(
+                    record[tried], partial(estimators.noisy, plain.estimator), "mle", unchecked
+                )
+                fits[f"{name}-noise"] = merged([(np.flatnonzero(tried), fit)], record)
+    return fits
 
 
-def _on_steps(record: Record, intensity: float) -> float:
-    """Raise a level by half an ADC step, or samples that were rounded up would cross it."""
-    kind, step = record.health.kind, record.health.step
-    if not record.coarse or record.from_iq:
-        return float(intensity)
-    kind = "amplitude" if record.signed else kind
-    return float(
-        to_intensity(from_intensity(intensity, kind) + step / 2 + record.health.offset.real, kind)
-    )
+def borne_out(record: Record, tail: Tail, fits: list[Fit[Any]]) -> Samples:
+    """Whether the corrected samples' tail bears each fit out, shape (fits, rows)."""
+    if fits and (np.any(record.health.offset) or np.any(record.health.imbalance)):
+        tail = Tail.of((record.values[:, span] for span in chunks(record.n)), record.n, 0)
+    sound = [
+        tail.bears_out(fit.model, record.rail) & (fit.status != "not-converged") for fit in fits
+    ]
+    return np.reshape(sound, (-1, len(tail.top)))
+
+
+def choose_level(
+    record: Record, tail: Tail | None, fits: list[Fit[Any]], costs: Array, clipped: Any, pfa: float
+) -> Level:
+    """For each row, the first level that neither the record nor the receiver rules out.
+
+    They are: that of the fit of least finite cost, the tail's own fit, and its quantile. Rows that
+    are `clipped` have no known rail. Without a `tail`, the fit is taken on trust.
+    """
+    rows = len(record.values)
+    value, basis, lowest = np.full(rows, np.nan), np.full(rows, "", "U16"), np.zeros(rows)
+    clipped = np.broadcast_to(clipped, rows)
+    rail = np.where(clipped, record.largest, record.rail)
+    limit = np.where(clipped, 0, reach(record))
+    for i, fit in enumerate(fits):
+        if (chosen := (costs.argmin(axis=0) == i) & np.isfinite(costs[i])).any():
+            part, law = (
+                (record, fit.model) if chosen.all() else (record[chosen], law_of(fit.model, chosen))
+            )
+            value[chosen], basis[chosen] = (
+                above_the_step(part, recorded_level(part, law, pfa)),
+                law.name,
+            )
+            if np.isfinite(rail[chosen]).any():
+                lowest[chosen] = np.where(
+                    np.isfinite(rail[chosen]), law.sf(np.sqrt(np.fmin(rail[chosen], 1e200))), 0
+                )
+    if tail is None:
+        unreachable = value >= np.where(clipped, record.largest, limit)
+        return Level(
+            np.where(unreachable, np.nan, value),
+            np.where(unreachable, "unreachable", basis),
+            lowest,
+        )
+
+    railed = clipped | (record.largest >= rail) | (tail.top[:, 0] >= limit)
+    if (rejected := np.isnan(value) | tail.contradicts(value, pfa)).any():
+        fitted = above_the_step(record, tail.fitted(pfa))
+        usable = ~railed & ~tail.contradicts(fitted, pfa) & (4 * tail.n * pfa <= tail.fitted_depth)
+        value[rejected], basis[rejected] = np.where(usable, fitted, np.nan)[rejected], "tail"
+        lowest[rejected] = np.where(np.isfinite(limit), tail.fitted_rate(np.fmin(limit, 1e200)), 0)[
+            rejected
+        ]
+    # Beyond the nearest rail only the record knows the rate, and only up to the pile at its top.
+    pile = count(tail.greater == 0)
+    if not record.from_iq:
+        pile = np.maximum(
+            pile, count(tail.top >= np.where(clipped, np.inf, limit * (1 - 1e-9))[:, None])
+        )
+        pile = np.where(
+            pile == tail.top.shape[1], np.maximum(pile, record.health.clipped * tail.n), pile
+        )
+    lowest = np.where(railed, np.maximum(pile, 3) / tail.n, lowest)
+    unreachable = np.where(railed, pfa < lowest, value >= limit)
+    own = np.isnan(value) | (value >= limit)
+    value[own], basis[own] = tail.quantile(pfa)[own], "quantile"
+    value[unreachable], basis[unreachable] = np.nan, "unreachable"
+    return Level(value, basis, lowest)
+
+
+def _law_interval(
+    record: Record, fit: Fit[Any], near: Samples, value: Array, pfa: float, confidence: float
+) -> Array:
+    """A law's interval (2, rows) as recorded intensities, in the `near` rows; else `value`."""
+    with np.errstate(all="ignore"):
+        ends = fit.range_of(lambda law: law.isf(pfa), confidence, near)[:, near]
+    part, law = record[near], law_of(fit.model, near)
+    moved = np.sqrt(above_the_step(part, recorded_level(part, law, pfa))) - law.isf(pfa)
+    spanned = np.array([value, value])
+    spanned[:, near] = np.where(np.isnan(ends), value[near], np.maximum(ends + moved, 0) ** 2)
+    return spanned

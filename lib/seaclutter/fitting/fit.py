@@ -1,35 +1,36 @@
-"""The one summary that every fitter returns, and the loop that fits a batch column by column."""
+"""The one result that every fitter returns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from html import escape
-from typing import Any, Generic, NamedTuple
+from operator import attrgetter
+from typing import Any, Generic
 
 import numpy as np
 
 from . import intervals
+from .check import law_of
 from .law import Array, Law
-from .likelihood import LawT, Parameterisation, record_log_likelihood
-from .record import Health, Record
-from .samples import SampleError, Samples, require_choice, require_share
-
-
-class Estimate(NamedTuple, Generic[LawT]):
-    """What an estimator makes of one record.
-
-    `loglik` is worked out if left None. A `chart` keeps intervals within the possible values
-    and, for a likelihood maximum, saves rerunning the estimator.
-    """
-
-    model: LawT
-    status: str = "ok"
-    loglik: float | None = None
-    chart: Parameterisation[LawT] | None = None
-    orders: tuple[Any, ...] = ()
-
+from .likelihood import Estimate, LawT, Parameterisation
+from .looks import PERHAPS, estimate_of, more_looks
+from .record import Batch, Health, Record, gathered
+from .rounding import other_rounding
+from .samples import SampleError, require_choice, require_share, rows_of
 
 Estimator = Callable[[Record], Estimate[LawT]]
+Target = Callable[[Law], Any]
+
+REASONS = {
+    "poor-fit": "the law does not describe these samples; try another, or check what they are",
+    "clipped": "the strongest samples are clipped, in a way that this fit cannot allow for",
+    "too-correlated": "the law is far from the samples, and too few are independent to say why",
+    "coarse-steps": "the ADC steps are too coarse for this fit",
+    "multi-look": "the samples are averages of several looks, to which this method does not apply",
+    "ambiguous-looks": "the K law is the same with its shape and looks swapped; give the looks",
+    "out-of-range": "the samples lie outside this method's range, so its estimate is wrong",
+    "not-converged": "the search for the maximum did not end",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +44,7 @@ class Fit(Generic[LawT]):
     method
         How it was estimated.
     status
-        "ok", or why not: "rayleigh-limit", "out-of-range", "not-converged", "clipped", ….
+        "ok" or "rayleigh-limit" for a sound fit; else the cause, which `reason` spells out.
     loglik
         Log density of the amplitudes, or of the signed values, so that families compare.
     n
@@ -52,6 +53,8 @@ class Fit(Generic[LawT]):
         The kind of samples, and the steps, rails, padding and receiver faults allowed for.
     orders
         For a mixture, a row for each number of components tried.
+    record
+        The inspected samples. Any fit, `compare` or `threshold` takes it in their place.
     """
 
     model: LawT
@@ -61,19 +64,44 @@ class Fit(Generic[LawT]):
     n: Any
     health: Health
     orders: tuple[Any, ...] = ()
-    record: Record | None = field(default=None, kw_only=True)
+    record: Any = field(default=None, kw_only=True)
     estimator: Estimator[LawT] | None = field(default=None, kw_only=True)
-    chart: Parameterisation[LawT] | None = field(default=None, kw_only=True)
-    column: "Callable[[int], Fit[LawT] | SampleError] | None" = field(default=None, kw_only=True)
+    parameterisation: Parameterisation[LawT] | None = field(default=None, kw_only=True)
+    single_look: Estimate[LawT] | None = field(default=None, kw_only=True)  # if looks were sought
+    parts: "list[tuple[Any, Fit[LawT] | SampleError]]" = field(default_factory=list, kw_only=True)
+
+    @property
+    def reason(self) -> str:
+        """Why one fit cannot be trusted, as a sentence; "" if it can."""
+        return "" if np.ndim(self.status) else REASONS.get(self.status, "")
 
     def __getitem__(self, index: int) -> "Fit[LawT]":
         """The fit of one column; for a column that could not be fitted, its error is raised."""
-        if self.column is None:
+        if not np.ndim(self.n):
             raise TypeError("this is the fit of a single record; it has no columns")
-        found = self.column(index)
-        if isinstance(found, SampleError):
-            raise found
-        return found
+        index = range(len(self.n))[index]
+        if not self.parts:
+            return self.rows_at(index)
+        rows, part = self.parts[self._owners[index]]
+        if isinstance(part, SampleError):
+            raise part
+        return part[rows.searchsorted(index)] if np.ndim(rows) else part  # type: ignore[no-any-return]
+
+    @cached_property
+    def _owners(self) -> Any:
+        return gathered([(rows, i) for i, (rows, _) in enumerate(self.parts)], len(self.n), 0)
+
+    def rows_at(self, rows: Any) -> "Fit[LawT]":
+        """Some rows of a batch whose columns were all fitted alike."""
+        record, found = self.record[rows], self.parameterisation
+        numbers = rows_of({name: getattr(self, name) for name in ("status", "loglik", "n")}, rows)
+        numbers |= {
+            "record": record,
+            "health": record.health,
+            "parameterisation": found and found[rows],
+        }
+        single = self.single_look and estimate_of(self.single_look, rows)
+        return replace(self, model=law_of(self.model, rows), single_look=single, **numbers)
 
     def interval(
         self, parameter: str | None = None, *, pfa: float | None = None, level: float = 0.95
@@ -97,43 +125,99 @@ class Fit(Generic[LawT]):
         if (parameter is None) == (pfa is None):
             raise ValueError("name either a parameter or a pfa")
         if parameter is not None:
-            require_choice("parameter", parameter, self.model.parameters)
+            names = [
+                *self.model.parameters | self.model.printed,
+                *["looks"] * hasattr(self.model, "looks"),
+            ]
+            require_choice("parameter", parameter, dict.fromkeys(names))
         if pfa is not None:
             require_share("pfa", pfa)
         require_share("level", level)
-
-        def target(law: Law) -> Any:
-            return law.isf(pfa) if pfa is not None else law.parameters[str(parameter)]
-
-        if self.column is None:
-            return self._interval(target, level)
-        ends = np.full((2, *np.shape(self.model.parameters.get(str(parameter), self.n))), np.nan)
-        for i in np.flatnonzero(self.n).tolist():
-            for end, found in zip(ends, self[i]._interval(target, level), strict=True):
-                end[i : i + 1].flat[: np.size(found)] = found  # mixtures may differ in order
-        return ends[0], ends[1]
-
-    def _interval(self, target: Callable[[Law], Any], level: float) -> tuple[Any, Any]:
-        record, estimator = self.record, self.estimator
-        if record is None or estimator is None or self.status == "out-of-range":
-            return np.nan, np.nan
-        if self.chart is None:
-            pulls = intervals.jackknife(lambda part: target(estimator(part).model), record)
-            return intervals.plain_interval(target(self.model), pulls, level)
         with np.errstate(all="ignore"):
-            return intervals.chart_interval(self.chart, self._pulls, target, level)
+            low, high = self.range_of(
+                lambda law: getattr(law, parameter) if parameter else law.isf(pfa or 0), level
+            )
+        return low, high
+
+    def range_of(self, target: Target, level: float, wanted: Any = True) -> Array:
+        """The interval (2, ...) for any function of the law, in the `wanted` columns."""
+        if not self.parts and np.all(wanted):
+            return self._range_of(target, level)
+        trailing = (
+            np.shape(target(self.model))[1:]
+            if self.orders or hasattr(self.model, "weights")
+            else ()
+        )
+        ends, wanted = (
+            np.full((2, len(self.n), *trailing), np.nan),
+            np.broadcast_to(wanted, len(self.n)),
+        )
+        for rows, part in self.parts or [(np.flatnonzero(wanted), self.rows_at(wanted))]:
+            if isinstance(part, Fit) and wanted[rows].any():
+                found = part.range_of(target, level, wanted[rows])
+                ends[:, rows, *map(slice, found.shape[1:] if trailing else ())] = (
+                    found  # orders may differ
+                )
+        return ends
+
+    def _range_of(self, target: Target, level: float) -> Array:
+        record, estimator, found = self.record, self.estimator, self.parameterisation
+        if estimator is None or np.any(self.status == "out-of-range"):
+            return np.full(2, np.nan)
+        if found is None:
+            influences = intervals.jackknife(lambda part: target(estimator(part).model), record)
+            return np.array(intervals.plain_interval(target(self.model), influences, level))
+        ends = np.array(intervals.bounded_interval(found, self._influences, target, level))
+        for unsettled, other in self._other_readings:
+            low, high = other.range_of(target, level)
+            rows = np.index_exp[unsettled if unsettled.ndim else ()]
+            ends[0, *rows], ends[1, *rows] = (
+                np.fmin(ends[0, *rows], low),
+                np.fmax(ends[1, *rows], high),
+            )
+        return ends
 
     @cached_property
-    def _pulls(self) -> Array:
-        """How far each block of time draws the chart's coordinates."""
-        chart, record, estimator = self.chart, self.record, self.estimator
-        assert chart is not None and record is not None and estimator is not None
-        by_likelihood = intervals.sandwich(chart, record)
-        if chart.summarise:
-            return by_likelihood
-        pulls = intervals.jackknife(lambda part: (estimator(part).chart or chart).theta, record)
+    def _other_readings(self) -> "list[tuple[Any, Fit[LawT]]]":
+        """Rows, and fits of them that cannot be ruled out: the other rounding, or more looks."""
+        readings = []
+        unsettled, record = other_rounding(self.record)
+        if record and self.estimator:
+            readings.append((unsettled, record, self.estimator(record)))
+        if self.single_look:
+            unsettled, several = more_looks(self.single_look, self.record, PERHAPS)
+            if several:
+                readings.append(
+                    (unsettled, self.record[unsettled] if unsettled.ndim else self.record, several)
+                )
+        return [
+            (
+                rows,
+                replace(
+                    self,
+                    record=replace(record, declared=True),
+                    parameterisation=found[3],
+                    single_look=None,
+                ),
+            )
+            for rows, record, found in readings
+        ]
+
+    @cached_property
+    def _influences(self) -> Array:
+        found, record, estimator = self.parameterisation, self.record, self.estimator
+        assert found is not None and estimator is not None
+        if found.is_maximum:
+            return intervals.sandwich(found, record)
+        reruns = intervals.jackknife(
+            lambda part: (estimator(part).parameterisation or found).theta, record
+        )
+        if found.theta[0] - found.bounds[0, 0] > 2 / np.sqrt(record.n):
+            return reruns
         # A bound hides the scatter of reruns, but no estimator is steadier than the likelihood.
-        return max(pulls, by_likelihood, key=lambda each: float(each[:, 0] @ each[:, 0]))
+        return max(
+            reruns, intervals.sandwich(found, record), key=lambda each: each[:, 0] @ each[:, 0]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The fit in plain types for strict JSON; whatever is infinite or missing becomes None."""
@@ -144,11 +228,14 @@ class Fit(Generic[LawT]):
     def rows(self) -> list[tuple[str, str]]:
         """The lines of the printed table, as (label, text)."""
         rows = [("model", f"{self.model.name}, by {self.method}")]
-        rows += [(name, _text(value)) for name, value in self.model.parameters.items()]
+        rows += [(name, _text(value)) for name, value in self.model.printed.items()]
         statuses, counts = np.unique(self.status, return_counts=True)
         tally = ", ".join(f"{count} {name}" for name, count in zip(statuses, counts, strict=True))
         rows += [
-            ("status", tally if self.column else self.status),
+            (
+                "status",
+                tally if np.ndim(self.n) else ": ".join(filter(None, (self.status, self.reason))),
+            ),
             ("loglik", _text(self.loglik, "z.1f")),
             ("n", f"{_text(self.n, 'd')} ({self.health.kind})"),
         ]
@@ -162,6 +249,8 @@ class Fit(Generic[LawT]):
         for name, form in faults.items():
             if np.any(value := getattr(self.health, name)):
                 rows.append((name, _text(value, form)))
+        if kinds := set(np.ravel(self.health.step_kind).tolist()) - {""}:
+            rows.append(("rounded as", ", ".join(sorted(kinds))))
         return rows
 
     def __repr__(self) -> str:
@@ -190,51 +279,30 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
-def fit_record(record: Record, estimator: Estimator[LawT], method: str) -> Fit[LawT]:
-    """Run an estimator on one record."""
-    model, status, loglik, chart, orders = estimator(record)
-    if loglik is None:
-        loglik = record_log_likelihood(model, record)
-    summary = (model, method, status, float(loglik), record.n, record.health, orders)
-    return Fit(*summary, record=record, estimator=estimator, chart=chart)
+def merged(parts: list[tuple[Any, Fit[LawT] | SampleError]], batch: Batch | Record) -> Fit[LawT]:
+    """Join the parts of a batch. If none could be fitted, the first error is raised."""
+    size = batch.size if isinstance(batch, Batch) else len(batch.values)
+    fits = [(rows, part) for rows, part in parts if isinstance(part, Fit)]
+    if not fits:
+        error = min(parts, key=lambda part: part[0])[1]
+        raise SampleError(f"no column can be fitted; in the first, {error}", error.status)
 
+    def joined(get: Callable[[Fit[LawT]], Any], missing: Any) -> Any:
+        return gathered([(rows, get(fit)) for rows, fit in fits], size, missing)
 
-def fit_columns(
-    x: Samples, inspect: Callable[[Samples], Record], estimator: Estimator[LawT], method: str
-) -> Fit[LawT]:
-    """Fit one record (n,), or each of many (columns, n), as `samples.time_last` gives them."""
-    if x.ndim == 1:
-        return fit_record(inspect(x), estimator, method)
-    return stack([attempt(column, inspect, estimator, method) for column in x])
-
-
-def attempt(
-    x: Samples, inspect: Callable[[Samples], Record], estimator: Estimator[LawT], method: str
-) -> Fit[LawT] | SampleError:
-    """Fit one column of a batch, where bad samples must not stop the others."""
-    try:
-        return fit_record(inspect(np.ascontiguousarray(x)), estimator, method)
-    except SampleError as error:
-        return error
-
-
-def stack(results: Sequence[Fit[LawT] | SampleError]) -> Fit[LawT]:
-    """Join the columns of a batch. If none could be fitted, the first error is raised."""
-    fits = [result if isinstance(result, Fit) else None for result in results]
-    first = next((fit for fit in fits if fit is not None), None)
-    if first is None:
-        raise SampleError(f"no column can be fitted; in the first, {results[0]}", results[0].status)
-    clean = Health(first.health.kind)
-    healths = [fit.health if fit else clean for fit in fits]
-    faults = (np.array([getattr(h, f.name) for h in healths]) for f in fields(Health)[1:])
-    laws: list[Law | None] = [fit.model if fit else None for fit in fits]
-    return Fit(
-        first.model.stack(laws),  # type: ignore[arg-type]
-        first.method,
-        np.array([result.status for result in results], dtype="U16"),
-        np.array([fit.loglik if fit else np.nan for fit in fits]),
-        np.array([fit.n if fit else 0 for fit in fits]),
-        Health(clean.kind, *faults),
-        tuple(fit.orders if fit else () for fit in fits) if first.orders else (),
-        column=results.__getitem__,
-    )
+    first = fits[0][1]
+    orders: tuple[Any, ...] = ()
+    if any(np.ndim(rows) for rows, _ in fits):
+        names = first.model.__match_args__  # type: ignore[attr-defined]
+        law = first.model.unchecked(
+            **{name: joined(attrgetter(f"model.{name}"), np.nan) for name in names}
+        )
+    else:  # mixtures hold lists, and may differ in their length
+        columns = [*map(dict(fits).get, range(size))]
+        law = first.model.stack([fit.model if fit else None for fit in columns])
+        orders = tuple(fit.orders if fit else () for fit in columns) if first.orders else ()
+    faults = (joined(attrgetter(f"health.{f.name}"), f.default) for f in fields(Health)[1:])
+    status = gathered([(rows, part.status) for rows, part in parts], size, "")
+    loglik, n = joined(attrgetter("loglik"), np.nan), joined(attrgetter("n"), 0)
+    health = Health(first.health.kind, *faults)
+    return Fit(law, first.method, status, loglik, n, health, orders, record=batch, parts=parts)

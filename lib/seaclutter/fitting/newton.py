@@ -12,15 +12,16 @@ from .law import Array
 Cost = Callable[[Array], Array]
 
 SPACING = 1e-4
-_SHRINK = 0.4 ** np.arange(1, 13)[:, None]
+_SHRINK = 0.4 ** np.arange(1, 13)[:, None, None]
 
 
 class Minimum(NamedTuple):
     """Where a search ended."""
 
     x: Array
-    fun: float
-    converged: bool
+    fun: Any
+    converged: Any
+    hessian: Array | None = None
 
 
 @cache
@@ -44,10 +45,10 @@ def _inside(x: Array, bounds: Array) -> Array:
     return np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
 
 
-def slopes(cost: Cost, x: Array, bounds: Array) -> Array:
-    """The gradient alone, at `x` (dims,) or just inside `bounds`."""
-    moves = SPACING * np.eye(len(x))
-    ahead, behind = cost(_inside(x, bounds) + np.concatenate([moves, -moves])).reshape(2, -1)
+def slopes(function: Cost, x: Array, bounds: Array) -> Array:
+    """The derivatives (dims, ...) of a function at `x` (..., dims), or just inside `bounds`."""
+    moves = SPACING * np.eye(x.shape[-1]).reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
+    ahead, behind = np.split(function(_inside(x, bounds) + np.concatenate([moves, -moves])), 2)
     return (ahead - behind) / (2 * SPACING)
 
 
@@ -55,11 +56,13 @@ def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Any, Array, Array]
     """The value, gradient and Hessian at `x` (..., dims), without stepping outside `bounds`."""
     offsets, to_gradient, to_hessian = _stencil(x.shape[-1])
     centre = _inside(x, bounds)
-    costs = cost(np.concatenate([x[..., None, :], centre[..., None, :] + offsets], axis=-2))
-    rises = costs[..., 1:] - costs[..., 1:2]
+    points = centre + offsets.reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
+    on_bound = (centre != x).any()
+    costs = cost(np.concatenate([points, x[None]]) if on_bound else points).T
+    rises = costs[..., : len(offsets)] - costs[..., :1]
     hessian = (rises @ to_hessian).reshape(*x.shape, -1)
     gradient = rises @ to_gradient + np.vecdot(hessian, (x - centre)[..., None, :])
-    return costs[..., 0][()], gradient, hessian
+    return costs[..., -1 if on_bound else 0], gradient, hessian
 
 
 def newton_step(x: Array, gradient: Array, hessian: Array, bounds: Array) -> tuple[Array, Any]:
@@ -72,14 +75,17 @@ def newton_step(x: Array, gradient: Array, hessian: Array, bounds: Array) -> tup
     return -np.vecdot(axes, moves[..., None, :]) * free, np.vecdot(along, moves) / 2
 
 
-def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float = 1e-7) -> Minimum:
-    """Descend to a local minimum.
+def minimise(
+    cost: Callable[..., Array], start: ArrayLike, bounds: ArrayLike, tolerance: float = 1e-7
+) -> Minimum:
+    """Descend to a local minimum, from a `start` (dims,), or for many problems (rows, dims).
 
     Parameters
     ----------
     cost
-        Maps points (m, dims) to costs (m,). Its coordinates should be free of units, such as
-        logarithms, so that a step of 1 is large and one of 1e-4 is small.
+        Maps points (m, dims) to costs (m,); or points (m, some, dims), and which rows those are, to
+        costs (m, some). Its coordinates should be free of units, such as logarithms, so that a step
+        of 1 is large and one of 1e-4 is small.
     bounds
         (low, high) for each coordinate; either may be infinite.
     tolerance
@@ -87,31 +93,49 @@ def minimise(cost: Cost, start: ArrayLike, bounds: ArrayLike, tolerance: float =
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from seaclutter.fitting.newton import minimise
     >>> minimise(lambda p: np.cosh(p - [1, -3]).sum(-1), [0, 0], [(-2, 2)] * 2).x.round(5)
     array([ 1., -2.])
     """
     box = np.asarray(bounds, dtype=float)
     low, high = box.T
     x = np.minimum(np.maximum(start, low), high)
+    if x.ndim == 1:
+        alone: Any = minimise(
+            lambda points, _: cost(points[:, 0])[:, None], x[None], box, tolerance
+        )
+        return Minimum(*(field[0] for field in alone))
+
+    def at(points: Array, rows: Any) -> tuple[Any, Array, Array]:
+        return derivatives(lambda near: cost(near, rows), points, box)
+
+    rows, converged = np.arange(len(x)), np.zeros(len(x), bool)
     with np.errstate(all="ignore"):
-        value, gradient, hessian = derivatives(cost, x, box)
+        values, gradients, hessians = at(x, rows)
         for _ in range(200):
-            if not np.isfinite(value + hessian.sum()):
+            rows = rows[np.isfinite(values[rows] + hessians[rows].sum(axis=(1, 2)))]
+            step, gain = newton_step(x[rows], gradients[rows], hessians[rows], box)
+            trial = np.minimum(np.maximum(x[rows] + step, low), high)
+            done = gain < np.maximum(tolerance, 1e-14 * abs(values[rows]))
+            if done.any():
+                last = done & (abs(step).max(axis=1) < 1e-3)
+                x[rows[last]], converged[rows[done]] = trial[last], True
+                rows, step, gain, trial = rows[~done], step[~done], gain[~done], trial[~done]
+            if not len(rows):
                 break
-            step, gain = newton_step(x, gradient, hessian, box)
-            trial = np.minimum(np.maximum(x + step, low), high)
-            if gain < max(tolerance, 1e-14 * abs(value)):
-                return Minimum(trial if abs(step).max() < 1e-3 else x, value, True)
-            found = derivatives(cost, trial, box)
-            if not found[0] < value:
-                trials = np.clip(x + _SHRINK * step, low, high)
-                costs = np.fmin(cost(trials), np.inf)
-                if not costs.min() < value - tolerance:  # rounding hides whatever is left
-                    return Minimum(x, value, bool(gain < 1e4 * tolerance))
-                trial = trials[costs.argmin()]
-                found = derivatives(cost, trial, box)
-            x, (value, gradient, hessian) = trial, found
-    return Minimum(x, value, False)
+            found: Any = at(trial, rows)
+            if (worse := ~(found[0] < values[rows])).any():
+                trials = np.clip(x[rows[worse]] + _SHRINK * step[worse], low, high)
+                costs = np.fmin(cost(trials, rows[worse]), np.inf)
+                trial[worse] = trials[costs.argmin(axis=0), np.arange(costs.shape[1])]
+                for field, new in zip(found, at(trial[worse], rows[worse]), strict=True):
+                    field[worse] = new
+                stuck = worse & ~(found[0] < values[rows] - tolerance)  # rounding hides the rest
+                converged[rows[stuck]] = gain[stuck] < 1e4 * tolerance
+                rows, trial, found = rows[~stuck], trial[~stuck], [f[~stuck] for f in found]
+            x[rows], (values[rows], gradients[rows], hessians[rows]) = trial, found
+    return Minimum(x, values, converged, hessians)
 
 
 def find_roots(

@@ -1,101 +1,115 @@
-"""Telling zeros that pad a record from small values that were rounded to zero."""
+"""An excess of zeros: padding, or weak samples that a squelch set to zero."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .digitiser import count_at, count_between
-from .samples import Samples, chunks, pieces, thinned, to_intensity
+from .correlation import hold_time, run_length
+from .law import Array
+from .samples import Samples, chunks, count, thinned, to_intensity
 from .summary import run_lengths
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 
 
-def within_chance(count: Any, expected: Any) -> Any:
-    """Whether a count is no more than five Poisson deviations above `expected`."""
-    return count <= expected + 5 * np.sqrt(expected)
+def zero_of(kind: str) -> float:
+    """The intensity, or the signed value, of a sample that reads 0."""
+    return 1.0 if kind == "db" else 0.0
 
 
-def find_padding(zero: NDArray[np.bool_], most: float, likely: float) -> NDArray[np.bool_]:
-    """Mark the zeros that are padding rather than small values rounded down.
+def has_excess_zeros(values: Samples, kind: str, step: Any) -> Any:
+    """Whether records (..., n) of intensities or signed values may hold padding."""
+    zero = values == zero_of(kind)
+    zeros = count(zero)
+    suspect = zeros >= (3 if kind in ("signed", "db") else 1)
+    if not np.count_nonzero(suspect & (step > 0)):
+        return suspect
+    full = np.packbits(zero, axis=-1) == 255
+    long_run = (full[..., 2:] & full[..., 1:-1] & full[..., :-2]).any(axis=-1)
+    most = _true_zeros(values, kind, step)[0]
+    return suspect & ((step == 0) | long_run | (zeros > most + 5 * np.sqrt(most)))
 
-    The neighbouring ADC levels allow `most` true zeros and suggest `likely`. Where steps are
-    too coarse for that to tell, padding still shows as runs far longer than the others.
+
+def find_padding(values: Samples, kind: str, step: float) -> NDArray[np.bool_]:
+    """Mark the zeros of one record that are padding, rather than small values rounded to zero.
+
+    Those are the runs that are too long for chance, and any excess over what the neighbouring
+    levels allow.
     """
-    places, padding = np.flatnonzero(zero), np.zeros_like(zero)
-    left = len(places)
-    if (places[SHORTEST_RUN:] - places[:-SHORTEST_RUN] == SHORTEST_RUN).any():
-        lengths = run_lengths(places - np.arange(left))[1]  # constant along a run
-        usual = np.median(lengths) if len(lengths) > 4 else 1
-        long = np.repeat(lengths > SHORTEST_RUN + 20 * (usual - 1), lengths.astype(int))
-        padding[places[long]] = True
-        left -= int(long.sum())
-    if within_chance(left, most):
+    zero, few = values == zero_of(kind), np.sort(thinned(values))
+    most, likely = _true_zeros(values, kind, step)
+    if kind in ("signed", "db"):
+        others = few[few != zero_of(kind)]
+        others = 10 * np.log10(others + 1e-300) if kind == "db" else others
+        if len(others) and (zero[values.argmin()] or zero[values.argmax()]):
+            # Zeros at an end of the range are a rail if the other samples come right up to them.
+            reach = max(0.6 * np.ptp(np.quantile(others, [0.25, 0.75])), 1.5 * step)
+            return zero & (abs(others).min() > reach)  # type: ignore[no-any-return]
+        levels, counts = run_lengths(others)  # twice rounded, the next level may be steps away
+        nearest = counts[max(levels.searchsorted(0) - 1, 0) :][:2].sum() - 2
+        most = max(most, 2 * nearest * len(values) / len(few))
+    if not step:
+        return zero  # type: ignore[no-any-return]
+    padding = _long_runs(zero, hold_time(values[~zero][: 1 << 20]))
+    left = zero & ~padding
+    if count(left) <= most + 5 * np.sqrt(most * run_length(left)):
         return padding
-    spared = np.flatnonzero(zero & ~padding)[np.linspace(0, left - 1, round(likely), dtype=int)]
-    padding = zero.copy()
-    padding[spared] = False
-    return padding
+    places = np.flatnonzero(left)
+    zero[places[np.linspace(0, len(places) - 1, round(float(likely)), dtype=int)]] = False
+    return zero  # type: ignore[no-any-return]
 
 
-def true_zeros(first: Any, second: Any, kind: str) -> tuple[Any, Any]:
-    """The most zeros, and the likely number, that go with these counts on the next two levels."""
-    widths = np.diff(to_intensity([0, 0.5, 1.5, 2.5], kind))
-    near, far = (first + 1) / widths[1], (second + 1) / widths[2]
-    likely = near * widths[0]
-    return 3 * likely * np.maximum(near / far, 1) ** 1.5, likely
+def _true_zeros(values: Samples, kind: str, step: Any) -> tuple[Any, Any]:
+    """The most zeros, and the likely number, that go with the counts on the next two levels."""
+    edges = np.multiply.outer([0.5, 1.5, 2.5], step)[..., None]
+
+    def up_to(edge: Array) -> Any:
+        return count(values <= (edge if kind == "signed" else to_intensity(edge, kind)))
+
+    first, second = np.diff([up_to(edge) for edge in edges], axis=0)
+    if kind in ("signed", "db"):
+        first, second = (first, second) - np.diff([up_to(-edge) for edge in edges], axis=0)
+        most = 2 * first * np.maximum(first / np.maximum(second, 1), 0.5)
+        return most, first / 2
+    # The CDF starts as a power of the level, which is lower in spiky clutter. Levels may be cut.
+    steepest = 1 if kind == "intensity" else 2
+    power = np.clip(1 + np.log((second + 1) / (first + 1)) / np.log(5 / 3), 0.15, steepest)
+    return 1.3 * (first + 1) / (2**power - 1), (first + 1) / (3**steepest - 1)
 
 
-def signed_padding(x: Samples, step: float) -> NDArray[np.bool_] | None:
-    """Which samples are padding, where true ones may lie on either side of zero; or None."""
-    if count_between(x, 0, 0) < 3:
-        return None
-    # Zeros at an end of the range are a rail if the other samples come right up to them.
-    probe = thinned(x)
-    others = abs(probe[probe != 0].astype(float))
-    at_end = len(others) > 0 and (x.min() == 0 or x.max() == 0)
-    if at_end and others.min() < max(0.05 * float(np.median(others)), 1.5 * step):
-        return None
-    first, second = count_at(x, step, 1), count_at(x, step, 2)
-    most = 2 * first * (first / max(second, 1)) if step else 0.0
-    return find_padding(x == 0, most, min(most, first / 2))
+def _long_runs(zero: NDArray[np.bool_], hold: float) -> NDArray[np.bool_]:
+    """Mark the runs that are too long for the share of zeros on either side of them."""
+    marked = np.zeros_like(zero)
+    runs = np.flatnonzero(np.diff(zero, prepend=False, append=False)).reshape(-1, 2)
+    for start, stop in runs[np.diff(runs)[:, 0] >= SHORTEST_RUN * hold]:
+        beside = max(zero[max(start - 32, 0) : start].sum(), zero[stop : stop + 32].sum())
+        chance = min((beside + 4) / 32, 1.0) ** ((stop - start) / hold)
+        marked[start:stop] = chance * len(zero) < 1e-3
+    return marked
 
 
-def squelch_level(x: Samples, probe: Samples, kind: str) -> float:
-    """The level below which weak samples were set to zero; 0 if the zeros are something else.
+def squelch_level(z: Array) -> float:
+    """The intensity below which weak samples were set to zero; 0 if the zeros are something else.
 
     The other samples then start abruptly, and densely enough to account for the zeros.
-    `probe` is a sorted subsample of `x`.
     """
-    z = to_intensity(probe[probe > 0], kind)
-    zeros, crowd = len(probe) - len(z), max(32, z.searchsorted(z[:1], "right").sum())
-    if len(z) <= crowd:
+    few = np.sort(thinned(z))
+    others = few[few > 0]
+    zeros, crowd = len(few) - len(others), max(32, others.searchsorted(others[:1], "right").sum())
+    if len(others) <= crowd:
         return 0.0
-    gap = z[0] / (z[crowd] - z[0])  # the empty range, over the range of the weakest crowd
+    gap = others[0] / (others[crowd] - others[0])  # the empty range, over the weakest crowd's
     if gap < 2 or not 0 < zeros < 4 * crowd * gap:
         return 0.0
-    return float(min(piece[piece > 0].min(initial=probe[-1]) for piece in pieces(x)))
+    return float(z.min(where=z > 0, initial=others[0]))
 
 
-def clutter_padding(z: Samples, kind: str, step: float) -> NDArray[np.bool_] | None:
-    """Which of the intensities are padding; None if none is zero."""
-    if z.min() > 0:
-        return None
-    if not step:
-        return z == 0  # type: ignore[no-any-return]
-    edges = to_intensity(step * np.array([0.5, 1.5, 2.5]), kind)
-    first, second = count_between(z, *edges[:2]), count_between(z, *edges[1:])
-    return find_padding(z == 0, *true_zeros(first, second, kind))
-
-
-def drop(values: Samples, blank: NDArray[np.bool_]) -> tuple[Samples, int]:
+def drop(values: Samples, blank: NDArray[np.bool_]) -> Samples:
     """Close up our own array in place, since a long record has no room for a second copy."""
-    if not blank.any():
-        return values, 0
     kept = 0
     for part in chunks(len(values)):
         piece = values[part][~blank[part]]
         values[kept : kept + len(piece)] = piece
         kept += len(piece)
-    return values[:kept], len(values) - kept
+    return values[:kept]

@@ -1,90 +1,109 @@
-"""DC offset and I/Q imbalance, found from the phase, which is uniform in any clutter."""
+"""DC offset and I/Q imbalance, found from the phase, which is uniform in any clutter.
 
+The model is c = d + s + k·conj(s), with offset d, imbalance k and circular clutter s.
+"""
+
+from math import isqrt
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .samples import SampleError, Samples, thinned
+from .correlation import correlation_time
+from .law import Array
+from .samples import Samples, chunks, thinned
 
-BLOCKS = 16
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
+EVIDENCE = (
+    12.0  # independent uniform phases give a mean phasor this significant once in e¹² records
+)
 
 
-def phasors(c: Samples) -> Samples:
-    """exp(j·phase), and 0 where there is no phase."""
-    return c * (1 / np.maximum(abs(c), np.finfo(c.dtype).tiny))  # type: ignore[no-any-return]
+def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Any, Any]:
+    """The offset and the imbalance of I and Q (2, ..., n); 0 where a record shows none.
 
-
-def is_biased(u: Samples) -> NDArray[np.bool_]:
-    """Whether phasors (..., n) point one way, beyond the scatter between blocks of time."""
-    length = u.shape[-1] // BLOCKS
-    if length < 2:
-        return np.zeros(u.shape[:-1], bool)
-    means = u[..., : BLOCKS * length].reshape(*u.shape[:-1], BLOCKS, length).mean(axis=-1)
-    lean, scatter = abs(means.mean(axis=-1)), means.std(axis=-1, ddof=1)
-    biased = np.asarray(lean > np.maximum(NEGLIGIBLE, 4.5 * scatter / np.sqrt(BLOCKS)))
-    if biased.any():
-        biased[biased] = lean[biased] > _reach(_looks(u[biased])) * scatter[biased]
-    return biased
-
-
-def _reach(looks: Any) -> Any:
-    """The mean that complex Gaussian looks exceed once in 100, in their standard deviations."""
-    return np.sqrt((0.01 ** (-1 / (looks - 1)) - 1) * (looks - 1) / looks)
-
-
-def _looks(u: Samples) -> Any:
-    """How many independent blocks phasors (rows, n) hold: few, if the Doppler spectrum is narrow.
-
-    Only their swing across the mean counts. Along it, a slow texture moves them too.
+    `centre` (2, ...) holds their medians.
     """
-    count = min(4 * BLOCKS, u.shape[-1])
-    means = u[:, : u.shape[-1] // count * count].reshape(len(u), count, -1).mean(axis=-1)
-    swing = (means * means.mean(axis=-1, keepdims=True).conj()).imag.astype(float)
-    # (1 - r) / (1 + r) for the correlation r between neighbours
-    falls, rises = ((swing[:, 1:] + sign * swing[:, :-1]) ** 2 for sign in (-1, 1))
-    return np.clip(count * falls.sum(axis=-1) / (rises.sum(axis=-1) + 1e-300), 3, BLOCKS)
-
-
-def is_lopsided(c: Samples) -> NDArray[np.bool_]:
-    """Whether each record shows an offset or an imbalance."""
-    u = phasors(thinned(c))
-    return is_biased(u) | is_biased(u * u)
-
-
-def find_faults(c: Samples) -> tuple[complex, complex]:
-    """The offset d and imbalance k in c = d + s + k·conj(s); 0 where the record shows none."""
-    whole, u = thinned(c, 1 << 17), phasors(thinned(c))
-    offset = imbalance = 0j
-    # An offset skews the doubled phases too, though less, and must not pass for an imbalance.
-    if is_biased(u) or (abs(u.mean()) > abs((u * u).mean()) and is_biased(u * u)):
-        whole = whole.astype(complex)
-        offset = complex(np.median(whole.real), np.median(whole.imag))
-        for _ in range(8):  # a reweighted mean, since spiky clutter may have no plain one
-            z = abs(whole - offset) ** 2
-            weights = 1 / (z + max(np.median(z), 1e-6 * z.mean()))
-            offset = complex(whole @ weights / weights.sum())
-        u = phasors(thinned(c) - offset)
-    if is_biased(u * u):
-        imbalance = complex(np.mean(phasors(whole - offset) ** 2))  # its expectation is exactly k
-    if abs(imbalance) > 0.9:
-        raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
+    few, start = thinned(parts, 16 * isqrt(parts.shape[-1])), np.asarray(centre[0] + 1j * centre[1])
+    powers = np.sort(corrected_intensity(thinned(few, 256), start))
+    weakest, weak = (np.maximum(powers[..., powers.shape[-1] // k], step**2) for k in (25, 4))
+    # In units of the weaker samples, single precision is ample and much faster.
+    unit = np.asarray(np.sqrt(weak + 1e-6 * powers[..., -1] * (weak == 0)))
+    c = _complex(few, unit)
+    # Phasors fade within a step or two of the origin, or the lattice itself would bias them.
+    blur = (3 * (step / unit) ** 2 + 1e-30).astype(np.float32)[..., None]
+    u = _phasors(c, blur)
+    offset, imbalance = np.zeros(start.shape, complex), np.zeros(start.shape, complex)
+    if (shifted := _is_biased(u)).any():
+        c, blurs = c[shifted], blur[shifted]
+        d = _balance(c, np.asarray(start / unit, np.complex64)[shifted], np.maximum(blurs, 0.1), 2)
+        offset[shifted], u[shifted] = d * unit[shifted], _phasors(c - d[:, None], blurs)
+    # Very spiky clutter crowds so close to its centre that this must be found from every sample.
+    if (spiky := shifted & (weakest < weak / 25)).any():
+        c = _complex(thinned(parts, 1 << 17)[:, spiky], unit[spiky], offset[spiky])
+        d = np.zeros(len(c), np.complex64)
+        for width in (1e-2, 1e-3, 1e-4):
+            d = _balance(c, d, np.maximum(blur[spiky], width), 2)
+        offset[spiky] += d * unit[spiky]
+    if (skewed := _is_biased(np.square(u, out=u))).any():
+        length = abs(u[skewed])  # with full phasors, the mean's expectation is exactly k
+        imbalance[skewed] = u[skewed].sum(axis=-1) / np.vecdot(length, 2 - length)
     return offset, imbalance
 
 
-def corrected(c: Samples, offset: complex, imbalance: complex) -> Samples:
-    """The circular signal behind `c`, at the same mean power."""
-    c = c - np.complex128(offset)
-    if not imbalance:
-        return c
-    gain = np.sqrt(1 + abs(imbalance) ** 2) / (1 - abs(imbalance) ** 2)
-    return (c - imbalance * c.conj()) * gain  # type: ignore[no-any-return]
+def _balance(c: Samples, d: Samples, blur: Samples, steps: int) -> Samples:
+    """Newton's steps from `d` to where the phasors of c (rows, n) balance: a spatial median."""
+    for _ in range(steps):
+        about = c - d[:, None]
+        weights = 1 / np.sqrt(_power(about) + blur)
+        d = d + 2 * (about * weights).sum(axis=-1) / np.vecdot(weights, 1 + blur * weights**2)
+    return d
 
 
-def nearest_amplitude(
-    rail: float, direction: complex, offset: complex, imbalance: complex
-) -> float:
+def _complex(parts: Samples, unit: Array, origin: Any = 0j) -> Samples:
+    c, origin = np.empty(parts.shape[1:], np.complex64), np.asarray(origin)[..., None]
+    for part, at, out in zip(parts, (origin.real, origin.imag), (c.real, c.imag), strict=True):
+        np.multiply(part - at if at.any() else part, 1 / unit[..., None], out=out)
+    return c
+
+
+def _power(c: Samples) -> Samples:
+    return c.real**2 + c.imag**2  # type: ignore[no-any-return]
+
+
+def _phasors(c: Samples, blur: Samples) -> Samples:
+    return c * (1 / np.sqrt(_power(c) + blur))  # type: ignore[no-any-return]
+
+
+def _is_biased(u: Samples) -> Any:
+    """Whether phasors (..., n) have a mean, beyond what their independent samples explain.
+
+    Only their swing across the mean tells how many those are. Along it, the texture moves them too.
+    """
+    n, mean = u.shape[-1], np.asarray(u.mean(axis=-1))
+    biased = np.array(abs(mean) > max(NEGLIGIBLE, np.sqrt(0.5 * EVIDENCE / n)))
+    if biased.any():
+        length = abs(mean[biased])
+        across = (u[biased] * (mean[biased].conj() / length)[:, None]).imag
+        scatter = 2 * np.vecdot(across, across) / n + 1e-30
+        independent = n / correlation_time(across)  # the few are uncertain of their own scatter
+        biased[biased] = independent**2 * length**2 > EVIDENCE * scatter * (independent + EVIDENCE)
+    return biased
+
+
+def corrected_intensity(parts: Samples, offset: Any = 0j, imbalance: Any = 0j) -> Array:
+    """|s|² from I and Q (2, ..., n), at the mean power that c has about its offset."""
+    z, n = np.empty(parts.shape[1:]), parts.shape[-1]
+    d, k = np.asarray(offset)[..., None], np.asarray(imbalance)[..., None]
+    for span in chunks(n, max(n * (1 << 15) // z.size, 4096)):
+        i, q = parts[0, ..., span] - d.real, parts[1, ..., span] - d.imag
+        if k.any():
+            gain = np.sqrt(1 + abs(k) ** 2) / (1 - abs(k) ** 2)
+            i, q = gain * (i - k.real * i - k.imag * q), gain * (q + k.real * q - k.imag * i)
+        np.add(np.square(i, out=i), np.square(q, out=q), out=z[..., span])
+    return z
+
+
+def distance_to_rail(rail: Any, direction: complex, offset: Any, imbalance: Any) -> Any:
     """The least corrected amplitude at which I (direction 1) or Q (direction 1j) meets `rail`."""
     distance = abs(rail - (offset / direction).real)
-    return float(distance * np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2))
+    return distance * np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2)

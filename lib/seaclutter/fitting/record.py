@@ -1,16 +1,30 @@
-"""One checked record in time order, with what recording did to it."""
+"""Inspected samples in time order, with what recording did to them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from math import inf
-from typing import Any, Self
+from math import inf, isqrt, sqrt
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .law import Array
-from .samples import chunks, from_intensity, to_intensity, unlifted
-from .summary import Summary, condense, in_order, run_lengths
+from .receiver import corrected_intensity
+from .samples import (
+    FEWEST,
+    SampleError,
+    Samples,
+    cell_edges,
+    chunks,
+    count,
+    from_intensity,
+    rows_of,
+    shift,
+    thinned,
+    to_intensity,
+)
+from .summary import Summary, of_clutter, of_waveform
 
 
 @dataclass(frozen=True)
@@ -22,7 +36,7 @@ class Health:
     kind
         "iq", "amplitude", "intensity", "db" or "signed".
     step
-        The ADC step in the samples' own units, or 0 if they lie on no lattice.
+        The ADC step, or 0 if the samples lie on no lattice.
     clipped
         The share of samples on a rail.
     padding
@@ -30,6 +44,9 @@ class Health:
     offset, imbalance
         The DC offset d and the imbalance k removed from I/Q data c = d + s + k·conj(s).
         Amplitudes or intensities that were rounded down have an offset of minus half a step.
+    step_kind
+        "" if `step` is in the samples' own units; else the kind in which they were rounded, such
+        as "iq" for the magnitudes of whole-number I and Q.
     """
 
     kind: str
@@ -38,131 +55,210 @@ class Health:
     padding: Any = 0
     offset: Any = 0j
     imbalance: Any = 0j
+    step_kind: Any = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Samples ready to fit; `clutter_record` and `signed_record` make them.
+    """One record (n,) that is ready to fit, or several (rows, n) that can be fitted alike.
 
     Attributes
     ----------
     values
-        Our own float64 copy, in time order, without padding: intensities for clutter,
-        otherwise the signed values.
+        Our own float64 copy, without padding: intensities for clutter, else the signed values.
     floor, ceiling
         Values at or beyond these are censored.
     coarse
         Whether the ADC step is large enough to matter to a likelihood.
-    magnitudes
-        Whether real samples are the magnitudes of I and Q, to which the step then belongs.
+    rail
+        The receiver's reach, as an intensity, however few samples meet it.
+    iq
+        I and Q as they were recorded, shape (2, ..., n).
+    blank
+        Which of the original samples were padding, if any.
+    declared
+        Whether the caller gave the offset, and so the way of rounding.
     """
 
     values: Array
     health: Health
-    floor: float = -inf
-    ceiling: float = inf
+    floor: Any = -inf
+    ceiling: Any = inf
     coarse: bool = False
-    magnitudes: bool = False
+    rail: Any = inf
+    iq: Samples | None = None
+    blank: Samples | None = None
+    declared: bool = False
 
     @property
     def n(self) -> int:
-        """The number of samples."""
-        return len(self.values)
+        """The number of samples in a record."""
+        return int(self.values.shape[-1])
+
+    @property
+    def kind(self) -> str:
+        """What the samples were taken to be."""
+        return self.health.kind
 
     @property
     def signed(self) -> bool:
         """Whether this is a waveform rather than clutter."""
         return self.health.kind == "signed"
 
+    @cached_property
+    def step_kind(self) -> str:
+        """The kind in which the samples were rounded."""
+        return str(np.ravel(self.health.step_kind)[0]) or self.health.kind
+
     @property
     def from_iq(self) -> bool:
         """Whether ADC cells are squares in the I/Q plane rather than intervals of the values."""
-        return self.magnitudes or self.health.kind == "iq"
+        return self.step_kind == "iq"
 
-    @property
+    @cached_property
     def censored(self) -> bool:
         """Whether any rail is allowed for."""
-        return self.floor > -inf or self.ceiling < inf
+        return bool(np.count_nonzero((self.floor > -inf) | (self.ceiling < inf)))
+
+    @cached_property
+    def probe(self) -> Array:
+        """A sorted subsample."""
+        return sorted_probe(self.values)
+
+    @cached_property
+    def largest(self) -> Array:
+        """The greatest value."""
+        return np.asarray(self.values.max(axis=-1))
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Some rows of a batch. A single record becomes a batch of one, given `True`."""
+        iq = self.iq if self.iq is None else self.iq[:, rows]
+        fields = {name: getattr(self, name) for name in ("floor", "ceiling", "rail")}
+        health = Health(**rows_of(vars(self.health), rows))
+        values = self.values[None] if rows is True else self.values[rows]
+        return replace(self, values=values, health=health, iq=iq, **rows_of(fields, rows))
 
     def take(self, index: Any) -> Self:
-        """Part of the record, with the same steps and rails."""
-        return replace(self, values=self.values[index])
+        """Some of the samples, with the same faults."""
+        iq = self.iq if self.iq is None else self.iq[..., index]
+        return replace(self, values=self.values[..., index], iq=iq, blank=None)
 
     def without(self, block: slice) -> Self:
         """The record less one span of time."""
-        return replace(self, values=np.delete(self.values, block))
+        iq = self.iq if self.iq is None else np.delete(self.iq, block, axis=-1)
+        return replace(self, values=np.delete(self.values, block, axis=-1), iq=iq, blank=None)
 
-    def blocks(self, count: int) -> list[slice]:
+    def blocks(self, number: int) -> list[slice]:
         """Consecutive spans of time of nearly equal length."""
-        return [slice(*ends) for ends in pairwise(i * self.n // count for i in range(count + 1))]
+        return [slice(*ends) for ends in pairwise(i * self.n // number for i in range(number + 1))]
 
-    def summary(self, size: int = 1024) -> Summary:
-        """Summarise the signed values, or the amplitudes, in about `size` entries."""
-        if size not in self._summaries:  # several laws are often fitted to one record
-            self._summaries[size] = self._summarise(size)
-        return self._summaries[size]
+    def recorded(self) -> Iterator[Array]:
+        """The intensities that a detector would see, with no fault corrected, a span at a time."""
+        health = self.health
+        for span in chunks(self.n):
+            values = self.values[..., span]
+            if self.iq is not None:
+                yield corrected_intensity(self.iq[..., span])
+            elif self.signed or not np.any(health.offset):
+                yield values**2 if self.signed else values
+            else:
+                yield shift(values.copy(), self.step_kind, np.real(health.offset))
 
-    @cached_property
-    def _summaries(self) -> dict[int, Summary]:
-        return {}
+    def cells(self, levels: Array) -> tuple[Array, Array]:
+        """The ends of the ADC cells around `levels` (..., rows), as signed values or amplitudes."""
+        return cell_edges(levels, self.step_kind, self.health.step)
 
-    def _summarise(self, size: int) -> Summary:
-        by_cell = self.coarse and not self.from_iq
-        parts, below, above = [], 0, 0
-        for part in chunks(self.n):
-            values = np.sort(self.values[part])
-            start, stop = (
-                values.searchsorted(self.floor, "right"),
-                values.searchsorted(self.ceiling),
-            )
-            below, above = below + int(start), above + len(values) - int(stop)
-            values = values[start:stop]
-            parts.append(run_lengths(values) if by_cell else self._condense(values, None, size))
-        values, weights = parts[0] if len(parts) == 1 else run_lengths(*in_order(parts))
+    def summary(self, size: int | None = None) -> Summary:
+        """About `size` entries that stand for the amplitudes, or the signed values.
 
-        levels, counts = values[:0], weights[:0]
-        if by_cell and len(values):
-            # Among many levels a rare one is as good as exact; a crowded one never is.
-            is_cell = (weights > 2 * self.n / size) | (len(values) <= size // 2)
-            # Nor could a cell far out in a tail be told from a point in float64.
-            low, high = self.cells(values, True)
-            is_cell &= high - low > 1e-5 * abs(high - high[weights.argmax()])
-            levels, counts = values[is_cell], weights[is_cell]
-            values, weights = values[~is_cell], weights[~is_cell]
-        if by_cell or len(parts) > 1:
-            values, weights = self._condense(values, weights, size)
-        points = values if self.signed else np.sqrt(values)
-        iq_step = self.health.step if self.coarse and not by_cell else 0.0
-        if not (by_cell or below or above):
-            return Summary(points, weights, iq_step=iq_step)
+        The default is fine enough for a mixture of a waveform, or a smooth law of clutter.
+        """
+        size = size or (1024 if self.signed else round(72 * max(self.n / 2500, 0.25) ** 0.25))
+        cache = vars(self).setdefault("_summaries", {})  # several laws are often fitted in turn
+        if size not in cache:
+            cache[size] = (of_waveform if self.signed else of_clutter)(self, size)
+        return cache[size]  # type: ignore[no-any-return]
 
-        low, high = self.cells(levels, by_cell)
-        log_widths = float(counts @ np.log(high - low))
-        # A rail starts at the edge of its cell, even where the other cells pass for points.
-        if below:
-            low = np.append(-inf if self.signed else 0.0, low)
-            high = np.append(self.cells(np.array([self.floor]), not self.from_iq)[1], high)
-            counts = np.append(below, counts)
-        if above:
-            low = np.append(low, self.cells(np.array([self.ceiling]), not self.from_iq)[0])
-            high, counts = np.append(high, inf), np.append(counts, above)
-        return Summary(points, weights, low, high, counts, log_widths, iq_step)
 
-    def _condense(self, values: Array, weights: Array | None, size: int) -> tuple[Array, Array]:
-        if self.signed:
-            return condense(values, weights, size)
-        # A clutter density is smooth in ln z, right down to zero.
-        logs, weights = condense(np.log(values), weights, size)
-        return np.exp(logs), weights
+class Batch(NamedTuple):
+    """The records of a 2-D array, as (row numbers, record) for each group that is fitted alike.
 
-    def cells(self, levels: Array, stepped: bool) -> tuple[Array, Array]:
-        """The ends of the ADC cells around `levels`, as signed values or amplitudes."""
-        kind, step = self.health.kind, self.health.step if stepped else 0.0
-        if self.signed:
-            return levels - step / 2, levels + step / 2
-        own = from_intensity(levels, kind)
-        least = -inf
-        if kind != "db":
-            own, least = unlifted(own, step), 0.0
-        low, high = np.sqrt(to_intensity([np.maximum(own - step / 2, least), own + step / 2], kind))
-        return low, high
+    A row that goes alone has a plain number, and a 1-D record or the reason why it has none.
+    """
+
+    parts: list[tuple[Any, Record | SampleError]]
+    size: int
+    kind: str
+
+
+def gathered(parts: list[tuple[Any, Any]], size: int, missing: Any) -> Samples:
+    """One array over all the rows of a batch, from (row numbers, values)."""
+    kind = "U16" if isinstance(missing, str) else np.result_type(missing)
+    whole = np.full(size, missing, kind)
+    for rows, values in parts:
+        whole[rows] = values
+    return whole
+
+
+def sorted_probe(values: Samples) -> Samples:
+    """Enough of each record, sorted, to show any fault that could move an estimate much."""
+    probe = thinned(values, 16 * isqrt(values.shape[-1])).copy()
+    probe.sort()
+    return probe
+
+
+def is_coarse(record: Record) -> Any:
+    """Whether the ADC step of each record matters to a likelihood.
+
+    Rounding adds step²/12 to the power. That is ignored while, even among the weaker samples, it
+    is under a quarter of an estimate's standard error.
+    """
+    step, kind = record.health.step, record.step_kind
+    if record.signed or not np.count_nonzero(step):
+        return np.greater(step, 0)
+    weak = record.probe[..., record.probe.shape[-1] // 4]
+    ratio = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
+    return ratio**2 / 12 > min(0.25 / sqrt(record.n), 0.002)
+
+
+def unusable(record: Record) -> list[tuple[Any, SampleError]]:
+    """Each reason for which records could not be fitted, with whether it applies to each."""
+    values, probe, top = record.values, record.probe, record.largest
+    constant = np.array(top - probe[..., 0] <= 1e-14 * abs(top))
+    if constant.any():
+        constant &= top - values.min(axis=-1) <= 1e-14 * abs(top)
+    reasons = [
+        (constant, SampleError("the samples are constant, apart from any padding", "constant"))
+    ]
+    if record.censored:
+        floor, ceiling = (np.asarray(end)[..., None] for end in (record.floor, record.ceiling))
+        clipped = count(values < ceiling) - count(values <= floor) < FEWEST
+        reasons.append((clipped, SampleError("nearly all the samples are clipped", "clipped")))
+    return reasons
+
+
+def settled(record: Record) -> Record:
+    """One record with `coarse` decided; an error if it cannot be fitted."""
+    for applies, error in unusable(record):
+        if applies:
+            raise error
+    vars(record)["coarse"] = bool(is_coarse(record))
+    return record
+
+
+def grouped(record: Record, rows: Samples) -> list[tuple[Any, Record | SampleError]]:
+    """Sort the rows of a record, numbered `rows`, into the parts of a `Batch`."""
+    parts: list[tuple[Any, Record | SampleError]] = []
+    group = np.zeros(len(rows), int) + 2 * is_coarse(record)
+    group += (record.floor > -inf) | (record.ceiling < inf)
+    for applies, error in unusable(record):
+        parts += [(int(row), error) for row in rows[applies & (group >= 0)]]
+        group[applies] = -1
+    for each in np.unique(group[group >= 0]):
+        part = record if (group == each).all() else record[group == each]
+        vars(part).update(
+            coarse=bool(each >= 2),
+            probe=record.probe if part is record else record.probe[group == each],
+        )
+        parts.append((rows[group == each], part))
+    return parts

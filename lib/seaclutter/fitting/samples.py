@@ -1,7 +1,7 @@
 """Input checks, and the kinds of value that a sample can be."""
 
 import mmap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from math import isqrt
 from typing import Any
 
@@ -79,7 +79,7 @@ def to_intensity(x: ArrayLike, kind: str, out: Array | None = None) -> Array:
     if x.ndim == 1 and len(x) > CHUNK:
         for part, piece in zip(chunks(len(x)), pieces(x), strict=True):
             to_intensity(piece, kind, z[part])
-    elif kind == "amplitude":
+    elif kind in ("amplitude", "signed") or (kind == "iq" and x.dtype.kind != "c"):
         np.square(x, out=z, dtype=float)
     elif kind == "iq":
         np.square(np.abs(x, out=z, signature="D->d", casting="unsafe"), out=z)
@@ -98,10 +98,11 @@ def from_intensity(z: ArrayLike, kind: str) -> Array:
     return np.asarray(z, dtype=float) if kind == "intensity" else np.sqrt(z)
 
 
-def shift(z: Array, kind: str, by: float) -> Array:
-    """Add `by`, in the units of `kind`, to the samples behind intensities `z`, in place."""
-    for part in chunks(len(z)):
-        to_intensity(from_intensity(z[part], kind) + by, kind, out=z[part])
+def shift(z: Array, kind: str, by: Any) -> Array:
+    """Add `by` (...), in the units of `kind`, to what is behind intensities (..., n), in place."""
+    for part in chunks(z.shape[-1]):
+        moved = from_intensity(z[..., part], kind) + np.asarray(by)[..., None]
+        to_intensity(moved, kind, out=z[..., part])
     return z
 
 
@@ -112,7 +113,34 @@ def lift_zeros(z: Array, kind: str, step: Any) -> None:
 
 def unlifted(x: Array, step: Any) -> Array:
     """Undo `lift_zeros`, for values in the units of `step`."""
-    return np.where(x < 0.26 * step, 0.0, x)
+    return np.where(x < 0.2501 * step, 0.0, x)
+
+
+def cell_edges(levels: Array, kind: str, step: Any) -> tuple[Array, Array]:
+    """The ADC cells around intensities or signed values, as amplitudes or signed values.
+
+    For I/Q they are the least and the greatest amplitude in a square cell.
+    """
+    if kind == "signed":
+        return levels - step / 2, levels + step / 2
+    own, least, half = from_intensity(levels, kind), -np.inf, step / (2**0.5 if kind == "iq" else 2)
+    if kind != "db":
+        own, least = unlifted(own, step), 0.0
+    low, high = np.sqrt(to_intensity([np.maximum(own - half, least), own + half], kind))
+    return low, high
+
+
+def count(marked: Samples) -> Any:
+    """How many samples of each record (..., n) are marked."""
+    if marked.ndim == 1:
+        return np.int64(np.count_nonzero(marked))
+    return np.bitwise_count(np.packbits(marked, axis=-1)).sum(axis=-1, dtype=int)
+
+
+def rows_of(fields: Mapping[str, Any], rows: Any) -> dict[str, Any]:
+    """Index the fields of a batch. Those that all rows share are plain numbers, and stay so."""
+    picked = {name: value[rows] if np.ndim(value) else value for name, value in fields.items()}
+    return {name: v.item() if isinstance(v, np.generic) else v for name, v in picked.items()}
 
 
 def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:
@@ -150,13 +178,3 @@ def finite_range(x: Samples) -> tuple[float, float]:
         what = "NaN" if np.isnan(x[where]) else "infinite"
         raise SampleError(f"sample {where} is {what}; all samples must be finite", "not-finite")
     return low, high
-
-
-def require_variety(values: Samples) -> None:
-    if len(values) == 0:
-        raise SampleError("the samples are constant: all are zero", "constant")
-    low, high = float(values.min()), float(values.max())
-    if high - low <= 1e-14 * abs(high):
-        raise SampleError("the samples are constant, apart from any zero padding", "constant")
-    if len(values) < FEWEST:
-        raise SampleError(f"too few samples besides zero padding: {len(values)}", "too-short")

@@ -3,15 +3,15 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..fitting.comb import find_comb
-from ..fitting.fit import Estimate, Fit, fit_columns
+from ..fitting.estimation import fit_records
+from ..fitting.fit import Fit
+from ..fitting.inspection import Faults, Input, inspect
 from ..fitting.law import Array, Rng
-from ..fitting.likelihood import Parameterisation
+from ..fitting.likelihood import Estimate, Parameterisation
 from ..fitting.record import Record
-from ..fitting.samples import SampleError, finite_range, require_choice, time_last
-from ..fitting.signed import signed_record
+from ..fitting.samples import SampleError, finite_range, require_choice
 from ..fitting.summary import Summary
 from ..histogram import Histogram, aligned_edges, binned
 from .floors import problems
@@ -25,7 +25,7 @@ MOST_COMPONENTS = 32
 
 
 def fit_mixture(
-    x: ArrayLike,
+    x: Input,
     k: int | None = None,
     *,
     order: str = "auto",
@@ -33,6 +33,7 @@ def fit_mixture(
     start: str | Mixture = "best",
     zero_mean: bool = False,
     rng: Rng = None,
+    faults: Faults = None,
     axis: int = 0,
 ) -> Fit[Mixture]:
     """Fit a Gaussian mixture by maximum likelihood, with accelerated EM.
@@ -56,6 +57,8 @@ def fit_mixture(
         Hold every mean at zero.
     rng : int or Generator, optional
         For the random start; every other fit is deterministic.
+    faults : "none" or dict, optional
+        The step, rails or offset, if they are known; as in `fit_pareto`.
     axis : int
         The time axis.
 
@@ -91,7 +94,7 @@ def fit_mixture(
     estimator = partial(
         estimate, tried=tried, rule=order, start=start, zero_mean=zero_mean, rng=rng
     )
-    return fit_columns(time_last(x, axis), signed_record, estimator, "em")
+    return fit_records(inspect(x, "signed", faults, axis), estimator, "em")
 
 
 def random_start(x: Array, k: int, rng: Rng = None) -> Mixture:

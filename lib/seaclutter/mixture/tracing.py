@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..fitting.comb import find_comb
+from ..fitting.inspection import signed_record
 from ..fitting.law import Array
 from ..fitting.likelihood import log_likelihood
 from ..fitting.samples import time_last
-from ..fitting.signed import signed_record
 from .acceleration import accelerated_em
 from .em import iterate
 from .floors import problems

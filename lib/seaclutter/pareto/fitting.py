@@ -2,21 +2,22 @@
 
 from functools import partial
 
-from numpy.typing import ArrayLike
-
-from ..fitting.clutter import clutter_record
-from ..fitting.fit import Fit, fit_columns
+from ..fitting.estimation import Options, fit_records
+from ..fitting.fit import Fit
+from ..fitting.inspection import Faults, Input, inspect
 from ..fitting.law import Rng
-from ..fitting.samples import clutter_kind, require_choice, time_last
-from .batch import fit_together
+from ..fitting.looks import require_looks
+from ..fitting.samples import KINDS, require_choice
 from .law import Pareto
-from .methods import CLOSED_FORMS, METHODS, estimate
+from .methods import CLOSED_FORMS, METHODS, by_method, maximum_likelihood, truncated
 
 
 def fit_pareto(
-    x: ArrayLike,
+    x: Input,
     *,
     kind: str | None = None,
+    looks: float | None = None,
+    faults: Faults = None,
     method: str = "mle",
     solver: str = "exact",
     keep: float = 0.95,
@@ -34,6 +35,12 @@ def fit_pareto(
         One record (n,) in time order, or (n, columns) for a separate fit to each column.
     kind
         What real samples are: "amplitude" (default), "intensity" or "db". Complex ones are I/Q.
+    looks
+        How many intensities were averaged into each sample. By default it is one, unless the
+        samples clearly show more. Only "mle" and "truncated" take more than one.
+    faults
+        What is known of the receiver, in the samples' own units: "none", or a dict with any of
+        "step", "rails" (low, high) and "offset". It overrides the inspection.
     method
         "mle" (Eq. 15), "moments" (Eq. 8), "fractional-moments" (Eq. 9), "zlogz" (Eq. 12),
         "fractional-zlogz" (Eq. 11), "score" (f3 of Eq. 19) or "histogram" (Eq. 23); or, where
@@ -60,20 +67,28 @@ def fit_pareto(
 
     Examples
     --------
-    >>> fit = fit_pareto(Pareto(a=2.5, b=0.3).rvs(50_000, rng=0))
+    >>> import seaclutter as sc
+    >>> fit = sc.fit_pareto(sc.Pareto(a=2.5, b=0.3).rvs(50_000, rng=0))
     >>> print(f"{fit.status}: a = {fit.model.a:.1f}, b = {fit.model.b:.1f}")
     ok: a = 2.5, b = 0.3
     """
+    require_choice("kind", kind or "iq", KINDS)
     require_choice("method", method, METHODS)
     require_choice("solver", solver, ("exact", "pso", "hpso"))
     if method in CLOSED_FORMS and solver != "exact":
         raise ValueError(f"method {method!r} has a closed form, so it takes no solver")
     if not 0.5 <= keep < 1:
         raise ValueError(f"keep must be at least 0.5 and below 1, not {keep}")
-    x = time_last(x, axis)
-    kind = clutter_kind(x, kind)
-    if x.ndim == 2 and method == "mle" and solver == "exact":
-        return fit_together(x, kind)
-    estimator = partial(estimate, method=method, solver=solver, keep=keep, rng=rng)
+    records = inspect(x, kind, faults, axis)
+    if method == "mle" and solver == "exact":
+        return fit_records(records, maximum_likelihood, method, Options(True, looks))
+    require_looks(looks, records.kind)
     label = method if solver == "exact" else f"{method} ({solver})"
-    return fit_columns(x, partial(clutter_record, kind=kind), estimator, label)
+    if method == "truncated":
+        estimator = partial(truncated, solver=solver, keep=keep, looks=looks, rng=rng)
+    elif looks in (None, 1):
+        estimator = partial(by_method, method=method, solver=solver, looks=looks, rng=rng)
+    else:
+        raise ValueError(f'method {label!r} is for one look; with looks={looks}, use "mle"')
+    robust = method in ("truncated", "bipercentile")
+    return fit_records(records, estimator, label, Options(checks="bulk" if robust else "all"))

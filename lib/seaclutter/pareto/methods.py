@@ -1,4 +1,4 @@
-"""Each method as an estimator of one checked record, solved exactly or by a swarm."""
+"""Each method of `fit_pareto` as an estimator of an inspected record, exact or by a swarm."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from ..fitting.fit import Estimate
+from ..fitting.estimation import ignored_fault
 from ..fitting.law import Array, Rng
-from ..fitting.likelihood import Parameterisation, negative_log_likelihood, summary
+from ..fitting.likelihood import Estimate, Parameterisation, cost, most_likely, status_of
+from ..fitting.looks import more_looks
 from ..fitting.newton import Cost, Minimum, minimise
 from ..fitting.record import Record
 from ..fitting.samples import thinned
@@ -27,30 +28,27 @@ EQUATIONS: dict[str, Callable[[Array], estimators.Equation]] = {
 METHODS = ("mle", *CLOSED_FORMS, *EQUATIONS, "score", "histogram", "truncated")
 
 
-def estimate(
-    record: Record, method: str = "mle", solver: str = "exact", keep: float = 0.95, rng: Rng = 0
+def maximum_likelihood(record: Record) -> Estimate[Pareto]:
+    """Eq. 15 for one record or many, extended to ADC cells and rails where those matter."""
+    if record.coarse or record.censored:
+        return most_likely(
+            from_spikiness, record.summary(), _pilot(record.values), SPIKINESS_BOUNDS
+        )
+    law, loglik, converged, looks_score = by_likelihood(record.values)
+    return Estimate(law, status_of(law, converged), loglik, _around(law, True), (), looks_score)
+
+
+def by_method(
+    record: Record, method: str, solver: str, looks: float | None, rng: Rng
 ) -> Estimate[Pareto]:
-    """Estimate a and b as `fit_pareto` describes."""
-    z = record.values
-    likelihood = method == "mle" or (method == "score" and solver == "exact")
-    if likelihood and solver == "exact" and not (record.coarse or record.censored):
-        law, loglik, converged = by_likelihood(z)
-        return Estimate(law, _status(law, converged), loglik, _chart(law))
-
-    search = partial(_search, solver=solver, rng=rng)
-    if likelihood or method == "truncated":
-        summarise: Callable[[Record], Summary] = summary
-        if not likelihood:
-            summarise = partial(_below, level=float(np.quantile(z, keep, method="higher")))
-        cost = partial(negative_log_likelihood, from_spikiness, summarise(record))
-        best = search(cost, _pilot(z))
-        law, loglik = from_spikiness(*best.x), -best.fun if likelihood else None
-        # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
-        ragged = not likelihood and record.from_iq and record.coarse and _few_steps(z)
-        status = "coarse-steps" if ragged else _status(law, best.converged)
-        return Estimate(law, status, loglik, _chart(law, summarise))
-
-    lowest, converged = 0.0, True
+    """One of the single-look methods. The likelihood says whether it applies to the record."""
+    z, search, lowest, converged = (
+        record.values,
+        partial(_search, solver=solver, rng=rng),
+        0.0,
+        True,
+    )
+    likeliest, fault = maximum_likelihood(record), ignored_fault(record)
     if method in CLOSED_FORMS:
         closed_form, lowest = CLOSED_FORMS[method]
         law = closed_form(z)
@@ -61,88 +59,103 @@ def estimate(
             law = equation.solve()
         else:
             law = _root(equation, lambda s: lowest + 1 / (np.expm1(s) + 1e-9), search)
-    elif method == "score":
-        median = np.median(thinned(z))
-        f3 = estimators.f3(*condensed(z, 256))
-        equation = f3._replace(residual=lambda b: f3.residual(b) * (1 + f3.law(b).a) ** 2)
-        law = _root(equation, lambda s: np.expm1(np.log(2) * np.expm1(s) + 1e-7) / median, search)
-        if law.tail + np.log(law.power / z.mean()) > -1e-12:  # no root beats the limit
-            law = Pareto.from_tail(0, z.mean())
-    else:
+    elif method == "histogram":
         misfit = estimators.histogram_misfit(z)
         best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), _pilot(z))
         law, converged = from_spikiness(*best.x), best.converged
+    elif method == "mle":
+        best = search(partial(cost, from_spikiness, {}, record.summary()), _pilot(z))
+        law, converged, fault = from_spikiness(*best.x), best.converged, ""
+    elif solver != "exact":
+        law = _score_by_swarm(z, search)
+    elif record.coarse or record.censored:  # the same equation, extended to cells and rails
+        law, fault = likeliest.model, ""
+    else:
+        law = estimators.by_score(z)
 
-    status = _status(law, converged)
-    if record.censored:
-        status = "clipped"
-    elif record.coarse and _few_steps(z):
-        status = "coarse-steps"
+    if looks is None and more_looks(likeliest, record)[0]:
+        fault = "multi-look"
     # A moment that does not exist still has a sample value, and gives a believable shape just
     # inside the range. Only an estimator without a range can tell.
-    elif lowest and by_likelihood(z).law.tail * lowest >= 1:
-        status = "out-of-range"
-    return Estimate(law, status, chart=_chart(law, None))
+    elif lowest * likeliest.model.tail >= 1:
+        fault = fault or "out-of-range"
+    is_maximum = method in ("mle", "score")
+    return Estimate(law, fault or status_of(law, converged), None, _around(law, is_maximum))
 
 
-def _status(law: Pareto, converged: bool) -> str:
-    return "not-converged" if not converged else "ok" if law.tail else "rayleigh-limit"
+def truncated(
+    record: Record, solver: str, keep: float, looks: float | None, rng: Rng
+) -> Estimate[Pareto]:
+    """The likelihood of the weakest samples, given that they are the weakest."""
+    several = more_looks(maximum_likelihood(record), record)[1] if looks is None else None
+    z, fixed = record.values, {"looks": several.model.looks if several else looks or 1.0}
+    weakest = _below(record, float(np.quantile(z, keep, method="higher")))
+    best = _search(partial(cost, _with_looks, fixed, weakest), _pilot(z), solver, rng)
+    found = Parameterisation(_with_looks, best.x, SPIKINESS_BOUNDS, False, fixed)
+    # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
+    ragged = record.from_iq and ignored_fault(replace(record, ceiling=np.inf))
+    return Estimate(found.law, ragged or status_of(found.law, best.converged), None, found)
 
 
-def _chart(
-    law: Pareto, summarise: Callable[[Record], Summary] | None = summary
-) -> Parameterisation[Pareto]:
-    return Parameterisation(from_spikiness, to_spikiness(law), SPIKINESS_BOUNDS, summarise)
+def _with_looks(*theta: Array, looks: float) -> Pareto:
+    return Pareto.unchecked(**vars(from_spikiness(*theta)) | {"looks": looks})
+
+
+def _around(law: Pareto, is_maximum: bool) -> Parameterisation[Pareto]:
+    return Parameterisation(from_spikiness, to_spikiness(law).T, SPIKINESS_BOUNDS, is_maximum)
 
 
 def _pilot(z: Array) -> Array:
     """A quick estimate from part of the record, to start a search from."""
-    return to_spikiness(by_likelihood(thinned(z, 1024)).law)
-
-
-def _few_steps(z: Array) -> bool:
-    """Whether the steps are so coarse that methods which ignore them are biased."""
-    probe = np.sort(thinned(z))
-    return len(np.unique(probe[: len(probe) // 2 + 1])) < 12
+    return to_spikiness(by_likelihood(thinned(z, 1024)).law).T
 
 
 def _below(record: Record, level: float) -> Summary:
-    """Groups whose likelihood is that of the samples below `level`, given that they are."""
+    """A summary whose likelihood is that of the samples below `level`, given that they are."""
     level = min(level, record.ceiling)
     # One sample at the level ensures a last, open interval, which starts where the rest end.
     kept = np.append(record.values[record.values < level], level)
-    groups = replace(record, values=kept, ceiling=level).summary(256)
+    summary = replace(record, values=kept, ceiling=level).summary()
     # Dividing by the probability of the kept range is an interval with a negative count.
     return replace(
-        groups,
-        low=np.append(groups.low[:-1], 0.0),
-        high=np.append(groups.high[:-1], groups.low[-1]),
-        counts=np.append(groups.counts[:-1], 1 - groups.n),
+        summary,
+        low=np.append(summary.low[:-1], 0.0),
+        high=np.append(summary.high[:-1], summary.low[-1]),
+        counts=np.append(summary.counts[:-1], 1 - summary.n),
     )
 
 
-def _root(
-    equation: estimators.Equation, unknown: Callable[[Array], Array], search: Callable[..., Minimum]
-) -> Pareto:
+def _score_by_swarm(z: Array, search: Callable[..., Minimum]) -> Pareto:
+    """f3 vanishes like b² as b → 0. Dividing that out keeps a swarm from the false root."""
+    f3, median = estimators.f3(*condensed(z, 256)), np.median(thinned(z))
+    levelled = f3._replace(residual=lambda b: f3.residual(b) * (1 + f3.law(b).a) ** 2)
+    law = _root(levelled, lambda s: np.expm1(np.log(2) * np.expm1(s) + 1e-5) / median, search)
+    beats_the_limit = law.tail + np.log(law.power / z.mean()) < -1e-12
+    return law if beats_the_limit else Pareto.from_tail(0, z.mean())
+
+
+def _root(equation: estimators.Equation, unknown: Cost, search: Callable[..., Minimum]) -> Pareto:
     best = search(lambda s: abs(equation.residual(unknown(s[:, 0]))), np.array([2.0]))
     return equation.law(unknown(best.x[0]))
 
 
-def _search(cost: Cost, start: Array, solver: str, rng: Rng) -> Minimum:
+def _search(function: Cost, start: Array, solver: str, rng: Rng) -> Minimum:
     """Minimise over the spikiness and, if `start` has two entries, the log median."""
     if solver == "exact":
-        best = minimise(cost, start, SPIKINESS_BOUNDS)
+        best = minimise(function, start, SPIKINESS_BOUNDS)
     else:
         spread = np.exp(start[0])
         box = [(0.0, min(2 * start[0] + 1, SPIKINESS_BOUNDS[0, 1]))]
         box += [(middle - spread, middle + spread) for middle in start[1:]]
         # The stall rule would end searches early, while the inertia is still high.
-        found = (hpso if solver == "hpso" else pso)(cost, box, steps=100, stall=None, rng=rng)
+        found = (hpso if solver == "hpso" else pso)(function, box, steps=100, stall=None, rng=rng)
         # A bouncing particle never rests on the wall, where the Rayleigh limit is.
         limit = np.append(0.0, found.x[1:])
         with np.errstate(all="ignore"):
-            at_limit = float(cost(limit[None])[0])
-        best = Minimum(limit, at_limit, True)
-        if not at_limit <= found.fun:
-            best = Minimum(found.x, found.fun, True)
+            at_limit = float(function(limit[None])[0])
+        best = (
+            Minimum(limit, at_limit, True)
+            if at_limit <= found.fun
+            else Minimum(found.x, found.fun, True)
+        )
     return best._replace(converged=best.converged and best.x[0] < 0.999 * SPIKINESS_BOUNDS[0, 1])

@@ -19,6 +19,7 @@ from ..fitting.samples import chunks, thinned
 from .law import Pareto
 
 TILE = 1 << 15  # samples worked on at a time, so that the temporaries stay in cache
+_ONE, _BIT = np.float64(1).view(np.int64), np.log(2) / 2**52
 SHORT = 64  # records this short often have more than one maximum
 
 # The variance of ln z is ψ'(1) + ψ'(a), and its mean is ψ(1) - ψ(a) - ln b.
@@ -28,25 +29,27 @@ _LOG_MEANS = digamma(1) - digamma(_SHAPES)
 
 
 class Maximum(NamedTuple):
-    """The fitted law, the log-likelihood of the amplitudes, and whether the climb ended."""
+    """The fitted law, the log-likelihood of the amplitudes, and whether the search ended."""
 
     law: Pareto
     loglik: Any
     converged: Any
+    looks_score: Any  # how far mean ln z lies above what one look would give, in deviations
 
 
+@np.errstate(over="ignore")
 def by_likelihood(z: Array) -> Maximum:
     """The global maximum over all shapes, the Rayleigh limit included."""
-    n = z.shape[-1]
-    mean, mean_square, log_mean, log_square = _means(_plain_and_log_sums, z)
-    log_variance = log_square - log_mean**2
+    z, n = np.asarray(z, dtype=float), z.shape[-1]
+    mean, mean_square, log_mean, rough_mean, rough_square = _means(_plain_and_log_sums, z)
+    log_variance = rough_square - rough_mean**2
     rise = mean_square / (2 * mean**2) - 1  # the slope of the likelihood in 1/a at the limit
     b = np.exp(np.interp(log_variance, _LOG_VARIANCES, _LOG_MEANS) - log_mean)
     b = np.where(rise < 0.15, rise / (mean * (1 + abs(rise))), b)  # Eq. 8, best for light tails
 
     tail, power, converged = np.zeros(b.shape), np.array(mean), np.ones(b.shape, bool)
 
-    def climb_from(b: Array, active: Any) -> None:
+    def ascend_from(b: Array, active: Any) -> None:
         """Move the active records to the maximum above `b`, if that beats what they have."""
         for _ in range(100):
             if not np.count_nonzero(active):
@@ -60,17 +63,19 @@ def by_likelihood(z: Array) -> Maximum:
             active[rows] = ~done
         converged[active] = False
 
-    climb_from(b, np.array(rise > 0))
+    ascend_from(b, np.array(rise > 0))
     # Samples that spread in ln z as the fitted law says have one maximum; for others, look.
     expected = np.pi**2 / 6 + zeta(2, 1 / (tail[()] + 1e-9))
     doubtful = np.array((n <= SHORT) | (abs(log_variance / expected - 1) > 0.4))
     if np.count_nonzero(doubtful):
         b[doubtful] = _scan(thinned(z, 256)[doubtful])
-        climb_from(b, np.array(doubtful & (b > 0)))
+        ascend_from(b, np.array(doubtful & (b > 0)))
 
     law = Pareto.unchecked(tail=tail[()], power=power[()])
     loglik = n * (log_mean / 2 - np.log(law.power / 2) - 1 - law.tail)
-    return Maximum(law, loglik, converged[()])
+    a = 1 / (law.tail + 1e-9)
+    excess = log_mean - np.log(a * law.power) - digamma(1) + digamma(a)
+    return Maximum(law, loglik, converged[()], excess * np.sqrt(n * (1 + law.tail) / 0.395))
 
 
 def _advance(z: Array, rows: Any, b: Any) -> tuple[Any, Any, Any]:
@@ -109,15 +114,30 @@ def _scan(z: Array) -> Array:
 
 
 def _plain_and_log_sums(z: Array) -> list[Array]:
-    logs = np.log(z)
-    return [np.add.reduce(z, -1), np.vecdot(z, z), np.add.reduce(logs, -1), np.vecdot(logs, logs)]
+    """Σ z, Σ z² and Σ ln z; and for a start, the sums of a rough ln z and of its square."""
+    rough = np.subtract(z.view(np.int64), _ONE, dtype=float)  # a float's bits rise as its logarithm
+    sums = [np.add.reduce(z, -1), np.vecdot(z, z), _sum_of_logs(z)]
+    return [*sums, np.add.reduce(rough, -1) * _BIT, np.vecdot(rough, rough) * _BIT**2]
+
+
+def _sum_of_logs(y: Array) -> Array:
+    """Σ ln y, as the logarithms of products of eight, unless those leave the range of floats."""
+    whole = y.shape[-1] // 8 * 8
+    products = np.multiply.reduce(y[..., :whole].reshape(*y.shape[:-1], 8, -1), -2)
+    if not (whole and products.min() > 1e-150 and products.max() < np.inf):
+        return np.add.reduce(np.log(y), -1)  # type: ignore[no-any-return]
+    total = np.add.reduce(np.log(products, out=products), -1)
+    return total + np.add.reduce(np.log(y[..., whole:]), -1) if whole < y.shape[-1] else total  # type: ignore[no-any-return]
 
 
 def _power_sums(z: Array, b: Array) -> list[Array]:
     u = z * b[..., None]
-    u2 = np.log1p(u)
-    log_sum = np.add.reduce(u2, -1)
-    u /= np.add(u, 1, out=u2)
+    u2 = u + 1
+    log_sum = _sum_of_logs(u2)
+    if np.count_nonzero(faint := log_sum < 1e-3 * z.shape[-1]):  # 1 + bz has lost its digits
+        log_sum = np.array(log_sum)
+        log_sum[faint] = np.log1p(u[faint]).sum(axis=-1)
+    u /= u2
     np.square(u, out=u2)
     sums = [log_sum, np.add.reduce(u, -1), np.vecdot(u, u), np.vecdot(u, u2), np.vecdot(u2, u2)]
     u *= u2

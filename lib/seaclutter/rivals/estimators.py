@@ -1,117 +1,179 @@
-"""Maximum likelihood for each rival law: its coordinates, its start, and one Newton climb."""
+"""Maximum likelihood for each rival law: its coordinates, its start, and Newton's method.
+
+All but the Rayleigh mixture take a batch of records as well as one.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.fit import Estimate
 from ..fitting.law import Array
-from ..fitting.likelihood import LawT, Parameterisation, log_likelihood, maximise, summary
+from ..fitting.likelihood import Estimate, Parameterisation, most_likely, score_test
 from ..fitting.record import Record
+from ..fitting.spectrum import noise_floor
 from ..fitting.summary import Summary
 from ..pareto.law import SPIKINESS_BOUNDS, from_spikiness
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K
-from .mixed import NoisyPareto, RayleighMixture
+from .mixed import NoisyK, NoisyPareto, RayleighMixture
 
 FREE = (-inf, inf)
 _SPECKLE_VARIANCE = np.pi**2 / 6  # of ln z, for Rayleigh amplitude
-_NOISY_STARTS = [(s, d) for s in (0.05, 0.15, 0.3, 0.6, 1.0) for d in (0.3, 1.0, 2.0, 4.0)]
+# Added to the spikiness of the law without noise; and ln(1 + noise/clutter).
+_NOISY_STARTS = np.array([(0, 0), *((s, d) for s in (0.1, 0.4, 1.0) for d in (0.3, 1.0, 2.0, 4.0))])
 
 
 def rayleigh(record: Record) -> Estimate[Rayleigh]:
     """The mean intensity, refined where there are steps or rails."""
-    power = record.values.mean()
+    theta = np.log(record.values.mean(axis=-1, keepdims=True))
     if record.coarse or record.censored:
-        return _climb(_rayleigh, summary(record), [[np.log(power)]], [FREE])
-    chart = Parameterisation(_rayleigh, np.log([power]), np.array([FREE]))
-    loglik = np.log(record.values).sum() / 2 + record.n * (np.log(2 / power) - 1)
-    return Estimate(chart.law, "ok", loglik, chart)
+        return most_likely(_rayleigh, record.summary(), theta, [FREE])
+    found, mean_log = (
+        Parameterisation(_rayleigh, theta, np.array([FREE])),
+        np.log(record.values).mean(axis=-1),
+    )
+    loglik = record.n * (mean_log / 2 + np.log(2) - theta[..., 0] - 1)
+    excess = (mean_log - theta[..., 0] + np.euler_gamma) * np.sqrt(
+        record.n / (_SPECKLE_VARIANCE - 1)
+    )
+    return Estimate(found.law, np.full(excess.shape, "ok"), loglik, found, (), excess)
 
 
 def weibull(record: Record) -> Estimate[Weibull]:
-    """Climb from the shape and scale that match the mean and variance of ln z."""
-    groups = summary(record)
-    mean, variance = _log_moments(groups)
+    """From the shape and scale that match the mean and variance of ln z."""
+    mean, variance = _log_moments(record)
     shape = 2 * np.sqrt(_SPECKLE_VARIANCE / variance)
-    start = [np.log(shape), mean / 2 + np.euler_gamma / shape]
-    return _climb(_weibull, groups, [start], [FREE] * 2)
+    start = np.array([np.log(shape), mean / 2 + np.euler_gamma / shape]).T
+    return most_likely(_weibull, record.summary(), start, [FREE] * 2)
 
 
 def lognormal(record: Record) -> Estimate[LogNormal]:
     """The mean and deviation of ln x, refined where there are steps or rails."""
-    if record.coarse or record.censored:
-        groups = summary(record)
-        mean, variance = _log_moments(groups)
-        return _climb(_lognormal, groups, [[np.log(variance / 4) / 2, mean / 2]], [FREE] * 2)
     logs = np.log(record.values)
-    theta = np.array([np.log(logs.std() / 2), logs.mean() / 2])
-    chart = Parameterisation(_lognormal, theta, np.array([FREE] * 2))
-    loglik = -record.n * (chart.theta.sum() + np.log(2 * np.pi * np.e) / 2)
-    return Estimate(chart.law, "ok", loglik, chart)
+    theta = np.array([np.log(logs.std(axis=-1) / 2), logs.mean(axis=-1) / 2]).T
+    if record.coarse or record.censored:
+        return most_likely(_lognormal, record.summary(), theta, [FREE] * 2)
+    found = Parameterisation(_lognormal, theta, np.array([FREE] * 2))
+    return Estimate(
+        found.law, "ok", -record.n * (theta.sum(axis=-1) + np.log(2 * np.pi * np.e) / 2), found
+    )
 
 
 def k_law(record: Record) -> Estimate[K]:
-    """Climb in ln(1 + 1/ν), whose ordinary value 0 is the Rayleigh limit, and ln power."""
-    groups = summary(record)
-    tail, log_texture = _texture_moments(groups)
+    """In ln(1 + 1/ν), whose ordinary value 0 is the Rayleigh limit, and ln power."""
+    tail, log_texture = _texture_moments(record)
     by_logs = [np.log1p(tail), log_texture - special.digamma(1 / tail) - np.log(tail)]
     # E[z ln z] / E[z] - E[ln z] = 1 + 1/ν: the better start, unless spikes rule the mean.
-    x, weights = groups.as_points()
-    z, shares = x**2, weights / groups.n
-    spread = shares @ ((z / (shares @ z) - 1) * np.log(z))
-    by_zlogz = [np.log(np.maximum(spread, 1.0)), np.log(shares @ z)]
-    between = np.linspace(by_logs, by_zlogz, 4)
-    return _climb(_k, groups, between, SPIKINESS_BOUNDS)
+    z, shares = _intensities(record)
+    power = (shares * z).sum(axis=0)
+    spread = (shares * (z / power - 1) * np.log(z)).sum(axis=0)
+    between = np.linspace(by_logs, [np.log(np.maximum(spread, 1.0)), np.log(power)], 3)
+    return most_likely(_k, record.summary(), np.moveaxis(between, 1, -1), SPIKINESS_BOUNDS)
+
+
+def settle_k_looks(estimate: Estimate[K]) -> Estimate[K]:
+    """The K law is the same with ν and the looks swapped, so above 1 the samples cannot say which.
+
+    The looks are taken as the larger, unless that is more than a radar is likely to average.
+    """
+    law, found = estimate.model, estimate.parameterisation
+    assert found is not None
+    ambiguous = (law.tail > 0) & (law.tail < 1) & (estimate.status == "ok")
+    larger = np.maximum(law.shape, law.looks)
+    swap = ambiguous & ((law.looks == larger) != (larger < 16))
+    swapped = np.array([np.log1p(1 / law.looks), found.theta[..., 1], np.log(law.shape)]).T
+    found = replace(found, theta=np.where(swap[..., None], swapped, found.theta), hessian=None)
+    return Estimate(
+        found.law, np.where(ambiguous, "ambiguous-looks", estimate.status), estimate.loglik, found
+    )
 
 
 def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
-    """Climb in ln(1 + 1/λ) and the texture's harmonic mean, which a heavy tail leaves alone."""
-    groups = summary(record)
-    tail, log_texture = _texture_moments(groups)
-    start = [np.log1p(tail), log_texture - tail / 2]
-    return _climb(_inverse_gaussian, groups, [start], [(0, 60), FREE])
+    """In ln(1 + 1/λ) and the texture's harmonic mean, which a heavy tail leaves alone."""
+    tail, log_texture = _texture_moments(record)
+    start = np.array([np.log1p(tail), log_texture - tail / 2]).T
+    return most_likely(_inverse_gaussian, record.summary(), start, [(0, 60), FREE])
 
 
-def noisy_pareto(record: Record, noise: float | None = None) -> Estimate[NoisyPareto]:
-    """Climb in Pareto's own coordinates and, unless the noise is known, ln(1 + noise/clutter)."""
-    groups = summary(record)
-    spikiness, median = np.log1p(_texture_moments(groups)[0]), 2 * np.log(groups.quantile(0.5))
+def noise_score(plain: Parameterisation[Any], record: Record) -> Any:
+    """How strongly the samples ask for noise beside a fitted Pareto or K law, in deviations."""
+    return score_test(_with_noise(plain), record.summary())
+
+
+def noisy(
+    plain: Callable[[Record], Estimate[Any]], record: Record, noise: Any = None
+) -> Estimate[Any]:
+    """A `plain` law's own coordinates and, unless the noise is known, ln(1 + noise/clutter)."""
+    without, summary = plain(record), record.summary()
+    assert without.parameterisation is not None
+    found = _with_noise(without.parameterisation)
+    starts = found.theta + np.insert(_NOISY_STARTS, 1, 0, axis=1).reshape(
+        -1, *[1] * (found.theta.ndim - 1), 3
+    )
+    if noise is not None:
+        build = partial(_known_noise, without.parameterisation.build, noise)
+        starts = np.stack([starts[..., 0], -starts[..., 2]], axis=-1)
+        return most_likely(
+            build, summary, starts, [SPIKINESS_BOUNDS[0], (-20, inf)], level=found.theta[..., 1]
+        )
+    # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
+    best = most_likely(found.build, summary, starts, found.bounds)
+    gained = best.loglik > without.loglik + 1e-4 + (without.model.tail == 0) * 1e-2
+    assert best.parameterisation is not None
+    theta = np.where(gained[..., None], best.parameterisation.theta, found.theta)
+    found = best.parameterisation if gained.all() else replace(found, theta=theta)
+    status, loglik = (
+        np.where(gained, new, old) for new, old in zip(best[1:3], without[1:3], strict=True)
+    )
+    return Estimate(found.law, status, loglik, found)
+
+
+def noisy_by_spectrum(plain: Callable[[Record], Estimate[Any]], record: Record) -> Estimate[Any]:
+    """`noisy` for one I/Q record, with the noise of its spectrum's floor if it has one."""
+    assert record.iq is not None
+    i, q = record.iq[:, : 1 << 22]
+    noise = noise_floor(i + 1j * q - record.health.offset)
     if noise is None:
-        # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
-        bounds = np.array([*SPIKINESS_BOUNDS, (0, 30)])
-        plain = _climb(from_spikiness, groups, [[spikiness, median]], SPIKINESS_BOUNDS)
-        assert plain.chart is not None
-        chart = Parameterisation(_noisy, np.append(plain.chart.theta, 0.0), bounds)
-        starts = [chart.theta, *([s, median, d] for s, d in _NOISY_STARTS)]
-        noisy = _climb(_noisy, groups, starts, bounds)
-        if _gain(noisy, plain) > 1e-4:
-            return noisy
-        return Estimate(chart.law, plain.status, plain.loglik, chart)
-    starts = [[s, median - d] for s, d in [(spikiness, 0.0), *_NOISY_STARTS]]
-    return _climb(
-        partial(_known_noise, noise), groups, starts, [SPIKINESS_BOUNDS[0], (median - 20, inf)]
+        return noisy(plain, record)
+    noise = max(noise - record.coarse * record.health.step**2 / 6, 0.0)  # the cells hold that part
+    known = noisy(plain, record, noise)
+    found = known.parameterisation
+    assert found is not None
+    # The floor is an estimate too, so the intervals come from reruns, in all three coordinates.
+    level = found.theta[1] + found.fixed["level"]
+    build = found.build.args[0]  # type: ignore[attr-defined]
+    dilution = np.log1p(noise * _NOISE_SHARE[build] / np.exp(level))
+    theta, bounds = (
+        np.array([found.theta[0], level + dilution, dilution]),
+        np.array([*SPIKINESS_BOUNDS, (0, 30)]),
+    )
+    return known._replace(
+        parameterisation=Parameterisation(partial(_noisy, build), theta, bounds, False)
     )
 
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     """Grow one component at a time, each where it raises the likelihood most."""
-    groups = record.summary()  # finer, as each component's tail is a cliff in ln z
-    x, weights = groups.as_points()
-    span = 2 * np.log(x[[0, -1]]) + [-3, 3]
-    theta = np.log([x**2 @ weights / weights.sum()])
-    found = single = _climb(_mixture, groups, [theta], [span])
+    summary = record.summary(512)  # finer, as each component's tail is a cliff in ln z
+    x, weights = summary.as_points()
+    span = 2 * np.log(x[weights > 0][[0, -1]]) + [-3, 3]
+    found = single = most_likely(
+        _mixture, summary, np.log([x**2 @ weights / weights.sum()]), [span]
+    )
     for size in range(2, k + 1):
         bounds = [span] * size + [(-40, 40)] * (size - 1)
-        starts = _em_steps(x**2, weights, *_one_more(found.model, groups))
-        found = _climb(_mixture, groups, starts, bounds)
-    return found._replace(status="rayleigh-limit") if _gain(found, single) < 1e-4 else found
+        starts = _em_steps(x**2, weights, *_one_more(found.model, summary))
+        found = most_likely(_mixture, summary, starts, bounds)
+    # Several looks resolve components that one look merges.
+    spread = np.append(2 * np.log(summary.quantile(np.linspace(0.2, 0.97, k))), np.zeros(k - 1))
+    found = found._replace(parameterisation=replace(found.parameterisation, restarts=(spread,)))  # type: ignore[type-var]
+    return found._replace(status="rayleigh-limit") if found.loglik < single.loglik + 1e-4 else found
 
 
 # Each law from its coordinates.
@@ -138,14 +200,26 @@ def _inverse_gaussian(spikiness: Array, log_harmonic: Array) -> InverseGaussian:
     return InverseGaussian.unchecked(tail=tail, power=power)
 
 
-def _noisy(spikiness: Array, log_median: Array, dilution: Array) -> NoisyPareto:
-    clutter = from_spikiness(spikiness, log_median - dilution)
-    power = -np.expm1(-dilution) * np.exp(log_median) / np.log(2)
-    return NoisyPareto.unchecked(**vars(clutter), noise=power)
+# The second coordinate of Pareto's law is a median, and that of K a mean.
+_NOISE_SHARE: dict[Any, float] = {from_spikiness: np.log(2), _k: 1.0}
 
 
-def _known_noise(noise: float, spikiness: Array, log_median: Array) -> NoisyPareto:
-    return NoisyPareto.unchecked(**vars(from_spikiness(spikiness, log_median)), noise=noise)
+def _with_noise(plain: Parameterisation[Any]) -> Parameterisation[Any]:
+    """The same law, with a third coordinate for the noise."""
+    theta = np.append(plain.theta, np.zeros_like(plain.theta[..., :1]), axis=-1)
+    return Parameterisation(
+        partial(_noisy, plain.build), theta, np.array([*SPIKINESS_BOUNDS, (0, 30)])
+    )
+
+
+def _noisy(build: Any, spikiness: Array, log_level: Array, dilution: Array) -> Any:
+    noise = -np.expm1(-dilution) * np.exp(log_level) / _NOISE_SHARE[build]
+    return _known_noise(build, noise, spikiness, -dilution, log_level)
+
+
+def _known_noise(build: Any, noise: Any, spikiness: Array, change: Array, level: Array) -> Any:
+    law = NoisyK if build is _k else NoisyPareto
+    return law.unchecked(**vars(build(spikiness, level + change)), noise=noise)
 
 
 def _mixture(*theta: Array) -> RayleighMixture:
@@ -158,10 +232,10 @@ def _mixture(*theta: Array) -> RayleighMixture:
     return RayleighMixture.unchecked(weights=weights, powers=np.take_along_axis(powers, order, -1))
 
 
-def _one_more(law: RayleighMixture, groups: Summary) -> tuple[Array, Array]:
+def _one_more(law: RayleighMixture, summary: Summary) -> tuple[Array, Array]:
     """Weights and powers (starts, k + 1): `law` with a newcomer at each of several ranks."""
-    rare = np.geomspace(1 / groups.n, 0.3, 5)
-    newcomers = groups.quantile(np.append(rare, 1 - rare)) ** 2
+    rare = np.geomspace(1 / summary.n, 0.3, 5)
+    newcomers = summary.quantile(np.append(rare, 1 - rare)) ** 2
     # Halving a component changes nothing, so that start keeps a larger fit from being worse.
     twin = np.append(law.weights, law.weights[-1] / 2)
     twin[-2] /= 2
@@ -180,32 +254,24 @@ def _em_steps(z: Array, counts: Array, weights: Array, powers: Array) -> Array:
     return np.log(np.column_stack([powers, weights[:, 1:] / weights[:, :1]]))  # type: ignore[no-any-return]
 
 
-def _climb(
-    build: Callable[..., LawT], groups: Summary, starts: Any, bounds: ArrayLike
-) -> Estimate[LawT]:
-    """Maximise the likelihood from the best of `starts`, shape (starts, dims)."""
-    starts = np.clip(starts, *np.transpose(bounds))
-    best = log_likelihood(build(*starts.T[..., None]), groups).argmax() if len(starts) > 1 else 0
-    chart, loglik, converged = maximise(build, groups, starts[best], bounds)
-    status = "rayleigh-limit" if getattr(chart.law, "tail", None) == 0 else "ok"
-    return Estimate(chart.law, status if converged else "not-converged", loglik, chart)
+def _intensities(record: Record) -> tuple[Array, Array]:
+    """Points that stand for the intensities, and their shares, shape (entries, ...)."""
+    x, weights = record.summary().as_points()
+    return x**2, weights / record.n
 
 
-def _gain(one: Estimate[Any], other: Estimate[Any]) -> float:
-    assert one.loglik is not None and other.loglik is not None
-    return float(one.loglik - other.loglik)
-
-
-def _log_moments(groups: Summary) -> tuple[float, float]:
+def _log_moments(record: Record) -> tuple[Array, Array]:
     """The mean and variance of ln z."""
-    x, weights = groups.as_points()
-    logs = 2 * np.log(x)
-    mean = np.average(logs, weights=weights)
-    return float(mean), float(np.average((logs - mean) ** 2, weights=weights))
+    z, shares = _intensities(record)
+    logs = np.log(z)
+    mean = (shares * logs).sum(axis=0)
+    return mean, (shares * (logs - mean) ** 2).sum(axis=0)
 
 
-def _texture_moments(groups: Summary) -> tuple[float, float]:
+def _texture_moments(record: Record) -> tuple[Array, Array]:
     """A rough 1/shape, and the texture's mean logarithm, from what ln z has beyond speckle's."""
-    mean, variance = _log_moments(groups)
-    excess = max(variance - _SPECKLE_VARIANCE, 0.01)  # trigamma(shape), near tail + 0.7 tail²
+    mean, variance = _log_moments(record)
+    excess = np.maximum(
+        variance - _SPECKLE_VARIANCE, 0.01
+    )  # trigamma(shape), near tail + 0.7 tail²
     return (np.sqrt(1 + 2.8 * excess) - 1) / 1.4, mean + np.euler_gamma

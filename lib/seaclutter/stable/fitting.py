@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..fitting.fit import Estimate, Fit, fit_columns
-from ..fitting.likelihood import Parameterisation, log_likelihood, maximise
+from ..fitting.estimation import fit_records
+from ..fitting.fit import Fit
+from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.likelihood import Estimate, Parameterisation, log_likelihood, maximise
 from ..fitting.record import Record
-from ..fitting.samples import require_choice, thinned, time_last
-from ..fitting.signed import signed_record
+from ..fitting.samples import require_choice, thinned
 from ..fitting.summary import Summary
 from .law import LEAST_ALPHA, Stable
 from .moments import log_moments
@@ -27,7 +27,9 @@ _TOLERANCE = 1e-4  # in log-likelihood
 _LEAST_BY_LIKELIHOOD = 0.25
 
 
-def fit_stable(x: ArrayLike, method: str = "mle", *, axis: int = 0) -> Fit[Stable]:
+def fit_stable(
+    x: Input, method: str = "mle", *, faults: Faults = None, axis: int = 0
+) -> Fit[Stable]:
     """Fit all four parameters of the alpha-stable law to real samples.
 
     Parameters
@@ -37,6 +39,8 @@ def fit_stable(x: ArrayLike, method: str = "mle", *, axis: int = 0) -> Fit[Stabl
     method : {"mle", "log-moments"}
         Maximum likelihood, which allows for ADC steps and clipping, or the logarithmic moments
         that the sonar paper uses.
+    faults : "none" or dict, optional
+        The step, rails or offset, if they are known; as in `fit_pareto`.
     axis : int
         The axis of time.
 
@@ -57,7 +61,7 @@ def fit_stable(x: ArrayLike, method: str = "mle", *, axis: int = 0) -> Fit[Stabl
     """
     estimators = {"mle": _by_likelihood, "log-moments": _by_log_moments}
     require_choice("method", method, estimators)
-    return fit_columns(time_last(x, axis), signed_record, estimators[method], method)
+    return fit_records(inspect(x, "signed", faults, axis), estimators[method], method)
 
 
 def _by_log_moments(record: Record) -> Estimate[Stable]:

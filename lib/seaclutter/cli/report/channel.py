@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ...detection import comparison, thresholds
+from ...detection.recorded import Magnitude
 from ...fitting.fit import Fit
 from ...fitting.law import Law
 from ...fitting.record import Record
 from ...fitting.samples import Samples, from_intensity
 from ...rivals.fitting import fit_clutter
-from ...rivals.waveforms import Magnitude, fit_signed
+from ...rivals.models import fit_model as fit_signed
 from ..analysis import Analysis
 from .health import Course
 
@@ -66,7 +67,7 @@ class Channel:
     def record(self) -> Record:
         """The checked samples behind the fit."""
         assert self.fit.record is not None
-        return self.fit.record
+        return self.fit.record  # type: ignore[no-any-return]
 
     def estimates(self) -> pd.DataFrame:
         """A row for each parameter, with its interval."""

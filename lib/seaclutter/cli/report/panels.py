@@ -4,10 +4,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 
+from ...detection.recorded import Magnitude
 from ...fitting.samples import CHUNK, from_intensity, thinned
 from ...histogram import histogram
 from ...plots import style
-from ...rivals.waveforms import Magnitude
 from .channel import Channel
 
 _NAMES = {"iq": "Magnitude", "db": "Level (dB)", "signed": "Value"}

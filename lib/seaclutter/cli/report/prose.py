@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..analysis import KIND_NAMES
+from ...rivals.models import KIND_NAMES
 from .channel import Channel
 
 _UNSTEADY = 10  # decibels of swing beyond which one law for the whole record says little

@@ -1,0 +1,113 @@
+"""Several looks: one unless the samples clearly show more, and then estimated."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .check import TOLERATED_RISE, law_of
+from .correlation import correlation_time
+from .law import Array, Law
+from .likelihood import Estimate, Parameterisation, most_likely, score_test
+from .record import Record
+from .samples import rows_of, thinned
+
+MOST_LOOKS = 1000.0
+# Deviations, counted in independent samples, by which several looks fit better than one.
+CLEARLY, PERHAPS = 3.5, 1.0
+
+
+def require_looks(looks: float | None, kind: str) -> None:
+    """Refuse a number of looks that samples of this kind cannot have."""
+    if looks is not None and not (np.ndim(looks) == 0 and 1 <= looks <= MOST_LOOKS):
+        raise ValueError(f"looks must be one number from 1 to {MOST_LOOKS:g}, not {looks}")
+    if looks not in (None, 1) and kind in ("iq", "signed"):
+        raise ValueError("I/Q samples and waveforms have one look; averaging takes intensities")
+
+
+def with_looks(single: Estimate[Any], record: Record, looks: float | None) -> Estimate[Any]:
+    """Refit a `single`-look maximum with these `looks`, or with their number free if None."""
+    own = single.parameterisation
+    assert own is not None
+    results = [
+        _refitted(replace(own, theta=theta), record, looks) for theta in (own.theta, *own.restarts)
+    ]
+    return results[0] if len(results) == 1 else max(results, key=lambda result: result.loglik)
+
+
+def _refitted(own: Parameterisation[Any], record: Record, looks: float | None) -> Estimate[Any]:
+    found = _wider(own)
+    # Looks narrow the speckle, so what the single look explained now takes a spikier texture.
+    moves = np.zeros((3, 5, *found.theta.shape))
+    moves.T[0], moves.T[-1] = [0.0, 0.3, 0.8], np.log([1.3, 2, 4, 10, 40])[:, None]
+    if looks is None:
+        starts = np.concatenate(found.theta + moves)
+        return most_likely(found.build, record.summary(), starts, found.bounds, **found.fixed)
+    build, starts = (
+        partial(_fixed, found.build, np.log(looks), looks),
+        (found.theta + moves[:, 0])[..., :-1],
+    )
+    return most_likely(build, record.summary(), starts, found.bounds[:-1], **found.fixed)
+
+
+def more_looks(
+    single: Estimate[Any], record: Record, deviations: float = CLEARLY
+) -> tuple[Any, Estimate[Any] | None]:
+    """Which records show several looks, and the estimate for those."""
+    if record.from_iq:
+        return np.zeros(record.values.shape[:-1], bool), None
+    score = single.looks_score
+    chosen = np.array(
+        (score_test(_wider(single.parameterisation), record.summary()) if score is None else score)
+        > 0.7 * deviations
+    )
+    if not chosen.any():
+        return chosen, None
+    if record.values.ndim == 2:
+        record, single = record[chosen], estimate_of(single, chosen)
+    several = with_looks(single, record, None)
+    few = np.sqrt(thinned(record.values, 1 << 14)).T
+    with np.errstate(all="ignore"):
+        gains = np.nan_to_num(several.model.logpdf(few) - single.model.logpdf(few)).clip(-50, 50)
+    time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
+    time = np.where(np.isinf(correlation_time(np.log(few.T))), np.inf, time)
+    # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
+    shares = np.array([0.05, 0.3])
+    low, high = record.cells(record.probe.T[(shares * record.probe.shape[-1]).astype(int)])
+    weak, middle = (np.array([low[0], high[1]]).T ** 2 / -np.log1p(-shares)).T
+    clear = (weak > np.exp(TOLERATED_RISE) * middle) | (several.model.looks > 1.8)
+    clear &= 2 * (several.loglik - single.loglik) > deviations**2 * time
+    chosen[chosen] = clear
+    if not chosen.any():
+        return chosen, None
+    return chosen, several if record.values.ndim == 1 else estimate_of(several, clear)
+
+
+def estimate_of(estimate: Estimate[Any], rows: Any) -> Estimate[Any]:
+    """Some rows of a batch's estimate."""
+    numbers = rows_of(
+        {name: getattr(estimate, name) for name in ("status", "loglik", "looks_score")}, rows
+    )
+    found = estimate.parameterisation
+    return Estimate(law_of(estimate.model, rows), parameterisation=found and found[rows], **numbers)
+
+
+def _wider(found: Any) -> Parameterisation[Any]:
+    """The same maximum, with ln(looks) as a further coordinate."""
+    theta = np.append(found.theta, np.zeros_like(found.theta[..., :1]), axis=-1)
+    bounds = np.append(found.bounds, [[0, np.log(MOST_LOOKS)]], axis=0)
+    return Parameterisation(partial(_free, found.build), theta, bounds, fixed=found.fixed)
+
+
+def _free(build: Callable[..., Law], *theta: Array, **fixed: Any) -> Law:
+    law = build(*theta[:-1], **fixed)
+    return law.unchecked(**vars(law) | {"looks": np.exp(theta[-1])})
+
+
+def _fixed(
+    build: Callable[..., Law], log_looks: float, looks: float, *theta: Array, **fixed: Any
+) -> Law:
+    law = build(*theta, log_looks, **fixed)
+    return law.unchecked(**vars(law) | {"looks": float(looks)})

@@ -1,0 +1,55 @@
+"""Clipping: a pile of samples at an extreme value."""
+
+from typing import Any
+
+import numpy as np
+
+from .correlation import run_length
+from .samples import Samples, count, thinned
+
+FEWEST_BURSTS = 8  # of 64 spans of time, that must reach a rail which makes no pile
+
+
+def on_rail(values: Samples, end: Any, side: int, stepped: Any) -> Any:
+    """How many samples of each record (..., n) are clipped at `end`, or 0.
+
+    `end` is the greatest value (`side` 1) or the least (-1). On coarse steps, which `stepped`
+    marks, the levels near an extreme repeat by nature, so a pile has to be higher.
+    """
+    piles = np.asarray(count(values == np.asarray(end)[..., None]))
+    suspects = piles >= 3 + 3 * stepped
+    if not np.count_nonzero(suspects):
+        return piles * 0
+    stepped = np.broadcast_to(stepped, piles.shape)
+    for row in map(tuple, np.argwhere(suspects)):
+        piles[row] *= _is_rail(values[row], side, stepped[row])
+    return piles * suspects
+
+
+def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
+    """Whether the outermost value stands far above the next three, or ends the levels abruptly."""
+    inner = np.unique(thinned(values))[::-side][:4][-1]
+    near = values[values >= inner if side > 0 else values <= inner]
+    levels, counts = (each[::-side][:4] for each in np.unique(near, return_counts=True))
+    if len(counts) < 3:
+        return False
+    pile, first, second = counts[:3].astype(float)
+    if pile > (5.5 if stepped else 2.5) * counts[1:].mean():
+        return True
+    # On coarse steps a rail need not stand out, but the levels beyond it are missing. A slow
+    # signal dwells at its peak too, so this takes many separate visits.
+    at_end = values == levels[0]
+    bursts = len(np.unique(np.flatnonzero(at_end) * 64 // len(values)))
+    uneven = first < 0.75 * second or pile > first + 5 * np.sqrt(first)
+    abrupt = pile**3 > 20 * first**2 * run_length(at_end)
+    return bool(stepped and bursts >= FEWEST_BURSTS and uneven and abrupt)
+
+
+def dithered_rail(values: Samples, end: float, side: int, step: float) -> tuple[float, int]:
+    """Where a rail that dither spread over 8 steps of one waveform begins, and its count, or 0."""
+    edge = end - side * 79.5 * step
+    near = values[values > edge if side > 0 else values < edge]
+    pile = near[abs(near - end) < 7.5 * step]
+    if not max(8, 4 * (len(near) - len(pile))) <= len(pile) < len(values) / 2:
+        return end, 0
+    return float(pile.min() if side > 0 else pile.max()), len(pile)
