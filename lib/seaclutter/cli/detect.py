@@ -8,8 +8,9 @@ from pathlib import Path
 from .options import (
     READING,
     _channels,
+    _rate,
     _span,
-    add_options,
+    add_reading_options,
     check_outputs,
     given,
     naming,
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clutter", required=True, metavar="FILE", help="target-free I/Q, read as FILE is")
     add("--clutter-channels", type=_channels, metavar="LIST", help="default: as --channels")
     add("--clutter-span", type=_span, metavar="START:STOP", help="default: all of it")
+    add("--pfa", type=_rate, default=1e-2, metavar="RATE", help="of dwells (default: 1e-2)")
     add("--pulses", type=int, default=64, metavar="N", help="pulses in a dwell (default: 64)")
     add(
         "-o",
@@ -34,8 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="HITS.csv",
         help="the table, with the picture beside it as .png (default: FILE's name and -hits.csv)",
     )
-    add_options(parser, methods=False)
-    parser.set_defaults(pfa=1e-2)
+    add_reading_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:

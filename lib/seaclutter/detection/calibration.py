@@ -112,7 +112,7 @@ def sampled_level(values: Array, pfa: float) -> float:
     excess = top[top > top[0]] - top[0]
     if len(np.unique(excess)) < 8:
         raise ValueError("the clutter takes too few distinct values to calibrate on")
-    tail = fit_pareto(excess, kind="intensity").model
+    tail = fit_pareto(excess, kind="intensity", looks=1, faults="none").model
     return float(top[0] + tail.isf(min(pfa * n / len(excess), 1)) ** 2)
 
 
