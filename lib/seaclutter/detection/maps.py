@@ -21,8 +21,8 @@ from ..fitting.samples import (
     time_last,
 )
 from ..rivals.models import MODELS, any_kind, fit_model
+from .levels import borne_out, choose_level
 from .tails import Tail
-from .thresholds import borne_out, choose_level
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -82,13 +82,19 @@ class Tail:
         """Whether enough independent samples should exceed the level."""
         return self.n * pfa >= TESTABLE * np.round(self.cluster)
 
+    def can_fit(self, pfa: float) -> bool:
+        """Whether the level lies well inside the samples that the tail's fit takes."""
+        return 4 * self.n * pfa <= self.fitted_depth
+
     def contradicts(self, level: Array, pfa: float) -> Samples:
         """Whether the record exceeds `level` too often or too seldom, and not just by one burst."""
         due = self.n * pfa
         ratio = self.count_above(level) / due
-        # One burst can double a count, so clustered exceedances must miss by 1.5 deviations.
-        unlikely = (ratio - 1) ** 2 * due > 2.25 * (self.cluster - 1)
-        return (due >= TESTABLE) & unlikely & ((ratio < 1 / TOLERATED) | (ratio > TOLERATED))
+        # One burst can double a count, so clustered exceedances must also miss by two deviations.
+        # Too many alarms are the worse error, and count as soon as one burst is due.
+        telling = (ratio - 1) ** 2 * due > 4 * (self.cluster - 1)
+        many = (ratio > TOLERATED) & (telling | (due > self.cluster))
+        return (due >= TESTABLE) & (many | ((ratio < 1 / TOLERATED) & telling))  # type: ignore[no-any-return]
 
     def bears_out(self, law: Law, rail: Any) -> Samples:
         """Whether about 0, 1, 2, 4, … samples exceed the levels, below `rail`, where `law` says."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +17,13 @@ from ..fitting.record import Batch, Record, gathered
 from ..fitting.samples import (
     SampleError,
     Samples,
-    chunks,
-    count,
     from_intensity,
     require_share,
     rows_of,
 )
 from ..rivals import estimators
 from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters
+from .levels import borne_out, choose_level
 from .recorded import above_the_step, reach, recorded_level
 from .tails import Tail
 
@@ -91,14 +90,6 @@ class Threshold:
             f"the receiver clips below the level for a rate of {self.pfa:g}; "
             f"the lowest rate that it allows is about {self.lowest_pfa:.2g}"
         )
-
-
-class Level(NamedTuple):
-    """Each row's intensity and its basis, and the lowest rate that its receiver allows."""
-
-    intensity: Array
-    basis: Samples
-    lowest_pfa: Array
 
 
 def threshold(
@@ -268,75 +259,6 @@ def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
                 )
                 fits[f"{name}-noise"] = merged([(np.flatnonzero(tried), fit)], record)
     return fits
-
-
-def borne_out(record: Record, tail: Tail, fits: list[Fit[Any]]) -> Samples:
-    """Whether the corrected samples' tail bears each fit out, shape (fits, rows)."""
-    if fits and (np.any(record.health.offset) or np.any(record.health.imbalance)):
-        tail = Tail.of((record.values[:, span] for span in chunks(record.n)), record.n, 0)
-    sound = [
-        tail.bears_out(fit.model, record.rail) & (fit.status != "not-converged") for fit in fits
-    ]
-    return np.reshape(sound, (-1, len(tail.top)))
-
-
-def choose_level(
-    record: Record, tail: Tail | None, fits: list[Fit[Any]], costs: Array, clipped: Any, pfa: float
-) -> Level:
-    """For each row, the first level that neither the record nor the receiver rules out.
-
-    They are: that of the fit of least finite cost, the tail's own fit, and its quantile. Rows that
-    are `clipped` have no known rail. Without a `tail`, the fit is taken on trust.
-    """
-    rows = len(record.values)
-    value, basis, lowest = np.full(rows, np.nan), np.full(rows, "", "U16"), np.zeros(rows)
-    clipped = np.broadcast_to(clipped, rows)
-    rail = np.where(clipped, record.largest, record.rail)
-    limit = np.where(clipped, 0, reach(record))
-    for i, fit in enumerate(fits):
-        if (chosen := (costs.argmin(axis=0) == i) & np.isfinite(costs[i])).any():
-            part, law = (
-                (record, fit.model) if chosen.all() else (record[chosen], law_of(fit.model, chosen))
-            )
-            value[chosen], basis[chosen] = (
-                above_the_step(part, recorded_level(part, law, pfa)),
-                law.name,
-            )
-            if np.isfinite(rail[chosen]).any():
-                lowest[chosen] = np.where(
-                    np.isfinite(rail[chosen]), law.sf(np.sqrt(np.fmin(rail[chosen], 1e200))), 0
-                )
-    if tail is None:
-        unreachable = value >= np.where(clipped, record.largest, limit)
-        return Level(
-            np.where(unreachable, np.nan, value),
-            np.where(unreachable, "unreachable", basis),
-            lowest,
-        )
-
-    railed = clipped | (record.largest >= rail) | (tail.top[:, 0] >= limit)
-    if (rejected := np.isnan(value) | tail.contradicts(value, pfa)).any():
-        fitted = above_the_step(record, tail.fitted(pfa))
-        usable = ~railed & ~tail.contradicts(fitted, pfa) & (4 * tail.n * pfa <= tail.fitted_depth)
-        value[rejected], basis[rejected] = np.where(usable, fitted, np.nan)[rejected], "tail"
-        lowest[rejected] = np.where(np.isfinite(limit), tail.fitted_rate(np.fmin(limit, 1e200)), 0)[
-            rejected
-        ]
-    # Beyond the nearest rail only the record knows the rate, and only up to the pile at its top.
-    pile = count(tail.greater == 0)
-    if not record.from_iq:
-        pile = np.maximum(
-            pile, count(tail.top >= np.where(clipped, np.inf, limit * (1 - 1e-9))[:, None])
-        )
-        pile = np.where(
-            pile == tail.top.shape[1], np.maximum(pile, record.health.clipped * tail.n), pile
-        )
-    lowest = np.where(railed, np.maximum(pile, 3) / tail.n, lowest)
-    unreachable = np.where(railed, pfa < lowest, value >= limit)
-    own = np.isnan(value) | (value >= limit)
-    value[own], basis[own] = tail.quantile(pfa)[own], "quantile"
-    value[unreachable], basis[unreachable] = np.nan, "unreachable"
-    return Level(value, basis, lowest)
 
 
 def _law_interval(
