@@ -178,14 +178,14 @@ def test_what_version_1_stored_resumes_and_opens(tmp_path, monkeypatch):
     assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
 
 
-@pytest.mark.parametrize("change", ["file", "options"])
+@pytest.mark.parametrize("change", ["file", "--kind=intensity", "--looks=2", "--rails=:3"])
 def test_saved_work_is_not_reused_after_a_change(tmp_path, monkeypatch, change):
     np.save(file := tmp_path / "x.npy", clutter(0))
     with monkeypatch.context() as patch:
         patch.setattr("shutil.rmtree", lambda *args, **options: None)
         survey(file, tmp_path / "before.csv", "-j", "1")
     (tmp_path / ".before.csv.progress").rename(tmp_path / ".t.csv.progress")
-    options = ["-j", "1", *(["--kind", "intensity"] if change == "options" else [])]
+    options = ["-j", "1", *([] if change == "file" else [change])]
     if change == "file":
         np.save(file, clutter(1))
         os.utime(file, (0, 1))
@@ -193,6 +193,39 @@ def test_saved_work_is_not_reused_after_a_change(tmp_path, monkeypatch, change):
         survey(file, tmp_path / name, *options)
     assert rows_of(tmp_path / "before.csv") != rows_of(tmp_path / "t.csv")
     assert rows_of(tmp_path / "fresh.csv") == rows_of(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "keywords"),
+    [
+        (["--looks", "2"], {"looks": 2}),
+        (["--step", "1", "--rails=-15:15"], {"faults": {"step": 1, "rails": [-15, 15]}}),
+        (["--dc-offset", "0"], {"faults": {"offset": 0}}),
+        (["--faults", "none"], {"faults": "none"}),
+    ],
+)
+def test_what_is_declared_reaches_the_fits(tmp_path, options, keywords):
+    z = 8 * sc.simulate_clutter(sc.Pareto(2.5, 0.3), 2000, rng=0) + 4
+    z = z.real.round().clip(-20, 20) + 1j * z.imag.round().clip(-20, 20)
+    z[z == 0] = 1  # at face value, a zero cannot be fitted
+    np.save(tmp_path / "x.npy", z := abs(z) if "looks" in keywords else z)
+    assert survey(tmp_path / "x.npy", tmp_path / "t.csv", *options) == 0
+    found = [float(row["tail"]) for row in rows_of(tmp_path / "t.csv")]
+    declared, inspected = (
+        sc.fit_map(z, 1000, **k).parameters["tail"][:, 0] for k in (keywords, {})
+    )
+    assert found == pytest.approx(declared, rel=1e-5)
+    assert found != pytest.approx(inspected, rel=1e-3)
+
+
+def test_pings(tmp_path):
+    time = np.arange(40_000) % 20_000 - 5000
+    noise = np.random.default_rng(0).normal(size=(2, 40_000))
+    echo = np.convolve(noise[0], np.hanning(41) * np.cos(np.arange(41)), "same")
+    np.save(tmp_path / "x.npy", noise[1] + 50 * echo * (time >= 0) * np.exp(-abs(time) / 1500))
+    assert survey(tmp_path / "x.npy", tmp_path / "t.csv", "--pings") == 0
+    row = rows_of(tmp_path / "t.csv")[0]
+    assert row["kind"] == "amplitude" and "2 pings" in row["notes"]
 
 
 def test_names_do_not_become_formulas(tmp_path, monkeypatch):

@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"there are no files in {', '.join(args.files)}")
     check_outputs([args.output], map(Path, files))
 
-    plan = Plan(given(args, READING), **given(args, ("window", "model", "kind", "pfa")))
+    choices = given(args, ("window", "model", "kind", "pfa"))
+    plan = Plan(given(args, READING), **choices, declared=given(args, ("looks", "faults")))
     try:
         with _stopping_on_sigterm():
             rows = survey(files, args.output, plan, args.jobs or -1, args.scheduler)

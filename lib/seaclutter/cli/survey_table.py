@@ -30,7 +30,7 @@ Row = dict[str, Any]
 Task = tuple[str, Path, "Plan"]  # a file as it was named, where it is, and what to do with it
 _BATCH = 2**21  # samples fitted between two steps of the progress bar
 FIRST_COLUMNS = ("file", "channel", "start", "n", "kind", "model", "status")
-LAST_COLUMNS = ("mean_power", "pfa", "threshold", "basis", "rate", "notes", "error")
+LAST_COLUMNS = ("mean_power", "pfa", "threshold", "basis", "lowest_pfa", "rate", "notes", "error")
 # A spreadsheet may start a new cell at a semicolon, a tab or a line end, quoted or not.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
@@ -44,6 +44,7 @@ class Plan:
     model: str | None = None
     kind: str | None = None
     pfa: float = 1e-4
+    declared: dict[str, Any] = field(default_factory=dict)  # looks and faults
 
 
 def survey(
@@ -92,7 +93,9 @@ def _fingerprint(file: str, plan: Plan) -> str:
         state = path.stat().st_size, path.stat().st_mtime_ns
     except OSError:
         state = 0, 0
-    return hashlib.sha256(json.dumps([str(path), state, asdict(plan)]).encode()).hexdigest()[:32]
+    # With nothing declared, the name is the one under which version 0.1 saved its progress.
+    asked = {key: value for key, value in asdict(plan).items() if key != "declared" or value}
+    return hashlib.sha256(json.dumps([str(path), state, asked]).encode()).hexdigest()[:32]
 
 
 def _saved_rows(path: Path) -> list[Row]:
@@ -171,14 +174,11 @@ def _fitted(
             continue
         window = plan.window and min(plan.window, len(times))
         samples = x[:, cells][times] if missing else x
-        found = fit_map(samples, window, law=plan.model, pfa=plan.pfa, kind=kind)
+        found = fit_map(samples, window, law=plan.model, pfa=plan.pfa, kind=kind, **plan.declared)
+        common = {"kind": found.kind, "model": found.fit.model.name, "lowest_pfa": 0.0}
         for place, row in enumerate(found.table().reset_index().to_dict("records")):
-            row |= {
-                "start": int(times[row["start"]]),
-                "kind": found.kind,
-                "model": found.fit.model.name,
-            }
-            yield place // len(cells), cells[row.pop("cell")], row  # type: ignore[misc]
+            row["start"] = int(times[row["start"]])
+            yield place // len(cells), cells[row.pop("cell")], {**common, **row}  # type: ignore[dict-item]
 
 
 def _as_csv(rows: list[Row]) -> str:
