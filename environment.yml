@@ -9,6 +9,7 @@ dependencies:
   - pip
   - editables
   - python-build
+  - beautifulsoup4
   - distributed
   - filelock>=3.15
   - furo
