@@ -114,6 +114,15 @@ def test_cut_not_rounded(x):
     assert fit.model.a == pytest.approx(2.5, abs=0.2)
 
 
+@pytest.mark.parametrize("gain", [1, 2, 3, 6])
+@pytest.mark.parametrize("share", [0.05, 0.2])
+def test_padding_scattered_among_true_zeros_is_left_out_or_the_steps_are_named(gain, share):
+    x = (gain * abs(IQ)).round()
+    fit = sc.fit_pareto(x * (R(0).random(len(x)) > share))
+    assert fit.status in ("coarse-steps", "poor-fit") or covers(fit, "a", 2.5)
+    assert sc.fit_pareto(x).status == "ok"
+
+
 def test_where_the_rounding_is_not_settled_the_interval_spans_both_readings():
     x = (12 * P.rvs(300, rng=1)).round()
     rounded, cut = (sc.fit_pareto(x, faults={"offset": d}).interval("b") for d in (0, -0.5))

@@ -97,6 +97,6 @@ def _pile(record: Record, tail: Tail) -> Samples:
     pile = np.maximum(count(tail.greater == 0), FEWEST_ABOVE)
     if not record.from_iq:
         pile = np.maximum(pile, tail.count_above(reach(record) * (1 - 1e-9) + 0 * pile))
-    return np.where(
+    return np.where(  # type: ignore[no-any-return]
         pile < tail.top.shape[1], pile, np.maximum(pile, record.health.clipped * tail.n)
     )

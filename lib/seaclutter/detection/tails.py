@@ -94,7 +94,7 @@ class Tail:
         # Too many alarms are the worse error, and count as soon as one burst is due.
         telling = (ratio - 1) ** 2 * due > 4 * (self.cluster - 1)
         many = (ratio > TOLERATED) & (telling | (due > self.cluster))
-        return (due >= TESTABLE) & (many | ((ratio < 1 / TOLERATED) & telling))  # type: ignore[no-any-return]
+        return (due >= TESTABLE) & (many | ((ratio < 1 / TOLERATED) & telling))
 
     def bears_out(self, law: Law, rail: Any) -> Samples:
         """Whether about 0, 1, 2, 4, … samples exceed the levels, below `rail`, where `law` says."""

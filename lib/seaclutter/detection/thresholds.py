@@ -252,7 +252,7 @@ def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
         if plain.estimator and plain.parameterisation and not plain.model.multilook:
             score = estimators.noise_score(plain.parameterisation, record)
             # The score test foresees the gain in log-likelihood only roughly.
-            if (tried := (score > 1.5) & (plain.loglik + score**2 > best)).any():
+            if (tried := (score > 1.8) & (plain.loglik + score**2 > best)).any():
                 unchecked = Options(batched=True, checks="none")
                 fit = fit_records(
                     record[tried], partial(estimators.noisy, plain.estimator), "mle", unchecked

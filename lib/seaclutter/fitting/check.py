@@ -5,9 +5,10 @@ has a hazard rate that never rises, whatever its texture. It rises at the top wh
 clipped before a conversion hid the pile, and at the bottom for an offset or several looks.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from math import isqrt, log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import digamma, zeta
@@ -23,26 +24,73 @@ TOLERATED_RISE = 0.2  # in the log of the hazard rate
 DEVIATIONS = 3.5  # beyond those, counted in independent samples, that reject a fit
 MOST = 1 << 17  # samples looked at
 
-_STATUSES = np.array(["", "too-correlated", "clipped", "poor-fit"], "U16")
+_STATUSES = np.array(["", "too-correlated", "coarse-steps", "clipped", "poor-fit"], "U16")
+_CORRELATED, _COARSE, _CLIPPED, _POOR = 1, 2, 3, 4
 
 
+class Bands(NamedTuple):
+    """Bands of sorted samples, cut at `ranks`; the last rank is that of the largest sample.
+
+    The others hold, for each band: the share of samples up to its end, the log of its cumulative
+    hazard, and the deviation of each.
+    """
+
+    ranks: Samples
+    shares: Array
+    share_error: Array
+    log_hazard: Array
+    hazard_error: Array
+
+
+class Quantiles(NamedTuple):
+    """The values at the ends of bands (bands, ...).
+
+    On ADC steps and beyond rails, the amplitude or signed value is known only to lie between `low`
+    and `high`. `above_low` and `above_high` are the law's ln sf there.
+    """
+
+    levels: Array
+    low: Array
+    high: Array
+    above_low: Array
+    above_high: Array
+
+
+@np.errstate(all="ignore")
 def check(record: Record, law: Law, bulk_only: bool = False) -> Any:
     """Why each fit of a record cannot be trusted, or "". `bulk_only` allows for targets."""
-    bulk_only = bulk_only or record.signed
-    few = thinned(record.values, 16 * isqrt(record.n))
-    with np.errstate(all="ignore"):
-        faults, log_sf_largest = _faults(record, law, few, record.probe, bulk_only)
-        if not bulk_only:
-            due = log_sf_largest + log(record.n)  # samples that the law puts beyond the largest
-            # If there should be some, only the very top of the record can show why there are none.
-            short = np.asarray((due > 1) & (faults < 2) & (few.shape[-1] < record.n))
-            if not record.censored and short.any():
-                rows = True if few.ndim == 1 else short
-                part, some = record[rows], law if few.ndim == 1 else law_of(law, rows)
-                more = thinned(part.values, MOST)
-                faults[short] = _faults(part, some, more, np.sort(more), bulk_only)[0]
-            faults[due < -25] = 3  # the largest sample is impossible
+    bulk_only, few = bulk_only or record.signed, thinned(record.values, 16 * isqrt(record.n))
+    faults, above_largest = _faults(record, law, few, record.probe, bulk_only)
+    due = above_largest + log(record.n)  # ln of the count that the law puts beyond the largest
+    if not bulk_only and np.count_nonzero((due > 1) | (due < -25)):
+        # If there should be some, only the very top of the record can show why there are none.
+        short = np.asarray((due > 1) & (faults < _CLIPPED) & (few.shape[-1] < record.n))
+        if not record.censored and short.any():
+            part, some = (
+                (record[True], law) if few.ndim == 1 else (record[short], law_of(law, short))
+            )
+            more = thinned(part.values, MOST)
+            faults[short] = _faults(part, some, more, np.sort(more), bulk_only)[0]
+        faults[due < -25] = _POOR  # the largest sample is impossible
+    if record.coarse and not record.declared and record.step_kind in ("amplitude", "intensity"):
+        faults[(faults == 0) & _misses_the_zeros(record, law)] = _COARSE
     return _STATUSES[faults]
+
+
+def _misses_the_zeros(record: Record, law: Law) -> Any:
+    """Whether many samples are zero, and the law fails Pearson's test on the lowest levels.
+
+    Padding scattered among them cannot then be told from a sea that the law does not describe.
+    """
+    summary, z = record.summary(), thinned(record.values, MOST)
+    many = (summary.low[0] == 0) & (summary.counts[0] > record.n / 20)
+    if not many.any():
+        return False
+    seen, edges = summary.counts[:6], np.array([summary.low[:6], summary.high[:6]])
+    due = -record.n * np.diff(law.sf(np.minimum(edges, 1e100)), axis=0)[0]
+    misfit = ((seen - due) ** 2 / due * (due > 5) * (seen > 0)).sum(axis=0)
+    weakest = z <= np.asarray(summary.high[0])[..., None] ** 2
+    return many & (misfit > 20 * np.sqrt(correlation_time(weakest)) * run_length(weakest))
 
 
 def law_of(law: Law, rows: Any) -> Any:
@@ -51,71 +99,85 @@ def law_of(law: Law, rows: Any) -> Any:
 
 
 @cache
-def _bands(m: int) -> tuple[Samples, Array, Array, Array]:
-    """Ranks that cut m sorted samples into bands, and the share up to each.
-
-    For each band also the log of its cumulative hazard and the deviation of that, from Rényi's
-    representation of exponential order statistics.
-    """
+def _bands(m: int, ndim: int) -> Bands:
+    """The errors of the hazards come from Rényi's representation of order statistics."""
     weak = [round(m * share) for share in (0.02, 0.1, 0.25, 0.5) if m * share >= 8]
     strong = [m - (m >> k) for k in range(2, m.bit_length() - 3)] + [m - 1] * (m >= 32)
     ranks = np.unique([*weak, *strong, m // 2])
-    left = m + 1 - np.append(0, ranks)
+    shares, left = ranks / (m + 1), m + 1 - np.append(0, ranks)
     hazard, variance = -np.diff(digamma(left)), np.diff(zeta(2, left))
-    return ranks - 1, ranks / (m + 1), np.log(hazard), np.sqrt(variance) / hazard
+    columns = shares, np.sqrt(shares * (1 - shares) / m), np.log(hazard), np.sqrt(variance) / hazard
+    return Bands(np.append(ranks, m) - 1, *(v.reshape(-1, *[1] * (ndim - 1)) for v in columns))
 
 
 def _faults(
     record: Record, law: Law, samples: Array, ordered: Array, bulk_only: bool
 ) -> tuple[Any, Any]:
     """An index into the statuses for each record, and ln sf at its largest sample."""
-    m = ordered.shape[-1]
-    ranks, *columns = _bands(m)
-    shares, log_hazard, deviation = (v.reshape(-1, *[1] * (ordered.ndim - 1)) for v in columns)
-    # On ADC steps and beyond rails, a quantile is known only to lie between two values.
-    levels = np.concatenate([ordered.T[ranks], record.largest[None]])
-    low = high = levels if record.signed else np.sqrt(levels)
+    bands = _bands(ordered.shape[-1], ordered.ndim)
+    levels = ordered.T[bands.ranks]
+    levels[-1] = record.largest
     if record.censored or np.count_nonzero(record.health.step):
         low, high = record.cells(levels.clip(record.floor, record.ceiling))
-        low[levels <= record.floor], high[levels >= record.ceiling] = -1e100 * record.signed, 1e100
-    at_low = law.logsf(low)
-    at_high = at_low if high is low else law.logsf(np.where(high < 1e100, high, low))
-    at_high = at_high if high is low else np.where(high < 1e100, at_high, -np.inf)
+        low[levels <= record.floor] = -1e100 * record.signed
+        above_low, above_high = np.split(law.logsf(np.concatenate([low, high])), 2)
+        high[levels >= record.ceiling], above_high[levels >= record.ceiling] = 1e100, -np.inf
+    else:
+        low = high = levels if record.signed else np.sqrt(levels)
+        above_low = above_high = law.logsf(low)
+    found = Quantiles(levels[:-1], low[:-1], high[:-1], above_low[:-1], above_high[:-1])
+    faults, gap = _distance(found, bands, samples)
+    if not bulk_only:
+        for row, band in _rising_hazards(found, bands, samples, getattr(law, "multilook", True)):
+            at_the_top = bands.shares[band] > 0.7 and gap[row] < TOLERATED_GAP
+            faults[row] = _CLIPPED if at_the_top else _POOR
+    return faults, above_low[-1]
 
-    faults = np.zeros(ordered.shape[:-1], int)
-    gaps = np.maximum(-np.expm1(at_low[:-1]) - shares, shares + np.expm1(at_high[:-1]))
-    excess = (gaps - TOLERATED_GAP) / np.sqrt(shares * (1 - shares) / m)
-    if (far := np.asarray(excess.max(axis=0) > DEVIATIONS)).any():
-        level = np.take_along_axis(levels, excess.argmax(axis=0)[None], 0)[0]
+
+def _distance(found: Quantiles, bands: Bands, samples: Array) -> tuple[Any, Any]:
+    """The faults that the gap between the two CDFs shows, and that gap."""
+    gaps = np.maximum(
+        -np.expm1(found.above_low) - bands.shares, bands.shares + np.expm1(found.above_high)
+    )
+    faults, gap = np.zeros(samples.shape[:-1], int), gaps.max(axis=0)
+    if np.count_nonzero(gap > TOLERATED_GAP):
+        excess = (gaps - TOLERATED_GAP) / bands.share_error
+        far = np.asarray(excess.max(axis=0) > DEVIATIONS)
+        level = np.take_along_axis(found.levels, excess.argmax(axis=0)[None], 0)[0]
         time = correlation_time(samples[far] > level[far][:, None])
         rejected = excess.max(axis=0)[far] > DEVIATIONS * np.sqrt(time)
-        faults[far] = np.where(rejected, 3, gaps.max(axis=0)[far] > 5 * TOLERATED_GAP)
-    if bulk_only:
-        return faults, at_low[-1]
+        faults[far] = np.where(rejected, _POOR, _CORRELATED * (gap[far] > 5 * TOLERATED_GAP))
+    return faults, gap
 
-    # Each band's least and greatest log hazard rate, less any rise that the law itself has.
-    z_low, z_high = low[:-1] ** 2, high[:-1] ** 2
-    widest, narrowest, law_hazard = z_high.copy(), z_low.copy(), -at_low[:-1]
+
+def _rising_hazards(
+    found: Quantiles, bands: Bands, samples: Array, law_may_rise: bool
+) -> Iterator[tuple[Any, Any]]:
+    """The records whose hazard rate rises by more than their law's does, and the band where."""
+    z_low, z_high, errors = found.low**2, found.high**2, bands.hazard_error
+    widest, narrowest = z_high.copy(), z_low.copy()
     widest[1:] -= z_low[:-1]
     narrowest[1:] -= z_high[:-1]
-    least, most = log_hazard - np.log(widest), log_hazard - np.log(np.maximum(narrowest, 0))
-    if getattr(law, "multilook", True):
-        own = np.log(np.diff(law_hazard, axis=0, prepend=0) / np.diff(z_low, axis=0, prepend=0))
+    least, most = bands.log_hazard - np.log([widest, np.maximum(narrowest, 0)])
+    if law_may_rise:
+        own = np.log(
+            np.diff(-found.above_low, axis=0, prepend=0) / np.diff(z_low, axis=0, prepend=0)
+        )
         own = np.fmax(np.diff(np.fmax.accumulate(own), axis=0, prepend=own[:1]), 0).cumsum(axis=0)
         least, most = least - own, most - own
-    bound = np.minimum.accumulate(most + 2 * deviation)
-    rises = np.nan_to_num(least - TOLERATED_RISE - bound, nan=-np.inf) / deviation
-    for row in map(tuple, np.argwhere((rises.max(axis=0) > 2) & (faults < 3))):
-        at = (slice(None), *row)
-        j, sigmas = rises[at].argmax(), deviation.ravel()
-        i = (most[at] + 2 * sigmas)[: j + 1].argmin()
-        surprise = (least[at][j] - most[at][i] - TOLERATED_RISE) / np.hypot(sigmas[i], sigmas[j])
-        edges = np.append(0, levels[at])
-        if surprise > DEVIATIONS and surprise**2 > DEVIATIONS**2 * _hazard_time(
-            samples[row], edges, i, j
+    upper = most + 2 * errors
+    rises = (least - TOLERATED_RISE - np.minimum.accumulate(upper)) / errors
+    if not np.count_nonzero(rises > 2):
+        return
+    for row in map(tuple, np.argwhere((rises > 2).any(axis=0))):
+        j = np.nanargmax(rises[:, *row])
+        i = upper[: j + 1, *row].argmin()
+        rise = (least[j, *row] - most[i, *row] - TOLERATED_RISE) / np.hypot(errors[i], errors[j])
+        edges = np.append(0, found.levels[:, *row])
+        if rise > DEVIATIONS and rise > DEVIATIONS * np.sqrt(
+            _hazard_time(samples[row], edges, i, j)
         ):
-            faults[row] = 2 if columns[0][j] > 0.7 and gaps[at].max() < TOLERATED_GAP else 3
-    return faults, at_low[-1]
+            yield row, j
 
 
 def _hazard_time(z: Array, edges: Array, *bands: Any) -> float:

@@ -215,12 +215,17 @@ def _refuse(x: Samples, kind: str) -> None:
 
 def _may_be_padded(channel: Channel, kind: str) -> Any:
     if kind == "iq":
-        if not np.count_nonzero(((channel.low <= 0) & (channel.high >= 0)).all(axis=0)):
-            return np.False_
-        if (channel.values[0] == 0).any():
-            z = receiver.corrected_intensity(channel.values)
-            return has_excess_zeros(z, "amplitude", channel.step)
-        return np.False_
+        rows = np.array(((channel.low <= 0) & (channel.high >= 0)).all(axis=0))
+        if rows.any():
+            rows &= count((channel.values[0] == 0) & (channel.values[1] == 0)) > 0
+        if rows.any():
+            z = receiver.corrected_intensity(
+                channel.values if rows.all() else channel.values[:, rows]
+            )
+            rows[rows] = has_excess_zeros(
+                z, "amplitude", channel.step if rows.all() else channel.step[rows]
+            )
+        return rows
     if kind not in ("signed", "db") and not np.count_nonzero(channel.low == 0):
         return np.False_
     return has_excess_zeros(channel.values, _rounded_as(channel, kind), channel.step)
@@ -279,14 +284,20 @@ def _real_record(channel: Channel, kind: str, declared: Declared) -> Record:
     given = [None, None]
     if declared.rails:
         given = list(to_intensity(np.maximum(declared.rails, -inf if kind == "db" else 0), kind))
-    stepped = step > 0 if own == "db" else high < to_intensity(1000 * step, own)
+    stepped = step > 0
+    if own != "db" and np.count_nonzero(stepped):
+        stepped = high < to_intensity(1000 * step, own)
     ceiling, above = _rail(channel, high, 1, given[1], stepped)
     # Small amplitudes crowd near zero by nature, so only a floor well above it is a rail.
     floor: Any = -inf
     below: Any = 0
-    if (given[0] or 0) > 0 or np.count_nonzero(probe[..., 0] == probe[..., 1]):
+    if (given[0] or 0) > 0:
         floor, below = _rail(channel, low, -1, given[0], stepped)
-        below = below * (floor > (own != "db") * to_intensity(8 * step, own) * (given[0] is None))
+    elif np.count_nonzero(tied := probe[..., 0] == probe[..., 1]):
+        tied &= low > (own != "db") * to_intensity(8 * step, own)
+        floor, below = (
+            _rail(channel, np.where(tied, low, -1), -1, None, stepped) if tied.any() else (floor, 0)
+        )
 
     offset = np.real(declared.offset or 0.0)
     if declared.offset is None and own in CAN_BE_CUT and np.count_nonzero(low == 0):
@@ -337,7 +348,9 @@ def _iq_record(channel: Channel, kind: str, declared: Declared) -> Record:
     n, step, (low, high) = iq.shape[-1], channel.step, channel[1:3]
     centre = channel.probe[..., channel.probe.shape[-1] // 2]
     offset = imbalance = np.zeros(step.shape, complex)
-    may_be_cut = declared.offset is None and np.count_nonzero((step > 0) & (low < 0).all(axis=0))
+    may_be_cut = declared.offset is None and np.count_nonzero(
+        (step > 0) & (abs(centre) < 16 * step).all(axis=0)
+    )
     if may_be_cut and (cut := is_cut_towards_zero(iq, step, centre)).any():
         iq = iq.astype(float)
         for row in map(tuple, np.argwhere(cut)):

@@ -24,7 +24,7 @@ def find_lattice(ordered: Array, kind: str) -> tuple[Any, Any]:
     if not np.count_nonzero(tied):
         return step, other
     rows = ordered[tied]
-    found, kinds = _exact_step(_in_kind(rows, kind)), other[tied]
+    found, kinds = _exact_step(rows, kind), other[tied]
     for i in np.flatnonzero((found == 0) | (kind == "intensity")):
         found[i], kinds[i] = _other_lattice(*run_lengths(rows[i]), kind)
     step[tied], other[tied] = found, np.where(kinds == kind, "", kinds)
@@ -43,23 +43,27 @@ def _other_lattice(levels: Array, counts: Array, kind: str) -> tuple[float, str]
                 return float(steps[0]), "iq"
     # Squares of whole numbers are whole too, so amplitude comes before intensity.
     for each in [kind] if kind == "signed" else ["amplitude", "intensity", "db"]:
-        if step := float(_exact_step(_in_kind(levels, each))):
+        if step := float(_exact_step(levels[None], each)[0]):
             return step, each
     return _usual_step(_in_kind(levels, kind), counts), kind
 
 
-def _exact_step(ordered: Array) -> Array:
-    """The least gap in sorted values (..., n), if all lie a whole number of them apart; else 0."""
-    with np.errstate(all="ignore"):
-        # Rounding errors swamp the step among values far beyond the bulk.
-        bulk = ordered[..., : max(ordered.shape[-1] * 9 // 10, 16)]
-        gaps = np.diff(bulk)
-        step = np.where(gaps > 0, gaps, np.inf).min(axis=-1, initial=np.inf)
-        gaps /= step[..., None]
-        whole = abs(gaps - np.rint(gaps)).max(axis=-1, initial=0) < 0.01
-        levels = (ordered[..., -1] - ordered[..., 0]) / step
-        fine = step < 1e-11 * abs(bulk[..., -1])  # float64's own rounding
-    return np.where(whole & (levels > 1.5) & ~fine, step, 0.0)
+def _exact_step(ordered: Array, kind: str) -> Array:
+    """The least gap in sorted rows, if all lie a whole number of them apart in `kind`; else 0."""
+    # Rounding errors swamp the step among values far beyond the bulk.
+    bulk = ordered[:, : max(ordered.shape[1] * 9 // 10, 16)]
+    new = np.ones(bulk.shape, bool)
+    np.not_equal(bulk[:, 1:], bulk[:, :-1], out=new[:, 1:])
+    lengths = count(new)
+    starts, levels = lengths.cumsum() - lengths, _in_kind(bulk[new], kind)
+    gaps = np.diff(levels, prepend=np.nan)
+    gaps[starts] = np.nan
+    step = np.fmin.reduceat(gaps, starts)
+    gaps /= step.repeat(lengths)
+    whole = np.fmax.reduceat(abs(gaps - np.rint(gaps)), starts) < 0.01
+    low, last, high = _in_kind(np.array([ordered[:, 0], bulk[:, -1], ordered[:, -1]]), kind)
+    # Two levels alone are no lattice, and nor is float64's own rounding.
+    return np.where(whole & (high - low > 1.5 * step) & (step > 1e-11 * abs(last)), step, 0.0)
 
 
 def _usual_step(levels: Array, counts: Array) -> float:

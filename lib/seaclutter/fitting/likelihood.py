@@ -20,6 +20,7 @@ LawT = TypeVar("LawT", bound=Law, covariant=True)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
 _CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
+_STATUSES = np.array(["not-converged", "rayleigh-limit", "ok"], "U16")
 _SWEEP = np.exp(2j * np.pi * np.arange(0.5, 24) / 24)
 _TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
 
@@ -212,22 +213,23 @@ def status_of(law: Law, converged: Any = True) -> Any:
     """The status of each estimate of clutter, before it is checked."""
     tail = getattr(law, "tail", 1)
     textured, converged = (
-        np.not_equal(tail, 0),
+        tail != 0,
         converged & (abs(tail - 200) > 0.2),
     )  # the search's bound
-    return np.array(["not-converged", "rayleigh-limit", "ok"], "U16")[converged * (1 + textured)]
+    return _STATUSES[converged * (1 + textured)]
 
 
-def score_test(wider: Parameterisation[Law], summary: Summary) -> Any:
-    """How strongly the samples pull the last coordinate up from `wider.theta`, in deviations.
+def score_test(plain: Any, wider: Parameterisation[Law], summary: Summary) -> Any:
+    """How strongly the samples pull up the last coordinate of a `wider` model, in deviations.
 
-    The others must be at their maximum. Rao's test needs no second fit, so it decides cheaply
-    which records deserve one. Samples are taken as independent.
+    `plain` is the maximum without it. Rao's test needs no second fit, so it decides cheaply which
+    records deserve one. Samples are taken as independent.
     """
     dims, weights = wider.theta.shape[-1], np.concatenate([summary.weights, summary.counts])
     moves = 1e-4 * np.eye(dims + 1, dims, -1).reshape(dims + 1, 1, *[1] * (weights.ndim - 1), dims)
     with np.errstate(all="ignore"):
-        terms = log_terms(wider.at(wider.theta + moves), summary)
+        laws = plain.at(plain.theta + moves[:-1, ..., :-1]), wider.at(wider.theta + moves[-1:])
+        terms = np.concatenate([log_terms(law, summary) for law in laws])
         scores = np.nan_to_num(terms[1:] - terms[0], posinf=0, neginf=0) * 1e4
         totals = (scores * weights).sum(axis=1)
         scores -= (totals / summary.n)[:, None]

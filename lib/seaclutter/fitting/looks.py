@@ -56,17 +56,23 @@ def more_looks(
     single: Estimate[Any], record: Record, deviations: float = CLEARLY
 ) -> tuple[Any, Estimate[Any] | None]:
     """Which records show several looks, and the estimate for those."""
-    if record.from_iq:
-        return np.zeros(record.values.shape[:-1], bool), None
     score = single.looks_score
-    chosen = np.array(
-        (score_test(_wider(single.parameterisation), record.summary()) if score is None else score)
-        > 0.7 * deviations
-    )
+    chosen = np.full(record.values.shape[:-1], not record.from_iq)
+    chosen &= score is None or score > 0.7 * deviations
+    if chosen.any():  # only a very spiky texture keeps several looks from raising the hazard rate
+        chosen = np.array(
+            chosen & ((_hazard_rise(record) > 0) | (getattr(single.model, "tail", 1) > 0.7))
+        )
     if not chosen.any():
         return chosen, None
-    if record.values.ndim == 2:
-        record, single = record[chosen], estimate_of(single, chosen)
+    record, single = _rows(record, single, chosen)
+    if score is None:
+        found = single.parameterisation
+        likely = np.array(score_test(found, _wider(found), record.summary()) > 0.7 * deviations)
+        chosen[chosen] = likely
+        if not chosen.any():
+            return chosen, None
+        record, single = _rows(record, single, likely)
     several = with_looks(single, record, None)
     few = np.sqrt(thinned(record.values, 1 << 14)).T
     with np.errstate(all="ignore"):
@@ -74,15 +80,27 @@ def more_looks(
     time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
     time = np.where(np.isinf(correlation_time(np.log(few.T))), np.inf, time)
     # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
-    shares = np.array([0.05, 0.3])
-    low, high = record.cells(record.probe.T[(shares * record.probe.shape[-1]).astype(int)])
-    weak, middle = (np.array([low[0], high[1]]).T ** 2 / -np.log1p(-shares)).T
-    clear = (weak > np.exp(TOLERATED_RISE) * middle) | (several.model.looks > 1.8)
+    clear = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > 1.8)
     clear &= 2 * (several.loglik - single.loglik) > deviations**2 * time
     chosen[chosen] = clear
     if not chosen.any():
         return chosen, None
     return chosen, several if record.values.ndim == 1 else estimate_of(several, clear)
+
+
+def _hazard_rise(record: Record, surely: bool = False) -> Any:
+    """ln of the mean hazard rate of the weakest 30 % over that of the weakest 5 %."""
+    shares = np.array([0.05, 0.3])
+    levels = record.probe.T[(shares * record.probe.shape[-1]).astype(int)]
+    if surely:  # wherever in their ADC cells the two quantiles lie
+        low, high = record.cells(levels)
+        levels = np.array([low[0], high[1]]) ** 2
+    with np.errstate(divide="ignore"):
+        return np.log(levels[0] / levels[1] * np.log1p(-shares[1]) / np.log1p(-shares[0]))
+
+
+def _rows(record: Record, single: Estimate[Any], rows: Any) -> tuple[Record, Estimate[Any]]:
+    return (record, single) if rows.all() else (record[rows], estimate_of(single, rows))
 
 
 def estimate_of(estimate: Estimate[Any], rows: Any) -> Estimate[Any]:

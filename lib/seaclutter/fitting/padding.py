@@ -75,7 +75,8 @@ def _true_zeros(values: Samples, kind: str, step: Any) -> tuple[Any, Any]:
     # The CDF starts as a power of the level, which is lower in spiky clutter. Levels may be cut.
     steepest = 1 if kind == "intensity" else 2
     power = np.clip(1 + np.log((second + 1) / (first + 1)) / np.log(5 / 3), 0.15, steepest)
-    return 1.3 * (first + 1) / (2**power - 1), (first + 1) / (3**steepest - 1)
+    most = (first + 1) * np.maximum(1.3 / (2**power - 1), (first - second) / (second + 1))
+    return most, (first + 1) / (3**steepest - 1)
 
 
 def _long_runs(zero: NDArray[np.bool_], hold: float) -> NDArray[np.bool_]:

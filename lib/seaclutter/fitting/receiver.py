@@ -3,6 +3,7 @@
 The model is c = d + s + k·conj(s), with offset d, imbalance k and circular clutter s.
 """
 
+from itertools import product
 from math import isqrt
 from typing import Any
 
@@ -12,6 +13,7 @@ from .correlation import correlation_time
 from .law import Array
 from .samples import Samples, chunks, thinned
 
+_TILE = 1 << 14  # samples worked on at a time, so that the temporaries stay in cache
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
 EVIDENCE = (
     12.0  # independent uniform phases give a mean phasor this significant once in e¹² records
@@ -92,15 +94,19 @@ def _is_biased(u: Samples) -> Any:
 
 def corrected_intensity(parts: Samples, offset: Any = 0j, imbalance: Any = 0j) -> Array:
     """|s|² from I and Q (2, ..., n), at the mean power that c has about its offset."""
-    z, n = np.empty(parts.shape[1:]), parts.shape[-1]
-    d, k = np.asarray(offset)[..., None], np.asarray(imbalance)[..., None]
-    for span in chunks(n, max(n * (1 << 15) // z.size, 4096)):
-        i, q = parts[0, ..., span] - d.real, parts[1, ..., span] - d.imag
+    n = parts.shape[-1]
+    z, records = np.empty((parts[0].size // n, n)), parts.reshape(2, -1, n)
+    faults = np.reshape(
+        [offset + np.zeros(parts.shape[1:-1]), imbalance + np.zeros(parts.shape[1:-1])], (2, -1, 1)
+    )
+    for rows, span in product(chunks(len(z), _TILE // n + 1), chunks(n, _TILE)):
+        d, k = faults[:, rows]
+        i, q = records[0, rows, span] - d.real, records[1, rows, span] - d.imag
         if k.any():
             gain = np.sqrt(1 + abs(k) ** 2) / (1 - abs(k) ** 2)
             i, q = gain * (i - k.real * i - k.imag * q), gain * (q + k.real * q - k.imag * i)
-        np.add(np.square(i, out=i), np.square(q, out=q), out=z[..., span])
-    return z
+        np.add(np.square(i, out=i), np.square(q, out=q), out=z[rows, span])
+    return z.reshape(parts.shape[1:])
 
 
 def distance_to_rail(rail: Any, direction: complex, offset: Any, imbalance: Any) -> Any:

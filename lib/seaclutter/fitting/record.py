@@ -108,7 +108,8 @@ class Record:
     @cached_property
     def step_kind(self) -> str:
         """The kind in which the samples were rounded."""
-        return str(np.ravel(self.health.step_kind)[0]) or self.health.kind
+        other = self.health.step_kind
+        return (other if isinstance(other, str) else str(other.flat[0])) or self.kind
 
     @property
     def from_iq(self) -> bool:
@@ -136,7 +137,16 @@ class Record:
         fields = {name: getattr(self, name) for name in ("floor", "ceiling", "rail")}
         health = Health(**rows_of(vars(self.health), rows))
         values = self.values[None] if rows is True else self.values[rows]
-        return replace(self, values=values, health=health, iq=iq, **rows_of(fields, rows))
+        part = replace(self, values=values, health=health, iq=iq, **rows_of(fields, rows))
+        if np.ndim(rows):  # what is known of the whole need not be worked out again
+            known = vars(self)
+            vars(part).update(
+                {name: known[name][rows] for name in ("probe", "largest") if name in known}
+            )
+            vars(part)["_summaries"] = {
+                size: s[rows] for size, s in known.get("_summaries", {}).items()
+            }
+        return part
 
     def take(self, index: Any) -> Self:
         """Some of the samples, with the same faults."""
@@ -213,9 +223,10 @@ def is_coarse(record: Record) -> Any:
     Rounding adds step²/12 to the power. That is ignored while, even among the weaker samples, it
     is under a quarter of an estimate's standard error.
     """
-    step, kind = record.health.step, record.step_kind
+    step = record.health.step
     if record.signed or not np.count_nonzero(step):
-        return np.greater(step, 0)
+        return step > 0
+    kind = record.step_kind
     weak = record.probe[..., record.probe.shape[-1] // 4]
     ratio = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
     return ratio**2 / 12 > min(0.25 / sqrt(record.n), 0.002)
@@ -256,9 +267,6 @@ def grouped(record: Record, rows: Samples) -> list[tuple[Any, Record | SampleErr
         group[applies] = -1
     for each in np.unique(group[group >= 0]):
         part = record if (group == each).all() else record[group == each]
-        vars(part).update(
-            coarse=bool(each >= 2),
-            probe=record.probe if part is record else record.probe[group == each],
-        )
+        vars(part)["coarse"] = bool(each >= 2)
         parts.append((rows[group == each], part))
     return parts

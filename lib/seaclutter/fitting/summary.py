@@ -208,7 +208,7 @@ def condense(values: Array, weights: Array | None, size: int) -> tuple[Array, Ar
     if weights is None:
         ranks = (shares * n).astype(int)
     else:
-        ranks = weights.cumsum().searchsorted(shares * weights.sum(), "right")
+        ranks = weights.cumsum().searchsorted((shares + 1e-9) * weights.sum())  # not on a tie
     lower, centre, upper = values[ranks[-3:]]
     spread = upper - lower or values[-1] - values[0] or 1.0
     ends = np.arcsinh((values[[0, -1]] - centre) / spread)

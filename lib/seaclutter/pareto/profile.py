@@ -19,7 +19,7 @@ from ..fitting.samples import chunks, thinned
 from .law import Pareto
 
 TILE = 1 << 15  # samples worked on at a time, so that the temporaries stay in cache
-_ONE, _BIT = np.float64(1).view(np.int64), np.log(2) / 2**52
+_BIT = np.log(2) / 2**20
 SHORT = 64  # records this short often have more than one maximum
 
 # The variance of ln z is ψ'(1) + ψ'(a), and its mean is ψ(1) - ψ(a) - ln b.
@@ -41,7 +41,8 @@ class Maximum(NamedTuple):
 def by_likelihood(z: Array) -> Maximum:
     """The global maximum over all shapes, the Rayleigh limit included."""
     z, n = np.asarray(z, dtype=float), z.shape[-1]
-    mean, mean_square, log_mean, rough_mean, rough_square = _means(_plain_and_log_sums, z)
+    mean, mean_square, log_mean = _means(_plain_and_log_sums, z)
+    rough_mean, rough_square = _means(_rough_log_sums, z[..., :: n // TILE | 1])
     log_variance = rough_square - rough_mean**2
     rise = mean_square / (2 * mean**2) - 1  # the slope of the likelihood in 1/a at the limit
     b = np.exp(np.interp(log_variance, _LOG_VARIANCES, _LOG_MEANS) - log_mean)
@@ -114,20 +115,25 @@ def _scan(z: Array) -> Array:
 
 
 def _plain_and_log_sums(z: Array) -> list[Array]:
-    """Σ z, Σ z² and Σ ln z; and for a start, the sums of a rough ln z and of its square."""
-    rough = np.subtract(z.view(np.int64), _ONE, dtype=float)  # a float's bits rise as its logarithm
-    sums = [np.add.reduce(z, -1), np.vecdot(z, z), _sum_of_logs(z)]
-    return [*sums, np.add.reduce(rough, -1) * _BIT, np.vecdot(rough, rough) * _BIT**2]
+    return [np.add.reduce(z, -1), np.vecdot(z, z), _sum_of_logs(z)]
+
+
+def _rough_log_sums(z: Array) -> list[Array]:
+    """Σ ln z and Σ ln² z, well enough for a start: a float's bits rise as its logarithm does."""
+    rough = (z.view(np.int64) >> 32).astype(np.int32).astype(float)
+    rough -= 0x3FF00000  # the bits of 1.0
+    return [np.add.reduce(rough, -1) * _BIT, np.vecdot(rough, rough) * _BIT**2]
 
 
 def _sum_of_logs(y: Array) -> Array:
     """Σ ln y, as the logarithms of products of eight, unless those leave the range of floats."""
     whole = y.shape[-1] // 8 * 8
-    products = np.multiply.reduce(y[..., :whole].reshape(*y.shape[:-1], 8, -1), -2)
-    if not (whole and products.min() > 1e-150 and products.max() < np.inf):
-        return np.add.reduce(np.log(y), -1)  # type: ignore[no-any-return]
-    total = np.add.reduce(np.log(products, out=products), -1)
-    return total + np.add.reduce(np.log(y[..., whole:]), -1) if whole < y.shape[-1] else total  # type: ignore[no-any-return]
+    if whole and y.size > 2048:
+        products = np.multiply.reduce(y[..., :whole].reshape(*y.shape[:-1], 8, -1), -2)
+        if products.min() > 1e-150 and products.max() < np.inf:
+            total = _sum_of_logs(products)
+            return total + _sum_of_logs(y[..., whole:]) if whole < y.shape[-1] else total
+    return np.add.reduce(np.log(y), -1)  # type: ignore[no-any-return]
 
 
 def _power_sums(z: Array, b: Array) -> list[Array]:

@@ -103,7 +103,7 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
 
 def noise_score(plain: Parameterisation[Any], record: Record) -> Any:
     """How strongly the samples ask for noise beside a fitted Pareto or K law, in deviations."""
-    return score_test(_with_noise(plain), record.summary())
+    return score_test(plain, _with_noise(plain), record.summary())
 
 
 def noisy(
