@@ -1,12 +1,10 @@
-"""Maps over time and range, hits over time and Doppler, and false-alarm rates."""
+"""Maps over time and range, and hits over time and Doppler."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -85,21 +83,3 @@ def plot_dwells(c: ArrayLike, found: Dwells, names: Sequence[str] | None = None)
         ax.grid(False)
     axes[-1, 0].set_xlabel("Time (s)" if found.rate != 1 else "Pulse")
     return fig
-
-
-def rate_ratios(table: pd.DataFrame) -> pd.DataFrame:
-    """From `compare`'s table: achieved over design false-alarm rate, a column for each design."""
-    rates = table.filter(like="pfa ").rename(columns=lambda name: float(name.split()[1]))
-    return rates.div(rates.columns.to_series())
-
-
-def draw_rate_ratios(ax: Axes, ratios: pd.DataFrame, least: float = 0.02) -> None:
-    """Draw each row of `rate_ratios`, over a band for a factor of 1.5.
-
-    Ratios below `least`, zero among them, are drawn at `least`.
-    """
-    ax.axhspan(1 / 1.5, 1.5, color=style.LIGHT_GREY, linewidth=0)
-    for name, look in style.looks(ratios.index).items():
-        ax.plot(ratios.columns, ratios.loc[name].clip(lower=least), **look)
-    ax.set(xscale="log", yscale="log", xlabel="Design rate", ylabel="Achieved / design")
-    ax.xaxis.set_inverted(True)
