@@ -15,6 +15,8 @@ HAS := $(ENV)/.seaclutter-$(firstword $(shell pwd | cksum))
 DATA_OPTION := $(if $(DATA),--data "$(DATA)")
 WITH_DATA := $(if $(DATA),SEACLUTTER_DATA="$$(cd "$(DATA)" && pwd || echo "$(DATA)")")
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+# Most processors lack AVX-512, which would flatter the ratios.
+NO_AVX512 := $(if $(filter x86_64,$(shell uname -m)),NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR")
 
 .PHONY: help setup figures data lab book test lint test-browser studies bench
 
@@ -52,8 +54,8 @@ studies: $(HAS)-test ## Rerun the long accuracy studies that the docs quote
 	@failed=0; for study in tests/studies/*.py; do echo "== $$study"; \
 		$(WITH_DATA) $(ONE_THREAD) $(BIN)/python $$study || failed=1; done; exit $$failed
 
-bench: $(HAS)-bench ## Time everything beside its peers
-	$(WITH_DATA) $(ONE_THREAD) $(BIN)/python tests/benchmarks/run.py $(ONLY)
+bench: $(HAS)-bench ## Time everything beside its peers, into docs/benchmark.md
+	$(WITH_DATA) $(ONE_THREAD) $(NO_AVX512) $(BIN)/python tests/benchmarks/run.py $(ONLY)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: try make PYTHON=python3.11 ...")'

@@ -40,10 +40,13 @@ def loglik_lead(x, ours, peer):
 
 def pareto_rows(rng):
     cases = [(n, name, x) for n in SIZES for name, x in clutter(pareto, n, rng).items()]
+    cases += [(n, "a = 10", pareto(10).rvs(n, rng)) for n in SIZES[1:]]
     cases += [(len(c), name, c) for name, c in recordings("ipix", "xband").items()]
     for n, name, x in cases:
         ours, z = timed(partial(sc.fit_pareto, x)), abs(x) ** 2
-        peers = {"lomax.fit": (lomax, dict(zip(SIZES, (20, 100, 150), strict=True)).get(n))}
+        peers = {"lomax.fit": (lomax, dict(zip(SIZES, (20, 150, 200), strict=True)).get(n))}
+        if name in ("quantised", "ipix"):  # the peer takes neither steps nor I/Q into account
+            peers = {"lomax.fit": (lomax, {1000: 20, 50_000: 100, 1_000_000: 150}.get(n))}
         if n == 50_000:
             peers["brentq by hand"] = (profile_root, 2)
         for peer_name, (fit, target) in peers.items():
@@ -105,7 +108,7 @@ def rival_rows(rng):
         peer = timed(partial(lomax, x**2))
         calls = {
             name: partial(sc.fit_clutter, x, name)
-            for name in ("inverse-gaussian", "pareto-noise", "rayleigh-mixture")
+            for name in ("inverse-gaussian", "pareto-noise", "k-noise", "rayleigh-mixture")
         }
         for method in (
             "moments",

@@ -138,11 +138,11 @@ def notebook_rows(rng):
         peer = timed(python(*figures, Path(folder, "empty"), *empties), 0)
     yield Row(
         f"{len(empties)} paper notebooks",
-        "simulated",
+        "the papers'",
         None,
         ours,
         "as many that only import",
         peer,
         "",
-        1 / 3,
+        1 / 2.5,
     )

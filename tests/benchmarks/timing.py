@@ -14,13 +14,13 @@ class Timed(NamedTuple):
 
 
 def timed(call, budget=0.25):
-    """The fastest of the runs that fit into `budget` seconds; a short call gets at least five."""
+    """The median of the runs that fit into `budget` seconds; a short call gets at least five."""
     times = []
     while not times or sum(times) < budget or (len(times) < 5 and times[-1] < 0.5):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
-    return Timed(min(times), result)
+    return Timed(float(np.median(times)), result)
 
 
 def one_pass(size):

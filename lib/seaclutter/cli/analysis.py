@@ -122,7 +122,9 @@ def _pings(x: Samples, recording: Recording) -> "Pings | None":
 def _tails(path: str, recording: Recording) -> Recording:
     """The envelopes of the pings' tails in one waveform, without their decay, end to end."""
     if recording.samples.ndim > 1 or recording.samples.dtype.kind == "c":
-        raise ReadError(f"{path}: pings are sought in one real channel; choose it with --channels")
+        raise ReadError(
+            f"{path}: pings are sought in one real channel; choose {option('channels')}"
+        )
     if not (pings := _pings(recording.samples, recording)):
         raise ReadError(f"{path}: no pings were found, or some samples are not finite")
     unit = "Hz" if recording.rate else "cycles per sample"
