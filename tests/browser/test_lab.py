@@ -1,4 +1,4 @@
-"""The explorers in a real JupyterLab on loopback, driven by headless Chromium."""
+"""The explorers and the report in a real JupyterLab on loopback, driven by headless Chromium."""
 
 import json
 import os
@@ -22,6 +22,8 @@ def lab(tmp_path_factory):
     home = tmp_path_factory.mktemp("lab")
     for path in EXPLORERS:
         shutil.copy(path, home)
+    report = (NOTEBOOKS / "report.ipynb").read_text("utf-8")
+    (home / "report.ipynb").write_text(report.replace("file = None", "file = 'gone.wav'"), "utf-8")
     folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     options = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
@@ -82,3 +84,12 @@ def test_a_slider_changes_the_plot_and_a_saved_plot_outlives_its_kernel(path, la
     error = page.get_by_text("model not found")
     error.wait_for(state="attached")
     assert not error.is_visible()
+
+
+def test_the_report_gives_a_missing_file_one_line(lab, page):
+    page.set_viewport_size({"width": 1400, "height": 4000})
+    open_notebook(page, lab, NOTEBOOKS / "report.ipynb", "report")
+    menu(page, "Run", "Run All Cells")
+    error = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')
+    (line,) = error.inner_text().strip().splitlines()
+    assert line.startswith(f"{lab['root_dir']}/gone.wav: ")

@@ -38,7 +38,7 @@ def test_the_page_is_self_contained_and_names_stay_text(tmp_path):
 def test_advice_on_the_page_names_flags(tmp_path):
     np.save(tmp_path / "x.npy", AMPLITUDES * np.repeat([1, 10], 1000))
     assert main(["report", str(tmp_path / "x.npy"), "-o", str(tmp_path / "r.html")]) == 0
-    assert "choose it with --span." in (tmp_path / "r.html").read_text("utf-8")
+    assert "choose it with <code>--span</code>." in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_a_missing_file_is_named_once_as_it_was_typed(tmp_path, monkeypatch, capsys):

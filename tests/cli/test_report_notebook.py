@@ -119,9 +119,9 @@ def test_pings_are_pointed_out_and_can_be_chosen(report):
     ping = sc.simulate_clutter(sc.Rayleigh(), len(t), rng, doppler=0.25, doppler_width=0.01).real
     x = np.r_[0 * t, ping * np.exp(-20 * t), -ping * np.exp(-20 * t)] + rng.normal(0, 1e-3, 48_000)
     text, _ = report(x, reading={"rate": 48_000}, fitting={"model": "gaussian"})
-    assert re.search('Not wholly.*2 pings.*reading = {"pings": True}', first_screen(text))
+    assert re.search('not steady.*2 pings.*reading = {"pings": True}', first_screen(text))
     text, _ = report(x, reading={"rate": 48_000, "pings": True})
-    assert "taken as amplitudes" in text and "Not wholly" not in text
+    assert "taken as amplitudes" in text and "| Yes. |" in text
 
 
 def test_of_many_channels_one_is_described_and_all_are_listed_last(report):

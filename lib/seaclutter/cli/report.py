@@ -19,12 +19,13 @@ h2 { margin-top: 2.2rem; border-bottom: 1px solid var(--rule); }
 dl { padding: 0.1rem 0.8rem 0.8rem; border-left: 4px solid #0072b2; background: var(--faint); }
 dt { margin-top: 0.7rem; font-size: 0.9rem; opacity: 0.75; }
 dd { margin: 0; }
+code { display: inline-block; }
 .output_area:has(img) { display: inline-block; max-width: 100%; vertical-align: top; }
 img { max-width: 100%; height: auto; }
 table { border-collapse: collapse; margin: 0.8rem 0; font-size: 0.9rem; }
 table.dataframe, th { overflow-wrap: normal; }
 th, td { padding: 0.25rem 0.6rem; text-align: right; border-bottom: 1px solid var(--rule); }
-td { font-variant-numeric: tabular-nums; }
+td { font-variant-numeric: tabular-nums; vertical-align: top; }
 tbody th { text-align: left; vertical-align: top; max-width: 9rem; overflow-wrap: break-word; }
 @media (max-width: 30rem) { table { font-size: 0.8rem; } th, td { padding: 0.25rem 0.3rem; } }
 @media (prefers-color-scheme: dark) { img { filter: invert(0.93) hue-rotate(180deg); } }
