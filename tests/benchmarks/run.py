@@ -61,8 +61,9 @@ def lines():
         "off" if "X86_V4" in os.environ.get("NPY_DISABLE_CPU_FEATURES", "") else "as found"
     )
     yield "# Benchmark\n\n`make bench` writes this page. [Speed](speed.md) has the method.\n"
-    yield f"{processor()}, AVX-512 {switched_off}, {platform.system()}, Python {platform.python_version()};"
-    yield f"{versions};\nmclust {'present' if has_mclust() else 'absent'}; seed {seed}."
+    yield f"{processor()}, AVX-512 {switched_off}, {platform.system()},"
+    yield f"Python {platform.python_version()}; {versions};"
+    yield f"mclust {'present' if has_mclust() else 'absent'}; seed {seed}."
     for section in chosen:
         yield f"\n## {section.capitalize()}\n\n{Row.HEADER}\n{'|---' * 10}|"
         yield from map(str, SECTIONS[section](np.random.default_rng(seed)))

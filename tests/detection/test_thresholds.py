@@ -141,6 +141,14 @@ def test_the_later_rates_are_narrow_on_a_steady_sea_and_wide_on_a_changing_one()
     assert drifting[0] < 1e-3 and drifting[1] > 4e-2
 
 
+def test_a_common_level_of_a_long_record_is_set_from_part_of_it():
+    x = R(0).normal(size=1_200_000)
+    common, rare = thresholds(x, [0.2, 1e-4])
+    assert common.value == pytest.approx(stats.norm.isf(0.1), abs=0.01)
+    assert (common.n, common.exceedances) == (len(x), np.count_nonzero(abs(x) > common.value))
+    assert rare == threshold(x, 1e-4)
+
+
 def test_several_rates_and_an_inspected_record_give_the_same_levels():
     x = simulate_clutter(K(1), 5000, 0) + 3
     assert thresholds(fit_pareto(x).record, [1e-2, 1e-4]) == [threshold(x, p) for p in (1e-2, 1e-4)]

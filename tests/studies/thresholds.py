@@ -1,4 +1,4 @@
-"""Does `threshold` hold its rate to a factor of 1.5, on simulated laws and on the recordings?"""
+"""Does `threshold` hold its rate to a factor of 1.5 on simulated laws? And on later samples?"""
 
 import os
 import sys
@@ -43,14 +43,18 @@ for name, (law, lag) in CASES.items():
     print(f"{name:<30} {median:.2f} ({low:.2f} to {high:.2f}) {covered:.0%}", bases, flush=True)
     ratios.append(median)
 
-print("Achieved over design rate on each recording itself")
+print("Set on the first half of each recording: the second half's rate over the design, and `later`")
 try:
     for name in (name for name, source in SOURCES.items() if source.file.startswith("radar")):
         x = load_record(name, os.environ.get("SEACLUTTER_DATA", "data"), np.zeros).samples
+        first, second = np.array_split(x, 2)
         for pfa in (1e-2, 1e-3):
-            one = threshold(x, pfa)
-            ratios.append(np.mean(abs(x) > one.value) / pfa)
-            print(f"{name:<13} {pfa:<6g} {ratios[-1]:.2f} {one.basis}")
+            one = threshold(first, pfa)
+            quarters = [np.mean(abs(part) > one.value) for part in np.array_split(second, 4)]
+            inside = sum(one.later[0] <= rate <= one.later[1] for rate in quarters)
+            low, high = np.divide(one.later, pfa)
+            print(f"{name:<13} {pfa:<6g} {np.mean(quarters) / pfa:.2f} {one.basis:<17}", end="")
+            print(f"expected {low:.2f} to {high:.2f}; {inside} of 4 stretches inside")
 except MissingRecordingError:
     print("skipped: the recordings are absent")
 sys.exit(not all(1 / 1.5 <= ratio <= 1.5 for ratio in ratios))

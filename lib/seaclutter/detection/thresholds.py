@@ -13,21 +13,22 @@ from ..fitting.fit import Fit, merged
 from ..fitting.inspection import Faults, Input, inspect
 from ..fitting.law import Array
 from ..fitting.looks import require_looks
-from ..fitting.record import Batch, Record, gathered
+from ..fitting.record import Record, gathered
 from ..fitting.samples import (
     SampleError,
-    Samples,
+    count,
     from_intensity,
     require_share,
     rows_of,
 )
 from ..rivals import estimators
 from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters
-from .levels import borne_out, choose_level
+from .levels import Level, borne_out, choose_level
 from .recorded import above_the_step, reach, recorded_level
 from .tails import Tail
 
 FEWEST = 100
+_MOST_COUNTED = 1 << 16  # exceedances; more would not steady a level
 _PENALTY = 2.0  # log-likelihood that an extra parameter must earn
 _PLAUSIBLE = 3.0  # a law within this of the best widens the interval
 
@@ -151,89 +152,121 @@ def thresholds(
     require_share("level", level)
     records = inspect(x, any_kind(x, kind), faults, axis)
     require_looks(looks, records.kind)
-    batch = records if isinstance(records, Batch) else Batch([(0, records)], 1, records.kind)
+    of_part = partial(_thresholds, rates=rates, looks=looks, confidence=level)
+    if isinstance(records, Record):
+        return [each[0] for each in of_part(records[True])]
     found, failed = [], []
-    for rows, part in batch.parts:
-        if isinstance(part, Record) and part.n < FEWEST:
-            where = "besides zero padding" if part.health.padding else f"along axis {axis}"
-            part = SampleError(
-                f"too few samples for a threshold: need {FEWEST} {where}, got {part.n}", "too-short"
-            )
-        if isinstance(part, SampleError):
-            failed.append((rows, part))
-        else:
-            found.append(
-                (
-                    np.atleast_1d(rows),
-                    _thresholds(part if np.ndim(rows) else part[True], rates, looks, level),
-                )
-            )
+    for rows, part in records.parts:
+        try:
+            if isinstance(part, SampleError):
+                raise part
+            found.append((np.atleast_1d(rows), of_part(part if np.ndim(rows) else part[True])))
+        except SampleError as error:
+            failed.append((rows, error))
     if not found:
         raise failed[0][1]
+    by_rate = ([(rows, each[i]) for rows, each in found] for i in range(len(rates)))
+    return [_joined(parts, failed, records.size) for parts in by_rate]
 
-    def joined(i: int, name: str, missing: Any) -> Any:
-        causes = [(rows, error.status) for rows, error in failed if isinstance(missing, str)]
-        whole = gathered(
-            [(rows, each[i][name]) for rows, each in found] + causes, batch.size, missing
+
+def _joined(
+    parts: list[tuple[Any, Threshold]], failed: list[tuple[Any, SampleError]], size: int
+) -> Threshold:
+    """One threshold over all the rows of a batch."""
+
+    def joined(name: str, missing: Any) -> Any:
+        causes = [(rows, error.status) for rows, error in failed if missing == ""]
+        return gathered([(rows, vars(each)[name]) for rows, each in parts] + causes, size, missing)
+
+    def ends(name: str) -> Any:
+        return tuple(
+            gathered([(r, vars(each)[name][i]) for r, each in parts], size, np.nan) for i in (0, 1)
         )
-        return whole if batch is records else whole.item()
 
-    results = []
-    for i, pfa in enumerate(rates):
-        get = partial(joined, i)
-        value, low, high, lowest, rarest, commonest = (get(name, np.nan) for name in _NUMBERS)
-        counts: Any = get("extrapolates", True), get("exceedances", 0), get("n", 0)
-        rest: Any = pfa, batch.kind, get("status", ""), lowest, (rarest, commonest)
-        results.append(Threshold(value, (low, high), get("basis", ""), *counts, *rest))
-    return results
-
-
-_NUMBERS = ("value", "low", "high", "lowest", "rarest", "commonest")
+    missing = {"value": np.nan, "lowest_pfa": np.nan, "basis": "", "status": ""}
+    missing |= {"extrapolates": True, "exceedances": 0, "n": 0}
+    fields = {name: joined(name, blank) for name, blank in missing.items()}
+    return replace(parts[0][1], **fields, interval=ends("interval"), later=ends("later"))
 
 
 def _thresholds(
     record: Record, rates: Sequence[float], looks: float | None, confidence: float
-) -> list[dict[str, Any]]:
-    """The fields of each rate's threshold, for records that are fitted alike."""
-    tail = Tail.of(record.recorded(), record.n, max(rates))
-    fits = {} if record.signed else _candidates(record, looks)
-    clipped = check(record, fits["pareto"].model) == "clipped" if fits else False
-    costs: Any = [
-        _PENALTY * free_parameters(fit, name) - fit.loglik / tail.cluster
-        for name, fit in fits.items()
-    ]
-    costs = np.where(
-        borne_out(record, tail, list(fits.values())), np.reshape(costs, (-1, len(tail.top))), np.inf
+) -> list[Threshold]:
+    """Each rate's threshold, for a batch of records that are fitted alike."""
+    if record.n < FEWEST:
+        where = (
+            "besides zero padding" if np.any(record.health.padding) else "along the axis of time"
+        )
+        raise SampleError(
+            f"too few samples for a threshold: need {FEWEST} {where}, got {record.n}", "too-short"
+        )
+    # A common level of a very long record is settled by a part of it, which bounds the memory.
+    few = record.take(slice(None, None, int(record.n * max(rates) / _MOST_COUNTED) | 1))
+    tail = Tail.of(
+        record.recorded(), record.n, max(p for p in [0, *rates] if record.n * p < 2 * _MOST_COUNTED)
     )
+    fits = {} if record.signed else _candidates(record, looks)
+    clipped = bool(fits) and check(record, fits["pareto"].model) == "clipped"
+    costs = np.full((len(fits), len(tail.top)), np.inf)
+    for cost, (name, fit), sound in zip(
+        costs, fits.items(), borne_out(record, tail, [*fits.values()]), strict=True
+    ):
+        cost[sound] = (_PENALTY * free_parameters(fit, name) - fit.loglik / tail.cluster)[sound]
     results = []
     for pfa in rates:
-        value, basis, lowest = choose_level(record, tail, list(fits.values()), costs, clipped, pfa)
-        by_law, reached = np.isin(basis, CLUTTER), ~np.isnan(value)
-        ends = np.where(by_law, value, above_the_step(record, tail.interval(pfa, confidence)))
-        # The record cannot tell the likeliest laws apart, so the interval spans them all.
-        for fit, cost in zip(fits.values(), costs, strict=True):
-            if (near := reached & (cost < costs.min(axis=0) + _PLAUSIBLE)).any():
-                ends = np.sort(
-                    [*ends, *_law_interval(record, fit, near, value, pfa, confidence)], axis=0
-                )[[0, -1]]
-        top = np.where(np.isfinite(record.rail), np.maximum(reach(record), tail.top[:, 0]), np.inf)
-        levels = from_intensity(
-            [value, np.minimum(ends[0], value), np.clip(ends[1], value, np.maximum(top, value))],
-            record.kind,
-        )
-        drift, error = tail.later_rates(pfa), tail.plausible_rates(pfa, confidence)
-        later = np.where(
-            reached, [np.minimum(drift[0], error[0]), np.maximum(drift[1], error[1])], np.nan
-        )
+        own = tail if record.n * pfa < 2 * _MOST_COUNTED else Tail.of(few.recorded(), few.n, pfa)
+        chosen = choose_level(record, own, [*fits.values()], costs, clipped, pfa)
+        ends = _interval(record, own, [*fits.values()], costs, chosen, pfa, confidence)
+        value, low, high = from_intensity([chosen.intensity, *ends], record.kind)
+        reached = ~np.isnan(value)
+        # A later rate differs by the sea's drift, or else by the error of the level itself.
+        rarest, commonest = np.sort(
+            [*own.later_rates(pfa), *own.plausible_rates(pfa, confidence)], axis=0
+        )[[0, -1]]
         results.append(
-            dict(zip(_NUMBERS, [*levels, lowest, *later], strict=True))
-            | {"basis": basis, "status": np.where(reached, "ok", basis), "n": record.n}
-            | {
-                "extrapolates": ~(tail.can_test(pfa) & reached),
-                "exceedances": tail.count_above(value),
-            }
+            Threshold(
+                value,
+                (low, high),
+                chosen.basis,
+                extrapolates=~(own.can_test(pfa) & reached),
+                exceedances=sum(count(z > chosen.intensity[:, None]) for z in record.recorded()),
+                n=record.n,
+                pfa=pfa,
+                kind=record.kind,
+                status=np.where(reached, "ok", chosen.basis),
+                lowest_pfa=chosen.lowest_pfa,
+                later=(np.where(reached, rarest, np.nan), np.where(reached, commonest, np.nan)),
+            )
         )
     return results
+
+
+def _interval(
+    record: Record,
+    tail: Tail,
+    fits: list[Fit[Any]],
+    costs: Array,
+    level: Level,
+    pfa: float,
+    confidence: float,
+) -> Array:
+    """The ends (2, rows) of a level's interval, as intensities.
+
+    The record cannot tell the likeliest laws apart, so the interval spans those of them all.
+    """
+    value = level.intensity
+    by_tail = above_the_step(record, tail.interval(pfa, confidence))
+    low, high = np.where(np.isin(level.basis, CLUTTER), value, by_tail)
+    for fit, cost in zip(fits, costs, strict=True):
+        if (near := ~np.isnan(value) & (cost < costs.min(axis=0) + _PLAUSIBLE)).any():
+            with np.errstate(all="ignore"):
+                ends = fit.range_of(lambda law: law.isf(pfa), confidence, near)[:, near]
+            part, law = record[near], law_of(fit.model, near)
+            ends += np.sqrt(above_the_step(part, recorded_level(part, law, pfa))) - law.isf(pfa)
+            low[near] = np.fmin(low[near], np.maximum(ends[0], 0) ** 2)
+            high[near] = np.fmax(high[near], ends[1] ** 2)
+    full_scale = np.maximum(reach(record), tail.top[:, 0])
+    return np.array([np.minimum(low, value), np.maximum(np.minimum(high, full_scale), value)])
 
 
 def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
@@ -259,16 +292,3 @@ def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
                 )
                 fits[f"{name}-noise"] = merged([(np.flatnonzero(tried), fit)], record)
     return fits
-
-
-def _law_interval(
-    record: Record, fit: Fit[Any], near: Samples, value: Array, pfa: float, confidence: float
-) -> Array:
-    """A law's interval (2, rows) as recorded intensities, in the `near` rows; else `value`."""
-    with np.errstate(all="ignore"):
-        ends = fit.range_of(lambda law: law.isf(pfa), confidence, near)[:, near]
-    part, law = record[near], law_of(fit.model, near)
-    moved = np.sqrt(above_the_step(part, recorded_level(part, law, pfa))) - law.isf(pfa)
-    spanned = np.array([value, value])
-    spanned[:, near] = np.where(np.isnan(ends), value[near], np.maximum(ends + moved, 0) ** 2)
-    return spanned

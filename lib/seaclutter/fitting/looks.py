@@ -80,7 +80,12 @@ def more_looks(
     time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
     time = np.where(np.isinf(correlation_time(np.log(few.T))), np.inf, time)
     # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
-    clear = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > 1.8)
+    least: Any = 1.8 if deviations == CLEARLY else 1.2
+    if record.coarse and deviations == CLEARLY:  # and among many zeros, a cut can mimic several
+        least = np.where(
+            record.cells(record.probe[..., record.probe.shape[-1] // 20])[0], least, np.inf
+        )
+    clear = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > least)
     clear &= 2 * (several.loglik - single.loglik) > deviations**2 * time
     chosen[chosen] = clear
     if not chosen.any():

@@ -15,9 +15,9 @@ from .samples import Samples, chunks, thinned
 
 _TILE = 1 << 14  # samples worked on at a time, so that the temporaries stay in cache
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
-EVIDENCE = (
-    12.0  # independent uniform phases give a mean phasor this significant once in e¹² records
-)
+# Independent uniform phases give a mean phasor this significant once in e⁸ records. The bar rises
+# for few samples, which are uncertain of their own scatter.
+EVIDENCE, FEW = 8.0, 22.0
 
 
 def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Any, Any]:
@@ -37,14 +37,14 @@ def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Any, Any]:
     offset, imbalance = np.zeros(start.shape, complex), np.zeros(start.shape, complex)
     if (shifted := _is_biased(u)).any():
         c, blurs = c[shifted], blur[shifted]
-        d = _balance(c, np.asarray(start / unit, np.complex64)[shifted], np.maximum(blurs, 0.1), 2)
+        d = _balance(c, np.asarray(start / unit, np.complex64)[shifted], np.maximum(blurs, 0.1))
         offset[shifted], u[shifted] = d * unit[shifted], _phasors(c - d[:, None], blurs)
     # Very spiky clutter crowds so close to its centre that this must be found from every sample.
     if (spiky := shifted & (weakest < weak / 25)).any():
         c = _complex(thinned(parts, 1 << 17)[:, spiky], unit[spiky], offset[spiky])
         d = np.zeros(len(c), np.complex64)
-        for width in (1e-2, 1e-3, 1e-4):
-            d = _balance(c, d, np.maximum(blur[spiky], width), 2)
+        for width in np.geomspace(0.3, 300 / c.shape[1] ** 1.5, 4, dtype=np.float32):
+            d = _balance(c, d, np.maximum(blur[spiky] / 4, width), sharp=True)
         offset[spiky] += d * unit[spiky]
     if (skewed := _is_biased(np.square(u, out=u))).any():
         length = abs(u[skewed])  # with full phasors, the mean's expectation is exactly k
@@ -52,12 +52,17 @@ def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Any, Any]:
     return offset, imbalance
 
 
-def _balance(c: Samples, d: Samples, blur: Samples, steps: int) -> Samples:
-    """Newton's steps from `d` to where the phasors of c (rows, n) balance: a spatial median."""
-    for _ in range(steps):
+def _balance(c: Samples, d: Samples, blur: Samples, sharp: bool = False) -> Samples:
+    """Two of Newton's steps from `d` to where the phasors of c (rows, n) balance.
+
+    That is a spatial median. If `sharp`, the nearest samples count for more, as near a mode.
+    """
+    for _ in range(2):
         about = c - d[:, None]
-        weights = 1 / np.sqrt(_power(about) + blur)
-        d = d + 2 * (about * weights).sum(axis=-1) / np.vecdot(weights, 1 + blur * weights**2)
+        inverse = 1 / (_power(about) + blur)
+        weights = inverse if sharp else np.sqrt(inverse)
+        slope = np.vecdot(weights, blur * inverse if sharp else (1 + blur * inverse) / 2)
+        d = d + (about * weights).sum(axis=-1) / slope
     return d
 
 
@@ -82,13 +87,13 @@ def _is_biased(u: Samples) -> Any:
     Only their swing across the mean tells how many those are. Along it, the texture moves them too.
     """
     n, mean = u.shape[-1], np.asarray(u.mean(axis=-1))
-    biased = np.array(abs(mean) > max(NEGLIGIBLE, np.sqrt(0.5 * EVIDENCE / n)))
+    biased = np.array(abs(mean) > max(NEGLIGIBLE, np.sqrt(0.7 * EVIDENCE / n)))
     if biased.any():
         length = abs(mean[biased])
         across = (u[biased] * (mean[biased].conj() / length)[:, None]).imag
         scatter = 2 * np.vecdot(across, across) / n + 1e-30
-        independent = n / correlation_time(across)  # the few are uncertain of their own scatter
-        biased[biased] = independent**2 * length**2 > EVIDENCE * scatter * (independent + EVIDENCE)
+        independent = n / correlation_time(across)
+        biased[biased] = independent**2 * length**2 > EVIDENCE * scatter * (independent + FEW)
     return biased
 
 

@@ -229,7 +229,10 @@ def is_coarse(record: Record) -> Any:
     kind = record.step_kind
     weak = record.probe[..., record.probe.shape[-1] // 4]
     ratio = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
-    return ratio**2 / 12 > min(0.25 / sqrt(record.n), 0.002)
+    # A very spiky sea also crowds into the lowest cells, however fine they are for the rest.
+    weakest = record.probe[..., int(record.probe.shape[-1] * min(1.5 / sqrt(record.n), 0.25))]
+    crowded = (weakest <= to_intensity(step, kind)) & (kind != "db")
+    return crowded | (ratio**2 / 12 > min(0.25 / sqrt(record.n), 0.002))
 
 
 def unusable(record: Record) -> list[tuple[Any, SampleError]]:

@@ -43,31 +43,25 @@ def is_rounded_down(z: Array, kind: str, step: Any) -> Any:
 
 def other_rounding(record: Record) -> tuple[Any, Record | None]:
     """The records whose rounding matters but is not settled, and those read the other way."""
-    kind, step, z = record.step_kind, np.asarray(record.health.step), record.values
-    middle = (
-        from_intensity(record.probe[..., record.probe.shape[-1] // 2], kind)
-        if kind in CAN_BE_CUT
-        else 0
-    )
+    kind, single = record.step_kind, record.values.ndim == 1
+    if record.declared or kind not in CAN_BE_CUT:
+        return False, None
     # Half a step moves an estimate by about a standard error where √n steps reach twice the median.
-    open_ = np.array(
-        (2 * np.sqrt(record.n) * step > middle) & (kind in CAN_BE_CUT and not record.declared)
-    )
-    if open_.any():
-        part = record[True if z.ndim == 1 else open_]
-        step, offset = (
-            np.real(v) + np.zeros(len(part.values)) for v in (part.health.step, part.health.offset)
-        )
-        as_recorded = shift(thinned(part.values, MOST).copy(), kind, offset)
-        open_[open_] = abs(lead_of_cut(as_recorded, kind, step)) < 2 * DECISIVE
-    if not open_.any():
-        return open_, None
-    part = record if z.ndim == 1 else record[open_]
+    median = from_intensity(record.probe[..., record.probe.shape[-1] // 2], kind)
+    unsettled = np.array(2 * np.sqrt(record.n) * record.health.step > median)
+    if unsettled.any():
+        part = record[True if single else unsettled]
+        step = part.health.step + np.zeros(len(part.values))
+        as_recorded = shift(thinned(part.values, MOST).copy(), kind, np.real(part.health.offset))
+        unsettled[unsettled] = abs(lead_of_cut(as_recorded, kind, step)) < 2 * DECISIVE
+    if not unsettled.any():
+        return False, None
+    part = record if single else record[unsettled]
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     values = to_intensity(unlifted(from_intensity(part.values, kind), step[..., None]), kind)
     lift_zeros(shift(values, kind, by), kind, step[..., None])
-    return open_, replace(part, values=values, **moved_rails(part, by), declared=True)
+    return unsettled, replace(part, values=values, **moved_rails(part, by), declared=True)
 
 
 def moved_rails(record: Record, by: Any) -> dict[str, Any]:
@@ -130,7 +124,7 @@ def is_cut_towards_zero(parts: Samples, step: Any, centre: Any) -> Any:
     few = abs(thinned(parts))
     zeros, up_to_one = (count(few < k * step[..., None]).sum(axis=0) for k in (0.5, 1.5))
     beside = (up_to_one - zeros) / 2
-    found = np.array(zeros > 1.3 * beside + 2 * np.sqrt(2 * beside + 1))
+    found = np.array(zeros > 1.25 * beside + np.sqrt(2 * beside + 9))
     for row in map(tuple, np.argwhere(found)):
         levels = thinned(parts[:, *row], MOST) / step[row]
         found[row] = _favours_cut(levels, centre[:, *row] / step[row])
@@ -166,7 +160,7 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
 
     cut = loglik(middles + np.sign(middles) / 2, 0 if len(levels) == 2 else 0.75)
     if len(levels) == 2:  # a spike is round, and cannot fill the axes as cutting does
-        return cut > loglik(middles, 0) + 2 * DECISIVE
+        return cut > loglik(middles, 0) + DECISIVE
     return cut > max(
         loglik(middles, 0.75) + 2 * DECISIVE, loglik(middles, 0) - DECISIVE - len(cells) / 500
     )
