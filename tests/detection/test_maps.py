@@ -52,6 +52,14 @@ def test_raw_ipix_counts_in_short_windows(recordings):
     assert 1e-4 < np.mean(abs(c) > found.threshold.repeat(512)) < 2e-3
 
 
+def test_a_rail_that_only_one_burst_meets_is_censored_there():
+    x = Pareto(2.5, 0.3).rvs(100_000, 0) / 100
+    x[:500] = np.minimum(100 * x[:500], 2.3)
+    found = fit_map(x, 500, pfa=1e-3)
+    assert found.parameters["a"][0] == pytest.approx(fit_clutter(x[:500], "pareto").model.a)
+    assert (found.basis == "unreachable").ravel().tolist() == [True] + [False] * 199
+
+
 def test_a_bad_window_leaves_a_gap_and_padding_lowers_no_power():
     x = Pareto(5.0, 0.25).rvs((400, 2), 1)
     x[3, 0], x[300:, 1] = np.nan, 0

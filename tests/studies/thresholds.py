@@ -43,7 +43,7 @@ for name, (law, lag) in CASES.items():
     print(f"{name:<30} {median:.2f} ({low:.2f} to {high:.2f}) {covered:.0%}", bases, flush=True)
     ratios.append(median)
 
-print("Set on the first half of each recording: the second half's rate over the design, and `later`")
+print("Set on the first half of each recording: the second half over the design, and `later`")
 try:
     for name in (name for name, source in SOURCES.items() if source.file.startswith("radar")):
         x = load_record(name, os.environ.get("SEACLUTTER_DATA", "data"), np.zeros).samples

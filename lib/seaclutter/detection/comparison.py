@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.declared import Faults
+from ..fitting.inspection import Input, inspect
 from ..fitting.law import Array, Law
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record

@@ -1,25 +1,24 @@
 """Fits for each range cell and window of time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from ..fitting.declared import Faults
 from ..fitting.fit import Fit
-from ..fitting.inspection import Faults, inspect
 from ..fitting.law import Array
-from ..fitting.record import Batch, Record, gathered, grouped, settled
+from ..fitting.record import gathered
 from ..fitting.samples import (
     FEWEST,
-    SampleError,
     Samples,
     from_intensity,
     require_choice,
     require_share,
     time_last,
 )
+from ..fitting.windows import inspect_windows
 from ..rivals.models import MODELS, any_kind, fit_model
 from .levels import borne_out, choose_level
 from .tails import Tail
@@ -134,114 +133,32 @@ def fit_map(
         raise ValueError(f"window must be a whole number from {FEWEST} to {pulses}, not {window}")
     if law is not None:
         require_choice("law", law, MODELS)
-    kind, start = (
-        any_kind(channels.T, kind, law),
-        np.minimum(np.arange(0, pulses, window), pulses - window),
-    )
-    batch = inspect(channels, kind, faults, axis=1)
-    assert isinstance(batch, Batch)
-    if window < pulses:
-        parts = []
-        for rows, part in batch.parts:
-            numbers = np.add.outer(cells * np.arange(len(start)), rows)
-            if np.ndim(rows) and isinstance(part, Record):
-                parts += grouped(_windows(part, start, window), numbers.ravel())
-            else:
-                parts += _ragged_windows(channels[rows], part, start, window, numbers, kind, faults)
-        batch = Batch(parts, len(start) * cells, kind)
-    fit = fit_model(batch, law, looks=looks)
+    kind = any_kind(channels.T, kind, law)
+    start = np.minimum(np.arange(0, pulses, window), pulses - window)
+    fit = fit_model(inspect_windows(channels, start, window, kind, faults), law, looks=looks)
+    fitted = [(np.atleast_1d(rows), part) for rows, part in fit.parts if isinstance(part, Fit)]
+    found = [(rows, _levels(part, pfa)) for rows, part in fitted]
 
     def grid(values: Any) -> Any:
         return values.reshape(len(start), cells, *values.shape[1:])
 
-    found = [
-        (np.atleast_1d(rows), _levels(part, pfa))
-        for rows, part in fit.parts
-        if isinstance(part, Fit)
-    ]
-    power, levels, basis, lowest = (
-        gathered([(rows, each[i]) for rows, each in found], batch.size, missing)
-        for i, missing in enumerate((np.nan, np.nan, "", 0.0))
-    )
-    parameters = {name: grid(values) for name, values in fit.model.parameters.items()}
-    basis = np.where(fit.n > 0, basis, fit.status)
-    status, n, power, levels, basis = map(
-        grid, (fit.status, fit.n, power, from_intensity(levels, kind), basis)
-    )
+    def joined(i: int, missing: Any) -> Any:
+        return grid(gathered([(rows, each[i]) for rows, each in found], len(fit.n), missing))
+
     return Map(
         start,
         int(window),
-        parameters,
-        status,
-        n,
-        power,
-        levels,
-        basis,
-        pfa,
-        kind,
-        fit,
-        grid(lowest),
+        {name: grid(values) for name, values in fit.model.parameters.items()},
+        grid(fit.status),
+        grid(fit.n),
+        power=joined(0, np.nan),
+        threshold=from_intensity(joined(1, np.nan), kind),
+        basis=np.where(grid(fit.n), joined(2, ""), grid(fit.status)),
+        pfa=pfa,
+        kind=kind,
+        fit=fit,
+        lowest_pfa=joined(3, 0.0),
     )
-
-
-def _windows(record: Record, start: Samples, window: int) -> Record:
-    """A row for each window of each row, window by window, with the faults of its channel."""
-
-    def cut(values: Samples) -> Samples:
-        spans = sliding_window_view(values, window, axis=-1).swapaxes(-3, -2)[..., start, :, :]
-        return spans.reshape(*values.shape[:-2], -1, window)
-
-    faults = record.take(slice(0))[np.tile(np.arange(len(record.values)), len(start))]
-    return replace(
-        faults, values=cut(record.values), iq=None if record.iq is None else cut(record.iq)
-    )
-
-
-def _ragged_windows(
-    x: Samples,
-    record: Record | SampleError,
-    start: Samples,
-    window: int,
-    numbers: Samples,
-    kind: str,
-    faults: Faults,
-) -> list[tuple[Any, Record | SampleError]]:
-    """The windows of one channel that may hold padding or invalid samples."""
-    valid = np.ones(len(x), bool)
-    if isinstance(record, SampleError):
-        valid = np.isfinite(x) & ~((x.real < 0) & (kind in ("amplitude", "intensity")))
-        record = _inspected(x[valid], kind, faults) if 0 < valid.sum() < len(x) else record
-    if isinstance(record, SampleError):
-        return [(int(number), record) for number in numbers]
-    kept = np.flatnonzero(valid) if record.blank is None else np.flatnonzero(valid)[~record.blank]
-    first, last = kept.searchsorted([start, start + window])
-    whole = (last - first == window) & (not record.signed)
-    record = replace(record, health=replace(record.health, padding=0))
-    parts = (
-        grouped(_windows(record[True], first[whole], window), numbers[whole]) if whole.any() else []
-    )
-    for i in np.flatnonzero(~whole):
-        span, part = slice(start[i], start[i] + window), record.take(slice(first[i], last[i]))
-        try:
-            if not valid[span].all() or part.n < FEWEST:
-                inspect(x[span], kind)  # to raise the error that names the bad sample
-                raise SampleError("too few samples besides zero padding", "too-short")
-            parts.append(
-                (
-                    int(numbers[i]),
-                    settled(replace(part, health=replace(part.health, padding=window - part.n))),
-                )
-            )
-        except SampleError as error:
-            parts.append((int(numbers[i]), error))
-    return parts
-
-
-def _inspected(x: Samples, kind: str, faults: Faults) -> Any:
-    try:
-        return inspect(x, kind, faults)
-    except SampleError as error:
-        return error
 
 
 def _levels(fit: Fit[Any], pfa: float) -> tuple[Array, Array, Samples, Array]:

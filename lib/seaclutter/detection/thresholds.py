@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..fitting.check import check, law_of
+from ..fitting.declared import Faults
 from ..fitting.estimation import Options, fit_records
 from ..fitting.fit import Fit, merged
-from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.inspection import Input, inspect
 from ..fitting.law import Array
 from ..fitting.looks import require_looks
 from ..fitting.record import Record, gathered

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .check import check
+from .declared import Faults
 from .fit import Estimator, Fit, merged
-from .inspection import Faults, Input, inspect
+from .inspection import Input, inspect
 from .law import Array
 from .likelihood import Estimate, LawT, record_log_likelihood
 from .looks import estimate_of, more_looks, require_looks, with_looks

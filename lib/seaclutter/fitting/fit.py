@@ -125,11 +125,10 @@ class Fit(Generic[LawT]):
         if (parameter is None) == (pfa is None):
             raise ValueError("name either a parameter or a pfa")
         if parameter is not None:
-            names = [
-                *self.model.parameters | self.model.printed,
-                *["looks"] * hasattr(self.model, "looks"),
-            ]
-            require_choice("parameter", parameter, dict.fromkeys(names))
+            looks = {"looks": 1} if hasattr(self.model, "looks") else {}
+            require_choice(
+                "parameter", parameter, self.model.parameters | self.model.printed | looks
+            )
         if pfa is not None:
             require_share("pfa", pfa)
         require_share("level", level)
@@ -143,21 +142,14 @@ class Fit(Generic[LawT]):
         """The interval (2, ...) for any function of the law, in the `wanted` columns."""
         if not self.parts and np.all(wanted):
             return self._range_of(target, level)
-        trailing = (
-            np.shape(target(self.model))[1:]
-            if self.orders or hasattr(self.model, "weights")
-            else ()
-        )
-        ends, wanted = (
-            np.full((2, len(self.n), *trailing), np.nan),
-            np.broadcast_to(wanted, len(self.n)),
-        )
+        lists = hasattr(self.model, "weights")  # a mixture's, whose length may differ by column
+        wanted = np.broadcast_to(wanted, len(self.n))
+        length = np.shape(target(self.model))[1:] if lists else ()
+        ends = np.full((2, len(wanted), *length), np.nan)
         for rows, part in self.parts or [(np.flatnonzero(wanted), self.rows_at(wanted))]:
             if isinstance(part, Fit) and wanted[rows].any():
                 found = part.range_of(target, level, wanted[rows])
-                ends[:, rows, *map(slice, found.shape[1:] if trailing else ())] = (
-                    found  # orders may differ
-                )
+                ends[:, rows, *map(slice, found.shape[1:] if length else ())] = found
         return ends
 
     def _range_of(self, target: Target, level: float) -> Array:
@@ -168,40 +160,31 @@ class Fit(Generic[LawT]):
             influences = intervals.jackknife(lambda part: target(estimator(part).model), record)
             return np.array(intervals.plain_interval(target(self.model), influences, level))
         ends = np.array(intervals.bounded_interval(found, self._influences, target, level))
-        for unsettled, other in self._other_readings:
+        for rows, other in self._other_readings:
             low, high = other.range_of(target, level)
-            rows = np.index_exp[unsettled if unsettled.ndim else ()]
-            ends[0, *rows], ends[1, *rows] = (
-                np.fmin(ends[0, *rows], low),
-                np.fmax(ends[1, *rows], high),
-            )
+            ends[0, rows] = np.fmin(ends[0, rows], low)
+            ends[1, rows] = np.fmax(ends[1, rows], high)
         return ends
 
     @cached_property
     def _other_readings(self) -> "list[tuple[Any, Fit[LawT]]]":
         """Rows, and fits of them that cannot be ruled out: the other rounding, or more looks."""
+
+        def refit(record: Record, estimate: Estimate[LawT]) -> Fit[LawT]:
+            changes: Any = {"parameterisation": estimate.parameterisation, "single_look": None}
+            return replace(self, record=replace(record, declared=True), **changes)
+
         readings = []
-        unsettled, record = other_rounding(self.record)
+        rows, record = other_rounding(self.record)
         if record and self.estimator:
-            readings.append((unsettled, record, self.estimator(record)))
+            readings.append((rows, refit(record, self.estimator(record))))
         if self.single_look:
-            unsettled, several = more_looks(self.single_look, self.record, PERHAPS)
+            rows, several = more_looks(self.single_look, self.record, PERHAPS)
             if several:
                 readings.append(
-                    (unsettled, self.record[unsettled] if unsettled.ndim else self.record, several)
+                    (rows, refit(self.record[rows] if rows.ndim else self.record, several))
                 )
-        return [
-            (
-                rows,
-                replace(
-                    self,
-                    record=replace(record, declared=True),
-                    parameterisation=found[3],
-                    single_look=None,
-                ),
-            )
-            for rows, record, found in readings
-        ]
+        return readings
 
     @cached_property
     def _influences(self) -> Array:

@@ -86,9 +86,8 @@ def _binned(record: Record) -> tuple[Summary, Array]:
         return vars(record)["_binned"]  # type: ignore[no-any-return]
     z, spans = record.values.reshape(-1, record.n), time_blocks(record)
     floor, ceiling = (np.reshape(end, (-1, 1)) for end in (record.floor, record.ceiling))
-    low, high = np.log([z.min(axis=1), np.minimum(np.ravel(record.largest), ceiling[:, 0])])[
-        ..., None
-    ]
+    low = np.log(z.min(axis=1, keepdims=True))
+    high = np.log(np.minimum(record.largest.reshape(-1, 1), ceiling))
     spacing = (high - low + 1e-9) / (NODES - 3)  # with a spare node at each end
     moments, rails = np.zeros((3, len(z), len(spans), NODES)), np.zeros((len(z), len(spans), 2))
     origin = NODES * np.arange(len(z))[:, None] + 1 - low / spacing
@@ -105,9 +104,8 @@ def _binned(record: Record) -> tuple[Summary, Array]:
             for moment, terms in zip(moments, (None, beyond, beyond**2), strict=True):
                 moment[:, i] += np.bincount(node, terms, len(z) * NODES).reshape(-1, NODES)
     total, first, second = moments  # Lagrange's weights on each sample's three nearest nodes
-    weights = (
-        total - second + (np.roll(second + first, 1, -1) + np.roll(second - first, -1, -1)) / 2
-    )
+    to_next, to_previous = (second + first) / 2, (second - first) / 2
+    weights = total - second + np.roll(to_next, 1, -1) + np.roll(to_previous, -1, -1)
     nodes = np.exp(low + spacing * np.arange(-1, NODES - 1)).T
     totals, none = weights.sum(axis=1).T, nodes[:0]
     points, intervals = [np.sqrt(nodes), totals], np.array([none] * 3)
@@ -138,15 +136,15 @@ def bounded_interval(
     theta, lead = found.theta, found.theta.shape[:-1]
     inside = np.clip(theta, found.bounds[:, 0] + 1e-3, found.bounds[:, 1] - 1e-3)
 
+    estimate = target(found.law)
+
     def values(at: Array) -> Array:  # a target may be a list, such as a mixture's weights
-        value = np.asarray(target(found.at(at)), dtype=float)
-        return np.reshape(value + np.zeros(lead) if value.ndim <= len(lead) else value, (*lead, -1))
+        value = np.broadcast_to(target(found.at(at)), np.shape(estimate) or lead)
+        return value.reshape(*lead, -1).astype(float)
 
     # A slope is also needed where the target is infinite, as the mean power is for a ≤ 1.
-    here, *near = (
-        values(inside + 1e-5 * move) for move in np.eye(theta.shape[-1] + 1, theta.shape[-1], -1)
-    )
-    rises = np.nan_to_num(np.stack(near, axis=-1) - here[..., None], posinf=1e100, neginf=-1e100)
+    near = np.stack([values(inside + move) for move in 1e-5 * np.eye(theta.shape[-1])], axis=-1)
+    rises = np.nan_to_num(near - values(inside)[..., None], posinf=1e100, neginf=-1e100)
     rises[..., 0] += ~rises.any(axis=-1)
     covariance = np.einsum("b...i,b...j->...ij", influences, influences)
     ends = np.array([values(theta)] * 2)
@@ -154,13 +152,9 @@ def bounded_interval(
         slope = rise / abs(rise).max(axis=-1, keepdims=True)
         for reach in critical_values(np.vecdot(influences, slope), level):
             reached = values(_farthest(found.bounds, theta, covariance, slope, reach))[..., i]
-            ends[..., i] = (
-                np.minimum(ends[0, ..., i], reached),
-                np.maximum(ends[1, ..., i], reached),
-            )
-    low, high = (
-        ends if ends.shape[-1] > 1 or np.ndim(target(found.law)) > len(lead) else ends[..., 0]
-    )
+            ends[0, ..., i] = np.minimum(ends[0, ..., i], reached)
+            ends[1, ..., i] = np.maximum(ends[1, ..., i], reached)
+    low, high = ends if np.ndim(estimate) > len(lead) else ends[..., 0]
     return low, high
 
 

@@ -14,6 +14,7 @@ from .law import Array
 from .samples import Samples, chunks, thinned
 
 _TILE = 1 << 14  # samples worked on at a time, so that the temporaries stay in cache
+DEAD = 0.9  # an imbalance beyond this leaves one channel, not two
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
 # Independent uniform phases give a mean phasor this significant once in e⁸ records. The bar rises
 # for few samples, which are uncertain of their own scatter.

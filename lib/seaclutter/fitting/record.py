@@ -131,6 +131,11 @@ class Record:
         """The greatest value."""
         return np.asarray(self.values.max(axis=-1))
 
+    def knowing(self, **facts: Any) -> Self:
+        """Finish a new record in place, so that what it has worked out is kept."""
+        vars(self).update(facts)
+        return self
+
     def __getitem__(self, rows: Any) -> Self:
         """Some rows of a batch. A single record becomes a batch of one, given `True`."""
         iq = self.iq if self.iq is None else self.iq[:, rows]
@@ -139,13 +144,8 @@ class Record:
         values = self.values[None] if rows is True else self.values[rows]
         part = replace(self, values=values, health=health, iq=iq, **rows_of(fields, rows))
         if np.ndim(rows):  # what is known of the whole need not be worked out again
-            known = vars(self)
-            vars(part).update(
-                {name: known[name][rows] for name in ("probe", "largest") if name in known}
-            )
-            vars(part)["_summaries"] = {
-                size: s[rows] for size, s in known.get("_summaries", {}).items()
-            }
+            known = {name: vars(self)[name][rows] for name in {"probe", "largest"} & {*vars(self)}}
+            part.knowing(**known, _summaries={size: s[rows] for size, s in self._summaries.items()})
         return part
 
     def take(self, index: Any) -> Self:
@@ -184,10 +184,13 @@ class Record:
         The default is fine enough for a mixture of a waveform, or a smooth law of clutter.
         """
         size = size or (1024 if self.signed else round(72 * max(self.n / 2500, 0.25) ** 0.25))
-        cache = vars(self).setdefault("_summaries", {})  # several laws are often fitted in turn
-        if size not in cache:
-            cache[size] = (of_waveform if self.signed else of_clutter)(self, size)
-        return cache[size]  # type: ignore[no-any-return]
+        if size not in self._summaries:  # several laws are often fitted in turn
+            self._summaries[size] = (of_waveform if self.signed else of_clutter)(self, size)
+        return self._summaries[size]
+
+    @cached_property
+    def _summaries(self) -> dict[int, Summary]:
+        return {}
 
 
 class Batch(NamedTuple):
@@ -256,8 +259,7 @@ def settled(record: Record) -> Record:
     for applies, error in unusable(record):
         if applies:
             raise error
-    vars(record)["coarse"] = bool(is_coarse(record))
-    return record
+    return record.knowing(coarse=bool(is_coarse(record)))
 
 
 def grouped(record: Record, rows: Samples) -> list[tuple[Any, Record | SampleError]]:
@@ -270,6 +272,5 @@ def grouped(record: Record, rows: Samples) -> list[tuple[Any, Record | SampleErr
         group[applies] = -1
     for each in np.unique(group[group >= 0]):
         part = record if (group == each).all() else record[group == each]
-        vars(part)["coarse"] = bool(each >= 2)
-        parts.append((rows[group == each], part))
+        parts.append((rows[group == each], part.knowing(coarse=bool(each >= 2))))
     return parts

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 
 from ..fitting.comb import find_comb
+from ..fitting.declared import Faults
 from ..fitting.estimation import fit_records
 from ..fitting.fit import Fit
-from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.inspection import Input, inspect
 from ..fitting.law import Array, Rng
 from ..fitting.likelihood import Estimate, Parameterisation
 from ..fitting.record import Record

@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from ..fitting.declared import Faults
 from ..fitting.estimation import Options, fit_records
 from ..fitting.fit import Fit
-from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.inspection import Input, inspect
 from ..fitting.law import Rng
 from ..fitting.looks import require_looks
 from ..fitting.samples import KINDS, require_choice

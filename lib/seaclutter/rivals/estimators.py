@@ -6,6 +6,7 @@ All but the Rayleigh mixture take a batch of records as well as one.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from math import inf
 from typing import Any
 
@@ -25,8 +26,9 @@ from .mixed import NoisyK, NoisyPareto, RayleighMixture
 
 FREE = (-inf, inf)
 _SPECKLE_VARIANCE = np.pi**2 / 6  # of ln z, for Rayleigh amplitude
-# Added to the spikiness of the law without noise; and ln(1 + noise/clutter).
-_NOISY_STARTS = np.array([(0, 0), *((s, d) for s in (0.1, 0.4, 1.0) for d in (0.3, 1.0, 2.0, 4.0))])
+# Added to the coordinates of the law without noise; the third is ln(1 + noise/clutter).
+_NOISY_STARTS = np.array([(0, 0, 0), *product((0.1, 0.4, 1.0), [0], (0.3, 1.0, 2.0, 4.0))])
+_NOISY_BOUNDS = np.array([*SPIKINESS_BOUNDS, (0, 30)])
 
 
 def rayleigh(record: Record) -> Estimate[Rayleigh]:
@@ -113,24 +115,20 @@ def noisy(
     without, summary = plain(record), record.summary()
     assert without.parameterisation is not None
     found = _with_noise(without.parameterisation)
-    starts = found.theta + np.insert(_NOISY_STARTS, 1, 0, axis=1).reshape(
-        -1, *[1] * (found.theta.ndim - 1), 3
-    )
+    starts = found.theta + _NOISY_STARTS.reshape(-1, *[1] * (found.theta.ndim - 1), 3)
     if noise is not None:
         build = partial(_known_noise, without.parameterisation.build, noise)
         starts = np.stack([starts[..., 0], -starts[..., 2]], axis=-1)
-        return most_likely(
-            build, summary, starts, [SPIKINESS_BOUNDS[0], (-20, inf)], level=found.theta[..., 1]
-        )
+        bounds = [SPIKINESS_BOUNDS[0], (-20, inf)]
+        return most_likely(build, summary, starts, bounds, level=found.theta[..., 1])
     # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
     best = most_likely(found.build, summary, starts, found.bounds)
     gained = best.loglik > without.loglik + 1e-4 + (without.model.tail == 0) * 1e-2
     assert best.parameterisation is not None
     theta = np.where(gained[..., None], best.parameterisation.theta, found.theta)
     found = best.parameterisation if gained.all() else replace(found, theta=theta)
-    status, loglik = (
-        np.where(gained, new, old) for new, old in zip(best[1:3], without[1:3], strict=True)
-    )
+    status = np.where(gained, best.status, without.status)
+    loglik = np.where(gained, best.loglik, without.loglik)
     return Estimate(found.law, status, loglik, found)
 
 
@@ -149,13 +147,9 @@ def noisy_by_spectrum(plain: Callable[[Record], Estimate[Any]], record: Record) 
     level = found.theta[1] + found.fixed["level"]
     build = found.build.args[0]  # type: ignore[attr-defined]
     dilution = np.log1p(noise * _NOISE_SHARE[build] / np.exp(level))
-    theta, bounds = (
-        np.array([found.theta[0], level + dilution, dilution]),
-        np.array([*SPIKINESS_BOUNDS, (0, 30)]),
-    )
-    return known._replace(
-        parameterisation=Parameterisation(partial(_noisy, build), theta, bounds, False)
-    )
+    theta = np.array([found.theta[0], level + dilution, dilution])
+    rerun = Parameterisation(partial(_noisy, build), theta, _NOISY_BOUNDS, is_maximum=False)
+    return known._replace(parameterisation=rerun)
 
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
@@ -207,9 +201,7 @@ _NOISE_SHARE: dict[Any, float] = {from_spikiness: np.log(2), _k: 1.0}
 def _with_noise(plain: Parameterisation[Any]) -> Parameterisation[Any]:
     """The same law, with a third coordinate for the noise."""
     theta = np.append(plain.theta, np.zeros_like(plain.theta[..., :1]), axis=-1)
-    return Parameterisation(
-        partial(_noisy, plain.build), theta, np.array([*SPIKINESS_BOUNDS, (0, 30)])
-    )
+    return Parameterisation(partial(_noisy, plain.build), theta, _NOISY_BOUNDS)
 
 
 def _noisy(build: Any, spikiness: Array, log_level: Array, dilution: Array) -> Any:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..fitting.declared import Faults
 from ..fitting.fit import Fit
-from ..fitting.inspection import Faults, Input
+from ..fitting.inspection import Input
 from ..fitting.samples import require_choice
 from .models import CLUTTER, fit_model
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..fitting.declared import Faults
 from ..fitting.estimation import Options, fit_records
 from ..fitting.fit import Estimator, Fit
-from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.inspection import Input, inspect
 from ..fitting.record import Batch, Record
 from ..fitting.samples import (
     KINDS,

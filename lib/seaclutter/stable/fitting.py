@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..fitting.declared import Faults
 from ..fitting.estimation import fit_records
 from ..fitting.fit import Fit
-from ..fitting.inspection import Faults, Input, inspect
+from ..fitting.inspection import Input, inspect
 from ..fitting.likelihood import Estimate, Parameterisation, log_likelihood, maximise
 from ..fitting.record import Record
 from ..fitting.samples import require_choice, thinned
