@@ -123,6 +123,43 @@ def test_bad_input_gives_one_line_with_the_file(refusal, tmp_path, samples, opti
     assert "x.npy: " in line and cause in line
 
 
+def test_looks_and_faults_can_be_declared(fit):
+    x = sc.Pareto(2.5, 0.3, looks=4).rvs(500, rng=0)
+    assert fit(x, "--looks", "4")[0]["parameters"]["looks"] == 4
+    c = sc.simulate_clutter(sc.Pareto(2.5, 0.003), 2000, rng=0).round() + 7 - 2j
+    (found,) = fit(c, "--step", "2", "--rails=-30:", "--dc-offset", "7,-2")
+    expected = sc.fit_pareto(c, faults={"step": 2, "rails": (-30, None), "offset": 7 - 2j})
+    assert found["health"] == expected.to_dict()["health"] and found["health"]["clipped"] > 0
+    assert fit(c + 0.5, "--faults", "none")[0]["health"]["offset"] == [0, 0]
+    for options in (["--step", "1", "--faults", "none"], ["--faults", "none", "--step", "1"]):
+        with pytest.raises(SystemExit):
+            fit(c, *options)
+
+
+def test_the_table_gives_later_rates_or_the_lowest_rate_and_the_mean_power(tmp_path, capsys):
+    np.save(tmp_path / "x.npy", np.c_[AMPLITUDES, AMPLITUDES.clip(0, 3)])
+    assert main(["fit", str(tmp_path / "x.npy"), "--pfa", "0.01"]) == 0
+    free, clipped = capsys.readouterr().out.split("channel 1")
+    assert "on a later stretch" in free and "tested" not in free and " power " not in free
+    assert f"mean_power  {sc.fit_pareto(AMPLITUDES).model.mean_power:.4g}" in free
+    assert f"lowest rate that it allows is about {np.mean(AMPLITUDES >= 3):.2g}" in clipped
+
+
+def test_a_waveform_with_pings_says_so_and_its_tails_can_be_fitted(fit):
+    noise, t = np.random.default_rng(0).normal(size=(2, 3, 48_000)), np.arange(48_000)
+    band = np.fft.irfft(np.fft.rfft(noise[0]) * (abs(t[:24_001] - 12_000) < 1000))
+    x = (band * np.exp(-t / 6000) * [[0], [1], [1]] + 1e-4 * noise[1]).ravel()
+    (whole,), (tails,) = fit(x, "--rate", "48000"), fit(x, "--rate", "48000", "--pings")
+    assert whole["kind"] == "signed" and "holds 2 pings" in whole["notes"][-1]
+    assert tails["kind"] == "amplitude" and tails["parameters"]["tail"] < 0.1
+
+
+def test_lack_of_memory_gives_one_line(refusal, tmp_path, monkeypatch):
+    np.save(tmp_path / "x.npy", AMPLITUDES)
+    monkeypatch.setattr("seaclutter.cli.analysis.fit_model", lambda *_, **__: np.empty(1 << 50))
+    assert "out of memory" in refusal(tmp_path / "x.npy")
+
+
 def test_the_table_shows_names_as_text(tmp_path, capsys):
     np.savez(tmp_path / "x.npz", **{"海\x1b[2J": AMPLITUDES})
     assert main(["fit", str(tmp_path / "x.npz"), "--pfa", "0.01"]) == 0

@@ -60,6 +60,14 @@ def test_a_rail_that_only_one_burst_meets_is_censored_there():
     assert (found.basis == "unreachable").ravel().tolist() == [True] + [False] * 199
 
 
+def test_clipped_iq_gets_its_own_quantile_at_any_window_length():
+    c = simulate_clutter(Rayleigh(), (8000, 2), 0)
+    c = c.real.clip(-1.4, 1.4) + 1j * c.imag.clip(-1.4, 1.4)
+    for window in (500, 2000):
+        levels = fit_map(c[:, 0], window, pfa=2e-2).threshold
+        assert np.mean(abs(c[:, 1]) > levels) == pytest.approx(2e-2, rel=0.3)
+
+
 def test_a_bad_window_leaves_a_gap_and_padding_lowers_no_power():
     x = Pareto(5.0, 0.25).rvs((400, 2), 1)
     x[3, 0], x[300:, 1] = np.nan, 0

@@ -114,7 +114,9 @@ def test_the_pingers_intervals_rise_and_stay_below_full_scale(recordings):
     assert (np.diff(ends, axis=0) > 0).all() and ends.max() < 1
 
 
-@pytest.mark.parametrize("law", [PARETO, K(0.3), Rayleigh(), Pareto(0.7, 1), Rayleigh(1e-7)])
+@pytest.mark.parametrize(
+    "law", [PARETO, K(0.3), Rayleigh(), Pareto(0.7, 1), Rayleigh(1e-7), Pareto(2.5, 1, looks=4)]
+)
 def test_unlabelled_decibels_are_asked_about(law):
     with pytest.raises(ValueError, match='kind="db"'):
         threshold(20 * np.log10(law.rvs(20_000, rng=0)), 1e-3)
@@ -147,6 +149,30 @@ def test_a_common_level_of_a_long_record_is_set_from_part_of_it():
     assert common.value == pytest.approx(stats.norm.isf(0.1), abs=0.01)
     assert (common.n, common.exceedances) == (len(x), np.count_nonzero(abs(x) > common.value))
     assert rare == threshold(x, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("record", "options"),
+    [
+        (lambda x: x + 100, {"faults": {"offset": 100, "rails": (0, 150)}}),
+        (lambda x: np.minimum(x + 2, 6), {"faults": {"offset": 2}}),
+        (lambda x: x * np.resize([1, -1], len(x)) + 2, {"faults": {"offset": 2}, "kind": "signed"}),
+    ],
+)
+def test_a_declared_offset_stays_in_the_level(record, options):
+    level = threshold(record(PARETO.rvs(10_000, 0)), 0.05, **options).value
+    assert within(np.mean(abs(record(PARETO.rvs(10_000, 1))) > level) / 0.05, 1.2)
+
+
+def test_no_level_lies_below_a_floor():
+    assert threshold(PARETO.rvs(10_000, 0).clip(0.5), 0.9).value > 0.5
+
+
+def test_a_column_of_several_looks_leaves_its_neighbours_alone():
+    x = np.c_[PARETO.rvs((2000, 200), rng=0)[:, [67, 144]], Pareto(2.5, 1, looks=4).rvs(2000, 0)]
+    assert threshold(x, 1e-6).value == pytest.approx(
+        [threshold(each, 1e-6).value for each in x.T], 1e-3
+    )
 
 
 def test_several_rates_and_an_inspected_record_give_the_same_levels():

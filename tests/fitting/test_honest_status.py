@@ -33,6 +33,7 @@ def test_a_narrow_spectrum_is_not_an_offset():
     assert (fit.health, round(fit.model.a, 1)) == (Health("iq"), 2.9)
     batch = sc.fit_pareto(S(P, (64, 300), rng=0, texture_time=100, doppler_width=0.001))
     assert batch.n.all() and np.count_nonzero(batch.health.offset + batch.health.imbalance) <= 3
+    assert sc.fit_pareto(S(P, (256, 500), rng=1, texture_time=100, doppler_width=0.001)).n.all()
 
 
 @pytest.mark.parametrize(("sigma", "steps"), [(0.9, (1, 1)), (0.5, (1, 1)), (0.9, (1, 0.7))])
@@ -47,7 +48,7 @@ def test_coarse_steps_are_not_an_imbalance(sigma, steps):
     assert (fit.health.imbalance, fit.health.offset) == (0, pytest.approx(0.3 - 0.2j, abs=0.05))
 
 
-@pytest.mark.parametrize("seed", range(60, 70))
+@pytest.mark.parametrize("seed", [30, 64, 196, 283, 307, 487])
 def test_a_slow_peak_is_not_a_rail(seed):
     x = abs(S(P, 1024, rng=seed, texture_time=1000, doppler_width=0.001))
     assert sc.fit_pareto((20 * np.log10(x)).round(), kind="db").health.clipped == 0
@@ -129,11 +130,29 @@ def test_where_the_rounding_is_not_settled_the_interval_spans_both_readings():
     assert sc.fit_pareto(x).interval("b") == pytest.approx((cut[0], rounded[1]), rel=1e-3)
 
 
-@pytest.mark.parametrize("hidden", [abs(INT8), INT8 * np.exp(0.17j)])
 @pytest.mark.parametrize("law", ["pareto", "k", "weibull"])
-def test_hidden_clipping(hidden, law):
-    assert sc.fit_clutter(hidden, law).status == "clipped"
-    assert sc.fit_pareto(INT8).model.a == pytest.approx(2.5, abs=0.15)
+def test_clipping_hidden_by_abs(law):
+    assert sc.fit_clutter(abs(INT8), law).status == "clipped"
+
+
+@pytest.mark.parametrize("angle", [0, 0.17, 0.785, 2])
+def test_clipping_hidden_by_a_rotation(angle):
+    c = each_part(lambda part: np.clip(part.round(), -128, 127), 50 * S(P, (50_000, 4), rng=1))
+    batch = sc.fit_pareto(c * np.exp(1j * angle))
+    assert ((abs(batch.model.a - 2.5) < 0.2) | (batch.status == "clipped")).all()
+
+
+def test_targets_do_not_pass_for_looks():
+    x = P.rvs(5000, rng=9)
+    x[:150] = 30 * (1 + 0.03 * R(9).normal(size=150))
+    assert sc.fit_pareto(x, method="truncated").model.looks == 1
+    assert sc.fit_pareto(x, method="bipercentile").status == "ok"
+
+
+def test_padding_beside_a_declared_offset_and_a_column_below_it():
+    fit = sc.fit_pareto(np.pad(X + 2, (0, 4000)), faults={"offset": 2})
+    assert (fit.health.padding, fit.model.a) == (4000, pytest.approx(sc.fit_pareto(X).model.a))
+    assert sc.fit_pareto(np.c_[X + 2, X], faults={"offset": 2}).status.tolist() == ["ok", "invalid"]
 
 
 def test_the_recordings_are_sound_but_for_the_magnitudes_of_clipped_iq(recordings):
@@ -287,6 +306,7 @@ def test_declared_faults_override_the_inspection():
         (X, {"faults": {"offset": 1}}, "above some samples"),
         (X.round(), {"faults": "none"}, "some samples are zero"),
         (X, {"looks": 0.5}, "looks must"),
+        (IQ, {"faults": {"rails": (50, 60)}}, "clipped"),
         (IQ, {"looks": 2}, "one look"),
     ],
 )

@@ -115,7 +115,7 @@ def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, st
     if level and level.status != "ok":
         rows += [("threshold", f"none: {level.reason or level.status}")]
     elif level:
-        reach = "; too rare for this record to count" if level.extrapolates else ""
+        reach = ", too few of them independent to check the rate" if level.extrapolates else ""
         rows += [
             ("threshold", f"{estimate(level.value, *level.interval)} for a rate of {level.pfa:g}"),
             (

@@ -11,6 +11,7 @@ READING = (
     *("variable", "channels", "span", "iq", "transpose", "rate", "repair", "correct"),
     *("dtype", "channel_count", "offset", "decimal", "encoding", "max_bytes", "header", "pings"),
 )
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 FITTING = ("model", "method", "kind", "k", "looks", "faults")
 
 
@@ -53,7 +54,7 @@ def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
         metavar="I[,Q]",
         help="to subtract; 0 keeps a steady target",
     )
-    add("--faults", choices=("none",), help="take the samples at face value")
+    add("--faults", action=_Fault, choices=("none",), help="take the samples at face value")
     add_reading_options(parser)
 
 
@@ -61,9 +62,10 @@ class _Fault(argparse.Action):
     """Gathers the declared faults into the one dict that the fits take."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
-        if namespace.faults == "none":
-            parser.error(f"{option} contradicts --faults none")
-        namespace.faults = (namespace.faults or {}) | {self.dest.removeprefix("dc_"): values}
+        known, name = namespace.faults or {}, self.dest.removeprefix("dc_")
+        if known and "none" in (known, values):
+            parser.error("--faults none leaves no fault to declare")
+        namespace.faults = values if name == "faults" else known | {name: values}
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -143,13 +145,15 @@ def _rate(text: str) -> float:
 
 
 def _rails(text: str) -> list[float | None]:
-    if text.count(":") != 1:
+    if not (ends := re.fullmatch(f"({_NUMBER})?:({_NUMBER})?", text)):
         raise argparse.ArgumentTypeError(f"rails are LOW:HIGH, as in -128:127, not {text!r}")
-    return [float(end) if end else None for end in text.split(":")]
+    return [end and float(end) for end in ends.groups()]  # type: ignore[misc]
 
 
 def _offset(text: str) -> float | list[float]:
-    return [float(part) for part in text.split(",", 1)] if "," in text else float(text)
+    if not re.fullmatch(f"{_NUMBER}(,{_NUMBER})?", text):
+        raise argparse.ArgumentTypeError(f"an offset is a number, or I,Q, not {text!r}")
+    return [float(part) for part in text.split(",")] if "," in text else float(text)
 
 
 def _names(text: str) -> list[str]:

@@ -49,19 +49,20 @@ def choose_level(
     rail = np.where(clipped, record.largest, record.rail)
     limit = np.where(clipped, 0, reach(record))
     value, basis, lowest = _by_law(record, tail, fits, costs.copy(), rail, pfa)
-    if tail is None:
-        unreachable = value >= np.where(clipped, rail, limit)
-    else:
-        railed = clipped | (record.largest >= rail) | (tail.top[:, 0] >= limit)
+    railed, unreachable = (record.largest >= rail) & (not record.signed), value >= limit
+    if tail := tail or (Tail.of(record.recorded(), record.n, pfa) if railed.any() else None):
+        railed |= tail.top[:, 0] >= limit
         if (left := np.isnan(value)).any():
             fitted = above_the_step(record, tail.fitted(pfa))
             usable = ~railed & ~tail.contradicts(fitted, pfa) & tail.can_fit(pfa)
             value[left & usable], basis[left] = fitted[left & usable], "tail"
             lowest[left] = (tail.fitted_rate(np.fmin(limit, 1e200)) * np.isfinite(limit))[left]
         # Beyond the nearest rail only the record knows the rate, and only up to its last pile.
-        lowest = np.where(railed, _pile(record, tail) / tail.n, lowest)
-        unreachable = np.where(railed, pfa < lowest, value >= limit)
-        own = ~(value < limit)
+        own, pile = ~(value < limit), _pile(record, tail)
+        counted = np.maximum(pile, FEWEST_ABOVE) / tail.n
+        binding = own | (pile > FEWEST_ABOVE)
+        unreachable = np.where(railed, binding & (pfa < counted), value >= limit)
+        lowest = np.where(railed, np.where(binding, counted, np.minimum(counted, lowest)), lowest)
         value[own], basis[own] = tail.quantile(pfa)[own], "quantile"
     value[unreachable], basis[unreachable] = np.nan, "unreachable"
     return Level(value, basis, lowest)
@@ -94,7 +95,7 @@ def _by_law(
 
 def _pile(record: Record, tail: Tail) -> Samples:
     """How many samples no level can pass. I/Q has none above its corners; others, their rail."""
-    pile = np.maximum(count(tail.greater == 0), FEWEST_ABOVE)
+    pile = count(tail.greater == 0)
     if not record.from_iq:
         pile = np.maximum(pile, tail.count_above(reach(record) * (1 - 1e-9) + 0 * pile))
     return np.where(  # type: ignore[no-any-return]

@@ -40,8 +40,9 @@ def recorded_level(record: Record, law: Law, pfa: Any) -> Array:
     """The intensity that the recorded samples of each row exceed at the rate `pfa`, under `law`."""
     health, own = record.health, law.isf(pfa) + np.zeros(record.values.shape[:-1])
     if record.kind != "iq":
-        kind = record.step_kind
-        return to_intensity(from_intensity(own**2, kind) + np.real(health.offset), kind)
+        kind, least = record.step_kind, 0 if record.signed else record.floor * (1 + 1e-9)
+        own = np.maximum(own**2, least)  # every sample would exceed a level below a floor
+        return to_intensity(from_intensity(own, kind) + np.real(health.offset), kind)
     if not (np.any(health.offset) or np.any(health.imbalance)):
         return own**2
     # c = d + s + k·conj(s) leaves a circle of radius T where s reaches some r, in each direction.
@@ -75,5 +76,8 @@ def above_the_step(record: Record, intensity: Array) -> Array:
 
 def reach(record: Record) -> Any:
     """The recorded intensity from which the receiver may clip."""
-    offset = record.health.offset
-    return (np.sqrt(record.rail) + (abs(offset) if record.kind == "iq" else 0)) ** 2
+    offset, kind = record.health.offset, record.step_kind
+    if record.signed:
+        return record.rail
+    by = abs(offset) if record.kind == "iq" else np.real(offset)
+    return to_intensity(from_intensity(record.rail, kind) + by, kind)

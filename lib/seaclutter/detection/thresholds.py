@@ -282,14 +282,13 @@ def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
             fits[name] = MODELS[name].fit(record, checks="none", **options)
     best = np.max([fit.loglik for fit in fits.values()], axis=0)
     for name in ("pareto", "k"):
-        plain = fits[name]
-        if plain.estimator and plain.parameterisation and not plain.model.multilook:
-            score = estimators.noise_score(plain.parameterisation, record)
+        # The rows with one look come first, if the others were fitted apart.
+        rows, plain = (fits[name].parts or [(np.arange(len(best)), fits[name])])[0]
+        if isinstance(plain, Fit) and plain.parameterisation and not plain.model.multilook:
+            score = estimators.noise_score(plain.parameterisation, plain.record)
             # The score test foresees the gain in log-likelihood only roughly.
-            if (tried := (score > 1.8) & (plain.loglik + score**2 > best)).any():
-                unchecked = Options(batched=True, checks="none")
-                fit = fit_records(
-                    record[tried], partial(estimators.noisy, plain.estimator), "mle", unchecked
-                )
-                fits[f"{name}-noise"] = merged([(np.flatnonzero(tried), fit)], record)
+            if (tried := (score > 1.8) & (plain.loglik + score**2 > best[rows])).any():
+                noisy: Any = partial(estimators.noisy, plain.estimator)  # type: ignore[arg-type]
+                fit = fit_records(plain.record[tried], noisy, "mle", Options(True, checks="none"))
+                fits[f"{name}-noise"] = merged([(rows[tried], fit)], record)
     return fits

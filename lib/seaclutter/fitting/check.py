@@ -65,7 +65,7 @@ def check(record: Record, law: Law, bulk_only: bool = False) -> Any:
     if not bulk_only and np.count_nonzero((due > 1) | (due < -25)):
         # If there should be some, only the very top of the record can show why there are none.
         short = np.asarray((due > 1) & (faults < _CLIPPED) & (few.shape[-1] < record.n))
-        if not record.censored and short.any():
+        if short.any():
             part, some = (
                 (record[True], law) if few.ndim == 1 else (record[short], law_of(law, short))
             )

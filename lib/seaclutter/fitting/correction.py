@@ -12,7 +12,7 @@ from .law import Array
 from .rails import dithered_rail, on_rail
 from .record import Health, Record
 from .rounding import CAN_BE_CUT, centre_cells, is_cut_towards_zero, is_rounded_down, moved_rails
-from .samples import Samples, count, from_intensity, lift_zeros, shift, to_intensity
+from .samples import SampleError, Samples, count, from_intensity, lift_zeros, shift, to_intensity
 
 FINE = 1000  # on more levels than this, values at an extreme seldom repeat by chance
 
@@ -75,7 +75,7 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
 
     offset, has_zeros = np.real(declared.offset or 0.0), np.count_nonzero(low == 0)
     if offset and own != "db" and np.any(from_intensity(low, own) < offset):
-        raise ValueError(f"the offset, {offset:g}, is above some samples")
+        raise SampleError(f"the offset, {offset:g}, is above some samples")
     if declared.offset is None and own in CAN_BE_CUT and has_zeros:
         offset = is_rounded_down(z, own, step) * -step / 2
     record = Record(
@@ -117,15 +117,15 @@ def _of_waveform(channel: Channel, declared: Declared) -> Record:
         rail, pile = dithered_rail(values, end, side, step) if step and given is None else (end, 0)
         if not pile:
             rail, pile = _rail(values, end, side, given, high - low < FINE * step)
-        rails.append(float(rail - offset))
+        rails.append(float(rail))
         piles.append(pile)
     if offset:
         values -= offset
     return Record(
         values,
         Health("signed", step, sum(piles) / len(values), 0, offset + 0j),
-        rails[0] if piles[0] else -inf,
-        rails[1] if piles[1] else inf,
+        rails[0] - offset if piles[0] else -inf,
+        rails[1] - offset if piles[1] else inf,
         rail=min(end**2 for end in (-rails[0], rails[1], sqrt(channel.full_scale)) if end > 0),
     )
 
@@ -154,13 +154,24 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
     for end, side, given in ((low, -1, declared.low), (high, 1, declared.high)):
         at, piles = _rail(iq, end, side, given, high - low < FINE * step)
         clipped = clipped + piles.sum(axis=0)
-        for each, direction in zip(np.broadcast_to(at, piles.shape), (1, 1j), strict=True):
+        for axis, each in enumerate(np.broadcast_to(at, piles.shape)):
             if np.isfinite(each).any():
-                reach = receiver.distance_to_rail(each, direction, offset, imbalance) - step / 2
-                rail = np.minimum(rail, reach**2 * (1 - 1e-9))
+                reach = receiver.distance_to_rail(each, side * 1j**axis, offset, imbalance)
+                reach = np.minimum(reach, _turned_rail(iq, z, axis, each)) - step / 2
+                rail = np.minimum(rail, np.maximum(reach, 0) ** 2 * (1 - 1e-9))
     health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
     record = Record(z, health, -inf, _censor(rail, clipped, n, inf), rail=rail, iq=channel.values)
     return record.knowing(largest=largest)
+
+
+def _turned_rail(iq: Samples, z: Array, axis: int, at: Array) -> Array:
+    """Rails that were rotated leave piles only at their corners, √2 times as far out."""
+    reach = np.full(at.shape, inf)
+    for row in map(tuple, np.argwhere(np.isfinite(at))):
+        pile = iq[axis, *row] == at[row]
+        if pile.sum() > 2 and not np.ptp(iq[1 - axis, *row][pile]):
+            reach[row] = sqrt(z[row][pile][0] / 2)
+    return reach
 
 
 def _limiter(z: Array, largest: Array, sought: Any) -> tuple[Any, Any]:

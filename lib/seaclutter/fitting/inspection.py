@@ -73,9 +73,11 @@ def _one(x: Samples, kind: str, declared: Declared) -> Record:
         _refuse(x, kind)
     blank = None
     if declared.look and _may_be_padded(channel, kind):
-        channel, blank = _without_padding(channel, kind)
+        channel, blank = _without_padding(channel, kind, declared)
     elif not declared.look and kind not in ("signed", "db") and (x == 0).any():
-        raise SampleError("some samples are zero, which takes either an ADC step or padding")
+        raise SampleError(
+            "some samples are zero, which no clutter is at face value; declare the step instead"
+        )
     record = corrected(channel, kind, declared)
     if abs(record.health.imbalance) > receiver.DEAD:
         raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
@@ -91,6 +93,10 @@ def _many(x: Samples, kind: str, declared: Declared) -> Batch:
     if kind != "signed" and x.shape[1] <= CHUNK:
         channel, together = _first_look(x, kind, declared)
         together &= (channel.step_kind == "") & ~_may_be_padded(channel, kind)
+        if not declared.look and kind != "db":
+            together &= x.all(axis=1)
+        if declared.offset and kind in ("amplitude", "intensity"):
+            together &= x.min(axis=1) >= declared.offset
     if together.any():
         if not together.all():
             channel = _first_look(x[together], kind, declared)[0]
@@ -174,11 +180,13 @@ def _rounded_as(channel: Channel, kind: str) -> str:
     return other if other and "db" not in (kind, other) else kind
 
 
-def _without_padding(channel: Channel, kind: str) -> tuple[Channel, Samples | None]:
+def _without_padding(
+    channel: Channel, kind: str, declared: Declared
+) -> tuple[Channel, Samples | None]:
     """Leave out one record's padding, or raise its squelched samples to their floor."""
     values, step, own = channel.values, float(channel.step), _rounded_as(channel, kind)
     z = receiver.corrected_intensity(values) if kind == "iq" else values
-    gate = squelch_level(z) if kind in ("amplitude", "intensity") else 0.0
+    gate = squelch_level(z) if kind in ("amplitude", "intensity") and not declared.offset else 0.0
     if gate > to_intensity(8 * step, own):
         np.maximum(values, gate, out=values)
         return channel._replace(low=gate, probe=sorted_probe(values)), None

@@ -34,7 +34,8 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
     if len(counts) < 3:
         return False
     pile, first, second = counts[:3].astype(float)
-    if pile > (5.5 if stepped else 2.5) * counts[1:].mean():
+    height = pile / counts[1:].mean()
+    if height > (15 if stepped else 2.5):
         return True
     # On coarse steps a rail need not stand out, but the levels beyond it are missing. A slow
     # signal dwells at its peak too, so this takes many separate visits.
@@ -42,7 +43,7 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
     bursts = len(np.unique(np.flatnonzero(at_end) * 64 // len(values)))
     uneven = first < 0.75 * second or pile > first + 5 * np.sqrt(first)
     abrupt = pile**3 > 20 * first**2 * run_length(at_end)
-    return bool(stepped and bursts >= FEWEST_BURSTS and uneven and abrupt)
+    return bool(stepped and bursts >= FEWEST_BURSTS and (height > 5.5 or (uneven and abrupt)))
 
 
 def dithered_rail(values: Samples, end: float, side: int, step: float) -> tuple[float, int]:

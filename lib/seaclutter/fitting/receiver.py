@@ -93,7 +93,10 @@ def _is_biased(u: Samples) -> Any:
         length = abs(mean[biased])
         across = (u[biased] * (mean[biased].conj() / length)[:, None]).imag
         scatter = 2 * np.vecdot(across, across) / n + 1e-30
-        independent = n / correlation_time(across)
+        size = abs(across)  # one quick swing past the origin must not hide a slow drift
+        independent = n / correlation_time(
+            across / (size + size.mean(axis=1, keepdims=True) + 1e-30)
+        )
         biased[biased] = independent**2 * length**2 > EVIDENCE * scatter * (independent + FEW)
     return biased
 
@@ -116,6 +119,9 @@ def corrected_intensity(parts: Samples, offset: Any = 0j, imbalance: Any = 0j) -
 
 
 def distance_to_rail(rail: Any, direction: complex, offset: Any, imbalance: Any) -> Any:
-    """The least corrected amplitude at which I (direction 1) or Q (direction 1j) meets `rail`."""
-    distance = abs(rail - (offset / direction).real)
+    """The least corrected amplitude at which the samples meet `rail`, going in `direction`.
+
+    That is ±1 for a rail of I and ±1j for one of Q. It is negative if their centre lies beyond.
+    """
+    distance = rail * (direction.real + direction.imag) - (offset / direction).real
     return distance * np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2)

@@ -71,7 +71,8 @@ class Record:
     coarse
         Whether the ADC step is large enough to matter to a likelihood.
     rail
-        The receiver's reach, as an intensity, however few samples meet it.
+        The receiver's reach, as an intensity, however few samples meet it. For clutter it is
+        corrected as the values are.
     iq
         I and Q as they were recorded, shape (2, ..., n).
     blank
@@ -169,8 +170,10 @@ class Record:
             values = self.values[..., span]
             if self.iq is not None:
                 yield corrected_intensity(self.iq[..., span])
-            elif self.signed or not np.any(health.offset):
-                yield values**2 if self.signed else values
+            elif self.signed:
+                yield (values + np.real(health.offset)) ** 2
+            elif not np.any(health.offset):
+                yield values
             else:
                 yield shift(values.copy(), self.step_kind, np.real(health.offset))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +74,11 @@ def by_method(
     else:
         law = estimators.by_score(z)
 
-    if looks is None and more_looks(likeliest, record)[0]:
+    if looks is None and (
+        _looks_of_weakest(record, 0.8) > 1
+        if method == "bipercentile"
+        else more_looks(likeliest, record)[0]
+    ):
         fault = "multi-look"
     # A moment that does not exist still has a sample value, and gives a believable shape just
     # inside the range. Only an estimator without a range can tell.
@@ -87,14 +92,23 @@ def truncated(
     record: Record, solver: str, keep: float, looks: float | None, rng: Rng
 ) -> Estimate[Pareto]:
     """The likelihood of the weakest samples, given that they are the weakest."""
-    several = more_looks(maximum_likelihood(record), record)[1] if looks is None else None
-    z, fixed = record.values, {"looks": several.model.looks if several else looks or 1.0}
+    z, fixed = record.values, {"looks": looks or _looks_of_weakest(record, keep)}
     weakest = _below(record, float(np.quantile(z, keep, method="higher")))
     best = _search(partial(cost, _with_looks, fixed, weakest), _pilot(z), solver, rng)
     found = Parameterisation(_with_looks, best.x, SPIKINESS_BOUNDS, False, fixed)
     # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
     ragged = record.from_iq and ignored_fault(replace(record, ceiling=np.inf))
     return Estimate(found.law, ragged or status_of(found.law, best.converged), None, found)
+
+
+def _looks_of_weakest(record: Record, share: float) -> Any:
+    """The looks that the weakest samples show, with the others, and so any targets, censored."""
+    record = replace(record, ceiling=min(np.quantile(record.values, share), record.ceiling))
+    usable = (
+        np.count_nonzero((record.values > record.floor) & (record.values < record.ceiling)) > 32
+    )
+    several = more_looks(maximum_likelihood(record), record)[1] if usable else None
+    return several.model.looks if several else 1.0
 
 
 def _with_looks(*theta: Array, looks: float) -> Pareto:

@@ -172,12 +172,14 @@ def _may_be_decibels(x: Samples) -> bool:
     ]
     if not (1 < upper - lower < 60 and np.ptp(x) < 600):
         return False
-    # Speckle gives decibels a long lower tail; a waveform is even-sided, and crosses zero.
-    if high < 0 or (middle - low) / (high - middle + 1e-9) > 1.15 + 6 / np.sqrt(len(x)):
+    # Speckle gives decibels a long lower tail; a waveform is even-sided, and centred on zero.
+    if abs(middle) > (0.4 + 4 / np.sqrt(len(x))) * (upper - lower):
+        return True
+    if (middle - low) / (high - middle + 1e-9) > 1.15 + 6 / np.sqrt(len(x)):
         return True
     z = 10 ** ((x - middle) / 10)
     as_clutter = by_likelihood(z).loglik + np.log(np.sqrt(z) * np.log(10) / 20).sum()
     as_waveform = max(
         -np.log(2 * np.pi * math.e * x.var()) / 2, -np.log(2 * math.e * abs(x - middle).mean())
     )
-    return bool(as_clutter > len(x) * as_waveform)
+    return bool(as_clutter > len(x) * as_waveform + 1)
