@@ -142,6 +142,14 @@ def test_clipping_hidden_by_a_rotation(angle):
     assert ((abs(batch.model.a - 2.5) < 0.2) | (batch.status == "clipped")).all()
 
 
+def test_a_rail_of_i_survives_a_correction_that_mixes_q_into_it():
+    c = (30 * IQ).round()
+    i = c.real.clip(None, 110)
+    fit = sc.fit_pareto(i + 0.031 * c.imag + 1j * c.imag)
+    assert fit.health.clipped == pytest.approx(np.mean(i == 110), rel=0.1)
+    assert sc.fit_pareto(c.real + 0.031 * c.imag + 1j * c.imag).health.clipped == 0
+
+
 def test_targets_do_not_pass_for_looks():
     x = P.rvs(5000, rng=9)
     x[:150] = 30 * (1 + 0.03 * R(9).normal(size=150))

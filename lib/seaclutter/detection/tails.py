@@ -149,11 +149,10 @@ class Tail:
         # Beyond the counted level, the errors of the fitted scale and shape add to the count's.
         added = far**2 * (1 + (far / 2 - 1) ** 2) - near**2 * (1 + (near / 2 - 1) ** 2)
         variance = self._variance(counted)
-        spread = t * np.sqrt(variance + added * self._variance(depth))
-        highest = np.minimum(
-            pfa * np.exp(np.minimum(spread, 50)), counted / self.n * np.exp(t * np.sqrt(variance))
-        )
-        return np.array([pfa * np.exp(-np.minimum(spread, 50)), np.minimum(highest, 1)])
+        spread = np.minimum(t * np.sqrt(variance + added * self._variance(depth)), 50)
+        # However unsure the fit, a rarer level is not exceeded more often than the counted one.
+        most = t * np.sqrt(variance) + 0.75 * np.log(counted / (self.n * pfa))
+        return np.minimum(pfa * np.exp([-spread, np.minimum(spread, most)]), 1)
 
     def later_rates(self, pfa: float) -> Array:
         """The range (2, rows) of rates in a quarter of the record, at a level set on the rest.

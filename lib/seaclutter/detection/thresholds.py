@@ -195,35 +195,29 @@ def _thresholds(
 ) -> list[Threshold]:
     """Each rate's threshold, for a batch of records that are fitted alike."""
     if record.n < FEWEST:
-        where = (
-            "besides zero padding" if np.any(record.health.padding) else "along the axis of time"
-        )
-        raise SampleError(
-            f"too few samples for a threshold: need {FEWEST} {where}, got {record.n}", "too-short"
-        )
+        where = "besides zero padding" if np.any(record.health.padding) else "in time"
+        cause = f"too few samples for a threshold: need {FEWEST} {where}, got {record.n}"
+        raise SampleError(cause, "too-short")
     # A common level of a very long record is settled by a part of it, which bounds the memory.
-    few = record.take(slice(None, None, int(record.n * max(rates) / _MOST_COUNTED) | 1))
-    tail = Tail.of(
-        record.recorded(), record.n, max(p for p in [0, *rates] if record.n * p < 2 * _MOST_COUNTED)
+    strides = {pfa: int(record.n * pfa / _MOST_COUNTED) | 1 for pfa in rates}
+    tail = Tail.of(record.recorded(), record.n, max(p * (strides[p] == 1) for p in rates))
+    named = {} if record.signed else _candidates(record, looks)
+    fits, clipped = (
+        [*named.values()],
+        bool(named) and check(record, named["pareto"].model) == "clipped",
     )
-    fits = {} if record.signed else _candidates(record, looks)
-    clipped = bool(fits) and check(record, fits["pareto"].model) == "clipped"
-    costs = np.full((len(fits), len(tail.top)), np.inf)
-    for cost, (name, fit), sound in zip(
-        costs, fits.items(), borne_out(record, tail, [*fits.values()]), strict=True
-    ):
-        cost[sound] = (_PENALTY * free_parameters(fit, name) - fit.loglik / tail.cluster)[sound]
+    costs = np.where(borne_out(record, tail, fits), 0.0, np.inf)
+    for cost, (name, fit) in zip(costs, named.items(), strict=True):
+        cost += np.nan_to_num(_PENALTY * free_parameters(fit, name) - fit.loglik / tail.cluster)
     results = []
     for pfa in rates:
-        own = tail if record.n * pfa < 2 * _MOST_COUNTED else Tail.of(few.recorded(), few.n, pfa)
-        chosen = choose_level(record, own, [*fits.values()], costs, clipped, pfa)
-        ends = _interval(record, own, [*fits.values()], costs, chosen, pfa, confidence)
+        few = record.take(slice(None, None, strides[pfa]))
+        own = tail if strides[pfa] == 1 else Tail.of(few.recorded(), few.n, pfa)
+        chosen = choose_level(record, own, fits, costs, clipped, pfa)
+        ends = _interval(record, own, fits, costs, chosen, pfa, confidence)
         value, low, high = from_intensity([chosen.intensity, *ends], record.kind)
         reached = ~np.isnan(value)
-        # A later rate differs by the sea's drift, or else by the error of the level itself.
-        rarest, commonest = np.sort(
-            [*own.later_rates(pfa), *own.plausible_rates(pfa, confidence)], axis=0
-        )[[0, -1]]
+        rarest, commonest = np.where(reached, _later(own, chosen, ends, pfa, confidence), np.nan)
         results.append(
             Threshold(
                 value,
@@ -236,10 +230,22 @@ def _thresholds(
                 kind=record.kind,
                 status=np.where(reached, "ok", chosen.basis),
                 lowest_pfa=chosen.lowest_pfa,
-                later=(np.where(reached, rarest, np.nan), np.where(reached, commonest, np.nan)),
+                later=(rarest, commonest),
             )
         )
     return results
+
+
+def _later(tail: Tail, level: Level, ends: Array, pfa: float, confidence: float) -> Array:
+    """The range (2, rows) of later rates: by the sea's drift, or else by the level's own error."""
+    error = tail.plausible_rates(pfa, confidence)
+    if (by_law := np.isin(level.basis, CLUTTER) & tail.can_fit(pfa)).any():
+        # A law is surer than the tail alone. If an end is the true level, ours has this rate.
+        with np.errstate(all="ignore"):
+            rates = pfa * tail.fitted_rate(level.intensity) / tail.fitted_rate(ends)
+        error = np.where(by_law & np.isfinite(rates), rates.clip(*error), error)
+    drift = tail.later_rates(pfa)
+    return np.array([np.minimum(drift[0], error[0]), np.maximum(drift[1], error[1])])
 
 
 def _interval(

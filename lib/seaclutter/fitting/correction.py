@@ -9,7 +9,7 @@ import numpy as np
 from . import receiver
 from .declared import Declared
 from .law import Array
-from .rails import dithered_rail, on_rail
+from .rails import dithered_rail, on_rail, slanted_rail
 from .record import Health, Record
 from .rounding import CAN_BE_CUT, centre_cells, is_cut_towards_zero, is_rounded_down, moved_rails
 from .samples import SampleError, Samples, count, from_intensity, lift_zeros, shift, to_intensity
@@ -30,6 +30,8 @@ class Channel(NamedTuple):
         As in `Health`.
     full_scale
         The greatest intensity that the samples' number type can hold.
+    mixed
+        Whether only one of I and Q is on a lattice, as after a correction that mixes them.
     """
 
     values: Samples
@@ -39,6 +41,7 @@ class Channel(NamedTuple):
     step: Any
     step_kind: Any
     full_scale: float
+    mixed: Any
 
 
 def corrected(channel: Channel, kind: str, declared: Declared) -> Record:
@@ -64,7 +67,7 @@ def _censor(rail: Any, pile: Any, n: int, otherwise: float) -> Any:
 
 
 def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
-    z, low, high, probe, step, step_kind, full_scale = channel
+    z, low, high, probe, step, step_kind, full_scale, _ = channel
     n, own = z.shape[-1], str(step_kind.flat[0]) or kind
     stepped = step > 0
     if own != "db" and np.count_nonzero(stepped):
@@ -157,21 +160,15 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
         for axis, each in enumerate(np.broadcast_to(at, piles.shape)):
             if np.isfinite(each).any():
                 reach = receiver.distance_to_rail(each, side * 1j**axis, offset, imbalance)
-                reach = np.minimum(reach, _turned_rail(iq, z, axis, each)) - step / 2
-                rail = np.minimum(rail, np.maximum(reach, 0) ** 2 * (1 - 1e-9))
+                rail = np.minimum(rail, np.maximum(reach - step / 2, 0) ** 2 * (1 - 1e-9))
+    rail, clipped = np.array(rail + 0 * step), np.array(clipped)
+    suspects = ((clipped > 0) | channel.mixed) & (declared.high is None) & (n <= 1 << 22)
+    for row in map(tuple, np.argwhere(suspects)):
+        reach, pile = slanted_rail(iq[0, *row] + 1j * iq[1, *row] - offset[row])
+        rail[row], clipped[row] = min(rail[row], reach**2 * (1 - 1e-5)), clipped[row] + pile
     health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
     record = Record(z, health, -inf, _censor(rail, clipped, n, inf), rail=rail, iq=channel.values)
     return record.knowing(largest=largest)
-
-
-def _turned_rail(iq: Samples, z: Array, axis: int, at: Array) -> Array:
-    """Rails that were rotated leave piles only at their corners, √2 times as far out."""
-    reach = np.full(at.shape, inf)
-    for row in map(tuple, np.argwhere(np.isfinite(at))):
-        pile = iq[axis, *row] == at[row]
-        if pile.sum() > 2 and not np.ptp(iq[1 - axis, *row][pile]):
-            reach[row] = sqrt(z[row][pile][0] / 2)
-    return reach
 
 
 def _limiter(z: Array, largest: Array, sought: Any) -> tuple[Any, Any]:

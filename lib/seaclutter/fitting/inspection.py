@@ -122,9 +122,10 @@ def _first_look(x: Samples, kind: str, declared: Declared) -> tuple[Channel, Any
         valid = (top > SMALLEST) & (top < LARGEST) & (low < high).any(axis=0)
         probe = np.sort(thinned(values, 128 + 2 * isqrt(x.shape[-1]))).astype(float)
         steps = find_lattice(probe, "signed")[0]
-        # Their mean square gives the power of the rounding noise. Mixing may hide one lattice.
+        # Their mean square gives the power of the rounding noise. Mixing hides or splits a lattice.
+        steps *= steps > steps.max(axis=0) / 4
         step = np.sqrt((steps**2).sum(axis=0) / np.maximum((steps > 0).sum(axis=0), 1))
-        other = np.zeros(step.shape, "U9")
+        other, mixed = np.zeros(step.shape, "U9"), (steps > 0).sum(axis=0) == 1
     else:
         x = x if x.ndim == 1 else np.ascontiguousarray(x)
         own = "intensity" if kind == "signed" else kind  # a plain float64 copy
@@ -133,12 +134,12 @@ def _first_look(x: Samples, kind: str, declared: Declared) -> tuple[Channel, Any
         size = (high - low) ** 2 if kind == "signed" else high
         valid = (size > SMALLEST) & (size < LARGEST) & ((ends[0] >= 0) | (kind in ("signed", "db")))
         probe = sorted_probe(values)
-        step, other = find_lattice(probe, kind)
+        (step, other), mixed = find_lattice(probe, kind), False
     if declared.step is not None:
         step, other = np.full(step.shape, float(declared.step)), np.zeros_like(other)
     whole = x.dtype.kind in "iu" and kind != "db"
     full_scale = float(to_intensity(np.iinfo(x.dtype).max, kind)) if whole else inf
-    return Channel(values, low, high, probe, np.asarray(step), other, full_scale), valid
+    return Channel(values, low, high, probe, np.asarray(step), other, full_scale, mixed), valid
 
 
 def _refuse(x: Samples, kind: str) -> None:

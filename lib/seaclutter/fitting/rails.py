@@ -35,15 +35,37 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
         return False
     pile, first, second = counts[:3].astype(float)
     height = pile / counts[1:].mean()
-    if height > (15 if stepped else 2.5):
+    if height > (2.5 if not stepped else 5.5 if counts[1:].mean() < 3 else 15):
         return True
     # On coarse steps a rail need not stand out, but the levels beyond it are missing. A slow
     # signal dwells at its peak too, so this takes many separate visits.
     at_end = values == levels[0]
-    bursts = len(np.unique(np.flatnonzero(at_end) * 64 // len(values)))
+    spans = len(np.unique(np.flatnonzero(at_end) * 64 // len(values)))
+    scattered = spans >= max(FEWEST_BURSTS, min(32, 3 * 64 * at_end.mean()))
     uneven = first < 0.75 * second or pile > first + 5 * np.sqrt(first)
     abrupt = pile**3 > 20 * first**2 * run_length(at_end)
-    return bool(stepped and bursts >= FEWEST_BURSTS and (height > 5.5 or (uneven and abrupt)))
+    return bool(stepped and scattered and (height > 5.5 or (uneven and abrupt)))
+
+
+def slanted_rail(c: Samples) -> tuple[float, int]:
+    """The distance from 0 to the nearest slanted straight edge of I/Q (n,), and the count on all.
+
+    A rotation, or a correction that mixes I and Q, turns a rail into such an edge.
+    """
+    c = c[np.argpartition(-abs(c), min(4096, len(c) // 8))[: min(4096, len(c) // 8) + 1]]
+    edges: dict[float, tuple[float, int]] = {}
+    for turned in (c, 1j * c, -c, -1j * c):
+        corner = turned[turned.real.argmax()]
+        offsets = (turned - corner)[turned != corner]
+        angles = np.angle(-offsets)
+        for along in offsets[[angles.argmin(), angles.argmax()]] if len(offsets) else ():
+            along /= abs(along)
+            on_edge = offsets[abs((offsets / along).imag) < 1e-6 * abs(corner)]
+            if len(np.unique(on_edge)) >= FEWEST_BURSTS and 1e-4 < abs(along.real) < 1 - 1e-8:
+                distance = abs((corner / along).imag)
+                edges[round(np.log(distance + 1e-300), 4)] = distance, len(on_edge)
+    distances, counts = zip((np.inf, 0), *edges.values(), strict=True)
+    return min(distances), sum(counts)
 
 
 def dithered_rail(values: Samples, end: float, side: int, step: float) -> tuple[float, int]:

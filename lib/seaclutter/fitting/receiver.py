@@ -93,10 +93,10 @@ def _is_biased(u: Samples) -> Any:
         length = abs(mean[biased])
         across = (u[biased] * (mean[biased].conj() / length)[:, None]).imag
         scatter = 2 * np.vecdot(across, across) / n + 1e-30
-        size = abs(across)  # one quick swing past the origin must not hide a slow drift
-        independent = n / correlation_time(
-            across / (size + size.mean(axis=1, keepdims=True) + 1e-30)
-        )
+        # Clipped, or one quick swing past the origin would hide a slow drift.
+        few = np.sort(thinned(across, 32))
+        low, high = (few[:, [few.shape[1] * k // 8]] for k in (1, 7))
+        independent = n / correlation_time(across.clip(low, high))
         biased[biased] = independent**2 * length**2 > EVIDENCE * scatter * (independent + FEW)
     return biased
 
