@@ -123,6 +123,18 @@ def test_bad_input_gives_one_line_with_the_file(refusal, tmp_path, samples, opti
     assert "x.npy: " in line and cause in line
 
 
+def test_the_first_releases_keys_keep_their_meaning(fit):
+    (found,) = fit(AMPLITUDES, "--pfa", "1e-2")
+    keys = "channel rate notes model method parameters status n loglik health kind intervals ks"
+    assert {*keys.split(), "threshold"} <= set(found)
+    assert {"kind", "step", "clipped", "padding", "offset", "imbalance"} <= set(found["health"])
+    keys = "value interval basis extrapolates exceedances n pfa kind"
+    assert set(keys.split()) <= set(found["threshold"])
+    a, b, tail, power = found["parameters"].values()
+    assert (tail, power) == pytest.approx((1 / a, 1 / (a * b)))
+    assert set(found["parameters"]) <= set(found["intervals"])
+
+
 def test_looks_and_faults_can_be_declared(fit):
     x = sc.Pareto(2.5, 0.3, looks=4).rvs(500, rng=0)
     assert fit(x, "--looks", "4")[0]["parameters"]["looks"] == 4
@@ -182,5 +194,11 @@ def test_the_public_recordings(fit, refusal, recordings):
     radar = recordings / "radar"
     assert fit(radar / "hi.zip", "--iq")[0]["parameters"]["a"] == pytest.approx(2.685, abs=1e-3)
     assert "--no-iq" in refusal(radar / "hi.zip")
-    assert "damaged" in refusal(wrapped := radar / "ipix_real_target_30_clutter_only.npy")
-    assert fit(wrapped, "--repair")[0]["parameters"]["a"] == pytest.approx(0.629, rel=0.01)
+    wrapped = radar / "ipix_real_target_30_clutter_only.npy"
+    assert "damaged" in refusal(wrapped)
+    # At face value a is 0.629. The correction must not hide the 0.1 % that are clipped.
+    options = ([], ["--no-correct"], ["--faults", "none"])
+    mended, counts, face = (
+        fit(wrapped, "--repair", *each)[0]["parameters"]["a"] for each in options
+    )
+    assert (mended, face) == pytest.approx((counts, 0.629), rel=0.002)

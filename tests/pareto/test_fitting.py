@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import seaclutter as sc
+from seaclutter.fitting.likelihood import most_likely
 from seaclutter.pareto import estimators
-from seaclutter.pareto.law import cramer_rao
+from seaclutter.pareto.law import SPIKINESS_BOUNDS, cramer_rao, from_spikiness
 from seaclutter.pareto.methods import CLOSED_FORMS, METHODS
 
 R = np.random.default_rng
@@ -94,6 +95,28 @@ def test_a_long_record_solves_equation_15(a):
         return np.log1p(b * z).mean() * (1 - u) - u
 
     assert model.b == pytest.approx(optimize.brentq(f3, 0.3, 3, xtol=1e-14), rel=1e-6)
+
+
+@given(a=st.sampled_from([0.2, 2.5, 30, 1e9]), unit=st.floats(-30, 30), seed=st.integers(0, 999))
+@settings(max_examples=25)
+def test_the_fast_and_the_summarised_likelihoods_find_the_papers_root(a, unit, seed):
+    z = (10**unit * sc.Pareto(a, 1 / a).rvs(3000, seed)) ** 2
+    plain, fast = estimators.by_score(z), fit(z, looks=1)
+    summarised = most_likely(
+        from_spikiness, fast.record.summary(), [1, np.log(np.median(z))], SPIKINESS_BOUNDS
+    )
+    for law in (fast.model, summarised.model):
+        assert law.tail == pytest.approx(plain.tail, rel=1e-4, abs=2e-5)
+        assert law.power / plain.power == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "method", ["moments", "zlogz", "fractional-moments", "fractional-zlogz", "score"]
+)
+def test_each_method_is_its_plain_function(method):
+    plain = getattr(estimators, f"by_{method.replace('-', '_')}")(Z)
+    model = fit(Z, method=method).model
+    assert (model.a, model.b) == pytest.approx((plain.a, plain.b), rel=1e-6)
 
 
 def test_moments_that_do_not_exist():

@@ -155,11 +155,14 @@ class Records:
         def cost(theta: Array) -> Array:
             return self.histogram(from_spikiness(theta[..., 0], theta[..., 1]))
 
+        def trials_first(theta: Array) -> Array:
+            return cost(np.moveaxis(theta, 0, -2)).T
+
         # Newton's method on all records at once, each taking the best of three step lengths.
         spread = self.z[..., :: max(self.z.shape[-1] // 500, 1)]
         theta = to_spikiness(by_likelihood(spread).law).T
         for _ in range(10):
-            _, gradient, hessian = derivatives(cost, theta, SPIKINESS_BOUNDS)
+            _, gradient, hessian = derivatives(trials_first, theta, SPIKINESS_BOUNDS)
             step, _ = newton_step(theta, gradient, hessian, SPIKINESS_BOUNDS)
             trials = theta[..., None, :] + step[..., None, :] * [[1], [0.3], [0.05]]
             trials = trials.clip(*SPIKINESS_BOUNDS.T)

@@ -118,11 +118,10 @@ def minimise(
             step, gain = newton_step(x[rows], gradients[rows], hessians[rows], box)
             trial = np.minimum(np.maximum(x[rows] + step, low), high)
             done = gain < np.maximum(tolerance, 1e-14 * abs(values[rows]))
-            # So short a step, towards a true minimum, is exact enough to take on trust.
-            curved = np.vecdot(step, np.vecdot(hessians[rows], step[:, None])) > 1.99 * gain
-            last = (abs(step).max(axis=1) < 1e-3) & (
-                done | curved & (trial == x[rows] + step).all(1)
-            )
+            # A step of a small fraction of a standard error, to a true minimum, needs no check.
+            convex = np.vecdot(step, np.vecdot(hessians[rows], step[:, None])) > 1.99 * gain
+            safe = convex & (gain < 1e-3) & (trial == x[rows] + step).all(axis=1)
+            last = (done | safe) & (abs(step).max(axis=1) < 1e-3)
             if (done := done | last).any():
                 values[rows[last]] -= gain[last]
                 x[rows[last]], converged[rows[done]] = trial[last], True

@@ -236,10 +236,10 @@ def _gauss_pairs(
     variance = second - mean**2
     split = variance > 0
     safe = np.where(split, variance, 1.0)
-    lean = np.where(split, (third - mean * (3 * second - 2 * mean**2)) / (2 * safe), 0.0)
-    reach = np.sqrt(lean**2 + safe)
-    upper_share = split * (1 - lean / reach) / 2
-    points = (first + mean + lean)[:, None] + (split * reach)[:, None] * [-1, 1]
+    skew = np.where(split, (third - mean * (3 * second - 2 * mean**2)) / (2 * safe), 0.0)
+    reach = np.sqrt(skew**2 + safe)
+    upper_share = split * (1 - skew / reach) / 2
+    points = (first + mean + skew)[:, None] + (split * reach)[:, None] * [-1, 1]
     shares = np.column_stack([1 - upper_share, upper_share])
     return points, shares * total[:, None]
 

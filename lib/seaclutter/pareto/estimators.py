@@ -68,14 +68,14 @@ def by_fractional_zlogz(z: Array) -> Pareto:
     return f2(z).solve()
 
 
-def by_score(z: Array) -> Pareto:
+def by_score(z: Array, shares: Array | None = None) -> Pareto:
     """Maximum likelihood, as the root of the likelihood equation (Eq. 15).
 
     f3 also vanishes at b = 0, so the bracket starts just above that. Where it holds no root, the
-    samples are at the Rayleigh limit.
+    samples are at the Rayleigh limit. `shares` is as for `f3`.
     """
     low, high = 1e-7 / z.mean(axis=-1), 1e3 / z.min(axis=-1)
-    return f3(z).solve(np.sqrt(low * high), np.log(high / low)[..., None] / 2)
+    return f3(z, shares).solve(np.sqrt(low * high), np.log(high / low)[..., None] / 2)
 
 
 def f1(z: Array) -> Equation:

@@ -72,7 +72,9 @@ def by_method(
     elif record.coarse or record.censored:  # the same equation, extended to cells and rails
         law, fault = likeliest.model, ""
     else:
-        law = estimators.by_score(z)
+        law = estimators.by_score(*condensed(z, 512))
+        if abs(law.tail - likeliest.model.tail) > 1e-3:  # of several roots, Eq. 13 picks one
+            law = likeliest.model
 
     if looks is None and (
         _looks_of_weakest(record, 0.8) > 1
