@@ -124,6 +124,12 @@ def test_padding_scattered_among_true_zeros_is_left_out_or_the_steps_are_named(g
     assert sc.fit_pareto(x).status == "ok"
 
 
+def test_very_spiky_iq_that_was_rounded_is_not_taken_for_cut():
+    c = 40 * S(sc.K(0.5), (5000, 10), rng=1)
+    rounded, exact = (sc.fit_clutter(each, "k").model.tail for each in (c.round(), c))
+    assert rounded == pytest.approx(exact, abs=0.05)
+
+
 def test_where_the_rounding_is_not_settled_the_interval_spans_both_readings():
     x = (12 * P.rvs(300, rng=1)).round()
     rounded, cut = (sc.fit_pareto(x, faults={"offset": d}).interval("b") for d in (0, -0.5))
@@ -241,6 +247,17 @@ def test_every_compound_law_finds_its_looks(law):
     fit = sc.fit_clutter(x, law.name)
     assert fit.status == "ok" and covers(fit, "looks", law.looks)
     assert fit.loglik > law.logpdf(x).sum()
+
+
+@pytest.mark.parametrize("n", [64, 256])
+def test_speckle_that_stands_still_is_seldom_taken_for_looks(n):
+    batch = sc.fit_pareto(abs(S(P, (n, 200), rng=0, doppler_width=0.001)))
+    assert np.mean(batch.model.looks > 1) < np.mean(batch.status == "ambiguous-looks") / 2
+
+
+def test_a_drifting_power_does_not_hide_the_looks_of_a_long_record():
+    x = sc.Rayleigh(looks=16).rvs(20_000, rng=0) * np.geomspace(1, 1.6, 20_000)
+    assert sc.fit_pareto(x).model.looks > 8
 
 
 def test_the_k_law_says_when_its_shape_and_looks_could_be_swapped():

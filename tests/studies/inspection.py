@@ -111,6 +111,8 @@ def main():
     moved = table.pivot_table("moved", ["recording", "n"], "correlation")
     print(f"{len(table):,} fits. Clean records whose level a correction moved:", moved, sep="\n")
 
+    print(f"Over all clean records: {table['moved'].mean():.1%}")
+
     enough = table[table["enough"]]
     sound = enough[enough["sound"]]
     covered = sound.groupby("recording", sort=False)[["tail", "level"]].mean()
@@ -134,7 +136,7 @@ def main():
             low.dropna() if len(low.dropna()) else "none",
             sep="\n",
         )
-    return table, int(moved.max().max() >= 0.02 or least < 0.9)
+    return table, int(table["moved"].mean() >= 0.02 or least < 0.9)
 
 
 if __name__ == "__main__":

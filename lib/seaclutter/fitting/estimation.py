@@ -73,20 +73,17 @@ def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Optio
         estimator = estimator if looks == 1 else extended
         return checked(record, estimator, estimator(record))
     single = estimator(record)
-    chosen, several = more_looks(single, record)
+    chosen, several, ambiguous = more_looks(single, record)
+    if np.count_nonzero(ambiguous):
+        single = single._replace(status=np.where(ambiguous, "ambiguous-looks", single.status))
     if several is None:
         return checked(record, estimator, single, sought=True)
     several = options.settle(several) if options.settle else several
     if chosen.all():
         return checked(record, extended, several)
-    parts: list[tuple[Any, Fit[LawT] | SampleError]] = [
-        (
-            np.flatnonzero(~chosen),
-            checked(record[~chosen], estimator, estimate_of(single, ~chosen), sought=True),
-        ),
-        (np.flatnonzero(chosen), checked(record[chosen], extended, several)),
-    ]
-    return merged(parts, record)
+    one = checked(record[~chosen], estimator, estimate_of(single, ~chosen), sought=True)
+    more = checked(record[chosen], extended, several)
+    return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
 
 
 def _with_looks(
@@ -108,7 +105,8 @@ def _checked(
     if loglik is None:
         loglik = record_log_likelihood(model, record)
     if checks != "none" and np.count_nonzero(fault := check(record, model, checks == "bulk")):
-        sound = np.isin(status, ("ok", "rayleigh-limit", "ambiguous-looks"))
+        sound = np.isin(status, ("ok", "rayleigh-limit"))
+        sound |= (status == "ambiguous-looks") & (not sought)  # else the looks explain the misfit
         status = np.where(sound & (fault != ""), fault, status)
     n: Any = record.n
     if record.values.ndim == 1:

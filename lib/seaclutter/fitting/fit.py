@@ -27,7 +27,7 @@ REASONS = {
     "too-correlated": "the law is far from the samples, and too few are independent to say why",
     "coarse-steps": "the ADC steps are too coarse for this fit",
     "multi-look": "the samples are averages of several looks, to which this method does not apply",
-    "ambiguous-looks": "the K law is the same with its shape and looks swapped; give the looks",
+    "ambiguous-looks": "the samples may have several looks, but cannot settle how many; give them",
     "out-of-range": "the samples lie outside this method's range, so its estimate is wrong",
     "not-converged": "the search for the maximum did not end",
 }
@@ -179,7 +179,7 @@ class Fit(Generic[LawT]):
         if record and self.estimator:
             readings.append((rows, refit(record, self.estimator(record))))
         if self.single_look:
-            rows, several = more_looks(self.single_look, self.record, PERHAPS)
+            rows, several, _ = more_looks(self.single_look, self.record, PERHAPS)
             if several:
                 readings.append(
                     (rows, refit(self.record[rows] if rows.ndim else self.record, several))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .record import Record
 from .samples import rows_of, thinned
 
 MOST_LOOKS = 1000.0
+SHORTEST, LONGEST_FROZEN = 100, 2048  # samples
 # Deviations, counted in independent samples, by which several looks fit better than one.
 CLEARLY, PERHAPS = 3.5, 1.0
 
@@ -52,45 +53,66 @@ def _refitted(own: Parameterisation[Any], record: Record, looks: float | None) -
     return most_likely(build, record.summary(), starts, found.bounds[:-1], **found.fixed)
 
 
-def more_looks(
-    single: Estimate[Any], record: Record, deviations: float = CLEARLY
-) -> tuple[Any, Estimate[Any] | None]:
-    """Which records show several looks, and the estimate for those."""
+class Looks(NamedTuple):
+    """Which records show several looks, their estimate, and which others might have several."""
+
+    chosen: Any
+    estimate: Estimate[Any] | None = None
+    ambiguous: Any = False
+
+
+def more_looks(single: Estimate[Any], record: Record, deviations: float = CLEARLY) -> Looks:
+    """Try several looks on the records that a score test picks out."""
     score = single.looks_score
-    chosen = np.full(record.values.shape[:-1], not record.from_iq)
-    chosen &= score is None or score > 0.7 * deviations
-    if chosen.any():  # only a very spiky texture keeps several looks from raising the hazard rate
-        chosen = np.array(
-            chosen & ((_hazard_rise(record) > 0) | (getattr(single.model, "tail", 1) > 0.7))
-        )
-    if not chosen.any():
-        return chosen, None
-    record, single = _rows(record, single, chosen)
-    if score is None:
-        found = single.parameterisation
-        likely = np.array(score_test(found, _wider(found), record.summary()) > 0.7 * deviations)
-        chosen[chosen] = likely
-        if not chosen.any():
-            return chosen, None
-        record, single = _rows(record, single, likely)
+    tried = np.full(record.values.shape[:-1], not record.from_iq)
+    tried &= score is None or score > 0.7 * deviations
+    if tried.any():  # only a very spiky texture keeps several looks from raising the hazard rate
+        tried &= (_hazard_rise(record) > 0) | (getattr(single.model, "tail", 1) > 0.7)
+    if tried.any() and score is None:
+        part, found = _rows(record, single, tried)
+        own = found.parameterisation
+        tried[tried] = score_test(own, _wider(own), part.summary()) > 0.7 * deviations
+    if not tried.any():
+        return Looks(tried)
+    record, single = _rows(record, single, tried)
     several = with_looks(single, record, None)
+    better = _fits_better(several, single, record, deviations)
+    doubtful = better & (deviations == CLEARLY) & _speckle_may_be_frozen(record)
+    chosen, ambiguous = tried.copy(), tried.copy()
+    chosen[tried], ambiguous[tried] = better & ~doubtful, doubtful
+    if not chosen.any():
+        return Looks(chosen, None, ambiguous)
+    return Looks(chosen, _rows(record, several, better & ~doubtful)[1], ambiguous)
+
+
+def _fits_better(
+    several: Estimate[Any], single: Estimate[Any], record: Record, deviations: float
+) -> Any:
+    """Whether several looks gain that many deviations, and mimic nothing else."""
     few = np.sqrt(thinned(record.values, 1 << 14)).T
     with np.errstate(all="ignore"):
         gains = np.nan_to_num(several.model.logpdf(few) - single.model.logpdf(few)).clip(-50, 50)
     time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
-    time = np.where(np.isinf(correlation_time(np.log(few.T))), np.inf, time)
     # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
     least: Any = 1.8 if deviations == CLEARLY else 1.2
     if record.coarse and deviations == CLEARLY:  # and among many zeros, a cut can mimic several
-        least = np.where(
-            record.cells(record.probe[..., record.probe.shape[-1] // 20])[0], least, np.inf
-        )
-    clear = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > least)
-    clear &= 2 * (several.loglik - single.loglik) > deviations**2 * time
-    chosen[chosen] = clear
-    if not chosen.any():
-        return chosen, None
-    return chosen, several if record.values.ndim == 1 else estimate_of(several, clear)
+        weak = record.probe[..., record.probe.shape[-1] // 20]
+        least = np.where(record.cells(weak)[0], least, np.inf)
+    real = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > least)
+    return real & (2 * (several.loglik - single.loglik) > deviations**2 * time)
+
+
+def _speckle_may_be_frozen(record: Record) -> Any:
+    """Whether a record may lie within a few coherence times, where one look is as steady as many.
+
+    A short one then drifts smoothly. A very short one need not show even that.
+    """
+    if not SHORTEST <= record.n <= LONGEST_FROZEN:
+        return np.bool_(record.n < SHORTEST)
+    logs = np.log(record.values[..., : record.n // 16 * 16])
+    means = logs.reshape(*logs.shape[:-1], 16, -1).mean(axis=-1)
+    # Von Neumann's ratio, which is 2 ± 0.5 for independent blocks.
+    return (np.diff(means) ** 2).mean(axis=-1) < 0.9 * means.var(axis=-1, ddof=1)
 
 
 def _hazard_rise(record: Record, surely: bool = False) -> Any:

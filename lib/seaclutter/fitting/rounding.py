@@ -145,6 +145,12 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
     middles, widest = np.arange(-4.5, 5), 10 + 4 * np.quantile(abs(levels), 0.9)
 
     def loglik(edges: Array, narrowest: float) -> float:
+        # A median is only good to a step or so, which a spike at zero would not forgive.
+        return max(
+            about(each, edges, narrowest) for each in np.unique([centre, 0 * centre], axis=0)
+        )
+
+    def about(centre: Array, edges: Array, narrowest: float) -> float:
         sigmas = np.geomspace(0.15, widest, 48)
         sigmas = sigmas[sigmas >= narrowest]
         scores = (edges[:, None] - centre[:, None, None]) / sigmas

@@ -76,15 +76,14 @@ def by_method(
         if abs(law.tail - likeliest.model.tail) > 1e-3:  # of several roots, Eq. 13 picks one
             law = likeliest.model
 
-    if looks is None and (
-        _looks_of_weakest(record, 0.8) > 1
-        if method == "bipercentile"
-        else more_looks(likeliest, record)[0]
-    ):
-        fault = "multi-look"
+    if looks is None and method == "bipercentile":
+        fault = "multi-look" if _looks_of_weakest(record, 0.8) > 1 else fault
+    elif looks is None:
+        found = more_looks(likeliest, record)
+        fault = "multi-look" if found.chosen else "ambiguous-looks" if found.ambiguous else fault
     # A moment that does not exist still has a sample value, and gives a believable shape just
     # inside the range. Only an estimator without a range can tell.
-    elif lowest * likeliest.model.tail >= 1:
+    if lowest * likeliest.model.tail >= 1:
         fault = fault or "out-of-range"
     is_maximum = method in ("mle", "score")
     return Estimate(law, fault or status_of(law, converged), None, _around(law, is_maximum))
@@ -109,7 +108,7 @@ def _looks_of_weakest(record: Record, share: float) -> Any:
     usable = (
         np.count_nonzero((record.values > record.floor) & (record.values < record.ceiling)) > 32
     )
-    several = more_looks(maximum_likelihood(record), record)[1] if usable else None
+    several = more_looks(maximum_likelihood(record), record).estimate if usable else None
     return several.model.looks if several else 1.0
 
 
