@@ -57,7 +57,7 @@ def pareto_rows(rng):
     for name, x in clutter(pareto, (256, 10_000), rng).items():
         ours, some = timed(partial(sc.fit_pareto, x)), x[:, :400]
         peer = timed(lambda some=some: sc.Pareto.stack([lomax(cell**2) for cell in some.T]))
-        model = sc.Pareto.from_tail(ours.result.model.tail[:400], ours.result.model.power[:400])
+        model = sc.Pareto.stack([ours.result[i].model for i in range(400)])
         accuracy = loglik_lead(some, model, peer.result)
         loop = peer._replace(seconds=25 * peer.seconds)
         yield Row(
