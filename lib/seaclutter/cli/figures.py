@@ -109,7 +109,7 @@ def run(args: argparse.Namespace) -> int:
                 "than the paper. To judge at these settings from now on, add --adopt."
             )
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
-    if data is None and any("data" in defaults(job.notebook) for job in wanted):
+    if data is None and any({"data", "output"} <= defaults(job.notebook).keys() for job in wanted):
         print(
             "A study needs whole recordings, so it ran on simulated clutter: see `seaclutter data`."
         )
