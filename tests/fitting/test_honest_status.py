@@ -115,6 +115,13 @@ def test_cut_not_rounded(x):
     assert fit.model.a == pytest.approx(2.5, abs=0.2)
 
 
+@pytest.mark.parametrize(("reading", "offset"), [(np.floor, -0.5), (np.round, 0)])
+def test_every_sample_of_a_long_record_tells_a_cut_from_rounding(reading, offset):
+    law = sc.Pareto(2.5, 0.3)
+    fit = sc.fit_pareto(reading(100 * law.rvs(4_000_000, rng=1) / law.isf(0.5)))
+    assert fit.health.offset == offset and covers(fit, "a", 2.5)
+
+
 @pytest.mark.parametrize("gain", [1, 2, 3, 6])
 @pytest.mark.parametrize("share", [0.05, 0.2])
 def test_padding_scattered_among_true_zeros_is_left_out_or_the_steps_are_named(gain, share):

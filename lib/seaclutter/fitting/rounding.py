@@ -15,10 +15,10 @@ from .newton import minimise
 from .record import Record
 from .samples import (
     Samples,
+    chunks,
     count,
     from_intensity,
     lift_zeros,
-    shift,
     thinned,
     to_intensity,
     unlifted,
@@ -37,7 +37,8 @@ def is_rounded_down(z: Array, kind: str, step: Any) -> Any:
     least = 0.2 if kind == "amplitude" else 0.7
     found = np.array((step > 0) & (zeros >= 3) & (zeros > least * (up_to_one - zeros)))
     if found.any():
-        found[found] = lead_of_cut(thinned(z, MOST)[found], kind, step[found]) > DECISIVE
+        rows = z[None] if z.ndim == 1 else z[found]  # a long record has no room for a copy
+        found[found] = lead_of_cut(rows, kind, step[found]) > DECISIVE
     return found
 
 
@@ -52,15 +53,18 @@ def other_rounding(record: Record) -> tuple[Any, Record | None]:
     if unsettled.any():
         part = record[True if single else unsettled]
         step = part.health.step + np.zeros(len(part.values))
-        as_recorded = shift(thinned(part.values, MOST).copy(), kind, np.real(part.health.offset))
-        unsettled[unsettled] = abs(lead_of_cut(as_recorded, kind, step)) < 2 * DECISIVE
+        lead = lead_of_cut(part.values, kind, step, np.real(part.health.offset))
+        unsettled[unsettled] = abs(lead) < 2 * DECISIVE
     if not unsettled.any():
         return False, None
     part = record if single else record[unsettled]
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
-    values = to_intensity(unlifted(from_intensity(part.values, kind), step[..., None]), kind)
-    lift_zeros(shift(values, kind, by), kind, step[..., None])
+    values = np.empty_like(part.values)
+    for span in chunks(record.n):
+        levels = unlifted(from_intensity(part.values[..., span], kind), step[..., None])
+        values[..., span] = to_intensity(levels + by[..., None], kind)
+    lift_zeros(values, kind, step[..., None])
     return unsettled, replace(part, values=values, **moved_rails(part, by), declared=True)
 
 
@@ -78,17 +82,23 @@ def moved_rails(record: Record, by: Any) -> dict[str, Any]:
     }
 
 
-def lead_of_cut(z: Array, kind: str, step: Array) -> Array:
-    """How much likelier recorded intensities (rows, n) are if cut than if rounded, in ln L.
+def lead_of_cut(z: Array, kind: str, step: Array, offset: Any = 0.0) -> Array:
+    """How much likelier intensities (rows, n) are if cut than if rounded, in ln L.
 
     The judge is Pareto's law or, if that earns its extra parameter, Burr's, whose free power of
     the intensity mimics the K law and several looks. The lead is discounted by the
-    misfit that remains, since then neither law is right.
+    misfit that remains, since then neither law is right. `offset` has been taken off already.
     """
-    levels = np.rint(np.minimum(from_intensity(z, kind) / step[:, None], LEVELS)).astype(int)
-    rows, n = z.shape
-    counts = np.bincount((levels + (LEVELS + 1) * np.arange(rows)[:, None]).ravel())
-    counts = np.pad(counts, (0, rows * (LEVELS + 1) - len(counts))).reshape(rows, -1)[:, :-1]
+    (rows, n), hold = z.shape, 0.0
+    counts = np.zeros((rows, LEVELS + 1), int)
+    for span in chunks(n):
+        recorded = from_intensity(z[:, span], kind) + np.reshape(offset, (-1, 1))
+        levels = np.rint(np.minimum(recorded / step[:, None], LEVELS)).astype(int)
+        cells = levels + (LEVELS + 1) * np.arange(rows)[:, None]
+        counts += np.bincount(cells.ravel(), minlength=counts.size).reshape(rows, -1)
+        hold += hold_time(levels) * levels.shape[1] / n
+    median = np.tile((counts.cumsum(axis=1) < n / 2).sum(axis=1) + 0.5, 2)[:, None]
+    counts = counts[:, :-1]
     used = (counts.cumsum(axis=1) - counts < 0.97 * n) | (np.arange(LEVELS) < 5)
     top = used.sum(axis=1)
     counts = np.tile((counts * used)[:, : top.max()], (2, 1))
@@ -96,7 +106,6 @@ def lead_of_cut(z: Array, kind: str, step: Array) -> Array:
         np.arange(top.max()) == np.tile(top, 2)[:, None] - 1
     )
     edges = np.arange(top.max()) + np.repeat([1.0, 0.5], rows)[:, None]  # cut, then rounded
-    median = np.tile(np.median(levels, axis=1) + 0.5, 2)[:, None]
     log_z = np.log(to_intensity(edges / median, kind))
 
     def cost(theta: Array, which: Any) -> Array:
@@ -113,7 +122,7 @@ def lead_of_cut(z: Array, kind: str, step: Array) -> Array:
     cut, rounded = np.minimum(pareto.fun, burr.fun + np.log(n) / 2).reshape(2, rows)
     table = np.column_stack([counts, beyond.sum(axis=1)])[:rows]
     deviance = 2 * (np.minimum(cut, rounded) + xlogy(table, table / n).sum(axis=1))
-    return (rounded - cut) / np.maximum(deviance / top, hold_time(levels))  # type: ignore[no-any-return]
+    return (rounded - cut) / np.maximum(deviance / top, hold)  # type: ignore[no-any-return]
 
 
 def is_cut_towards_zero(parts: Samples, step: Any, centre: Any) -> Any:
