@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
     from ..compendium import jobs, runner, stamps
     from ..compendium.files import write_whole
-    from ..compendium.parameters import defaults, paper_settings
+    from ..compendium.parameters import defaults, paper_settings, takes_recordings
     from ..compendium.recordings import MissingRecordingError
     from ..compendium.verdict_page import verdict_page
 
@@ -109,7 +109,7 @@ def run(args: argparse.Namespace) -> int:
                 "than the paper. To judge at these settings from now on, add --adopt."
             )
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
-    if data is None and any({"data", "output"} <= defaults(job.notebook).keys() for job in wanted):
+    if data is None and any(takes_recordings(job.notebook) for job in wanted):
         print(
             "A study needs whole recordings, so it ran on simulated clutter: see `seaclutter data`."
         )

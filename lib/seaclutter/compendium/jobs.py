@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .parameters import defaults, files_in, passable
+from .parameters import defaults, files_in, passable, takes_recordings
 from .places import MEASURED
 
 
@@ -99,7 +99,7 @@ def plan(
         if not in_place and executed == path.resolve():
             raise ValueError(f"{output} holds the notebooks themselves; choose another folder")
         jobs.append(Job(path, folder, executed, own))
-        if data is not None and {"data", "output"} <= names.keys():
+        if data is not None and takes_recordings(path):
             folder = folder.with_name(MEASURED)
             jobs.append(Job(path, folder, folder / path.name, own | {"data": str(data.resolve())}))
     return jobs

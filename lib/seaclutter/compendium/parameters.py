@@ -50,6 +50,11 @@ def passable(name: str, value: Any) -> Any:
         ) from None
 
 
+def takes_recordings(path: Path) -> bool:
+    """Whether a notebook is run a second time, on the folder of recordings."""
+    return {"data", "output"} <= defaults(path).keys()
+
+
 def paper_settings(path: Path) -> dict[str, Any]:
     """Each parameter's value in the metadata or, if that lacks it, in the parameters cell."""
     metadata = json.loads(path.read_bytes())["metadata"]
