@@ -40,9 +40,9 @@ book: $(HAS)-book ## Build the site, into build/book
 
 test: $(HAS)-test ## Run the unit tests, doctests and nbval
 	$(WITH_DATA) $(ONE_THREAD) $(BIN)/python -m pytest -n auto --dist loadscope --no-loadscope-reorder \
-		--nbval --nbval-current-env -m "not browser" lib tests notebooks
+		--nbval --nbval-current-env -m "not browser" lib toolkit tests notebooks
 
-lint: $(HAS)-test ## Run ruff on all code and strict mypy on lib (written for the pinned versions)
+lint: $(HAS)-test ## Run ruff on all code and strict mypy on the source (written for the pinned versions)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -44,6 +44,7 @@ dependencies:
   - ruff
   - scikit-learn
   - scipy>=1.15
+  - scipy-stubs
   - pysoundfile>=0.12
   - sphinx
   - tqdm>=4.66

@@ -15,7 +15,7 @@ from sphinx.cmd.build import build_main
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-FOLDERS = ["docs", "notebooks", "figures", "data", "lib", "tests"]
+FOLDERS = ["docs", "notebooks", "figures", "data", "lib", "toolkit", "tests"]
 LEFT_OUT = shutil.ignore_patterns(".*", "__pycache__", "radar", "sonar")
 
 

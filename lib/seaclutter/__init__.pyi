@@ -4,6 +4,8 @@ from .detection.curves import detection_curve as detection_curve
 from .detection.doppler import detect as detect
 from .detection.maps import fit_map as fit_map
 from .detection.pings import find_pings as find_pings
+from .detection.plots import plot_dwells as plot_dwells
+from .detection.plots import plot_map as plot_map
 from .detection.sea import characterise as characterise
 from .detection.sonar import envelope as envelope
 from .detection.sonar import matched_filter as matched_filter
@@ -11,13 +13,13 @@ from .detection.sonar import remove_decay as remove_decay
 from .detection.thresholds import threshold as threshold
 from .fitting.estimation import fit_with as fit_with
 from .fitting.fit import Fit as Fit
+from .fitting.mixture import fit_mixture as fit_mixture
+from .fitting.pareto import fit_pareto as fit_pareto
+from .fitting.stable import fit_stable as fit_stable
 from .goodness import ks_distance as ks_distance
-from .mixture.fitting import fit_mixture as fit_mixture
+from .law import Law as Law
 from .mixture.law import Mixture as Mixture
-from .pareto.fitting import fit_pareto as fit_pareto
 from .pareto.law import Pareto as Pareto
-from .plots.detection import plot_dwells as plot_dwells
-from .plots.detection import plot_map as plot_map
 from .reading import ReadError as ReadError
 from .reading import Recording as Recording
 from .reading import read as read
@@ -33,7 +35,6 @@ from .rivals.mixed import RayleighMixture as RayleighMixture
 from .simulate.clutter import simulate_clutter as simulate_clutter
 from .simulate.reverberation import Pulse as Pulse
 from .simulate.reverberation import simulate_reverberation as simulate_reverberation
-from .stable.fitting import fit_stable as fit_stable
 from .stable.law import Stable as Stable
 from .swarm import hpso as hpso
 from .swarm import pso as pso

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .fitting.inspection import Input, inspect
-from .fitting.law import Array
 from .fitting.record import Record
-from .fitting.samples import CHUNK, cell_edges, chunks, thinned, unlifted
-from .fitting.summary import run_lengths
+from .fitting.samples import cell_edges, unlifted
 from .histogram import HasCdf, Histogram
+from .law import Array
+from .points import CHUNK, chunks, run_lengths, thinned
 
 
 class Goodness(NamedTuple):

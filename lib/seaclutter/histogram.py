@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .fitting.comb import Comb, find_comb
-from .fitting.samples import finite_range
+from .checks import finite_range
+from .comb import Comb, find_comb
 
 
 class HasCdf(Protocol):

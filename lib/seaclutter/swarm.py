@@ -1,16 +1,52 @@
-"""Particle swarm optimisers (Yang and Li, 2023, Eqs. 16 to 22), many swarms at a time."""
+"""Particle swarm optimisers (Yang and Li, 2023, Eqs. 16 to 22), many swarms at a time.
+
+The costs that the paper gives them, Eqs. 19 and 23, are in `pareto.estimators`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from .fitting.law import Array, Rng
-from .fitting.samples import require_choice
+from .checks import require_choice
+from .law import Array, Indices, Rng
 
-Indices = NDArray[np.intp]
+Cost = Callable[[Array], ArrayLike]
+WALLS: dict[str, Callable[[Array], Array]] = {
+    "reflect": lambda x: 1 - abs(1 - abs(x)),
+    "clamp": lambda x: x.clip(0, 1),
+}
+
+
+def velocity(
+    v: Array, x: Array, p: Array, g: Array, omega: float, c1_r1: Array, c2_r2: Array
+) -> Array:
+    """Eq. 18: inertia, a pull to the particle's own best `p`, and one to the swarm's best `g`."""
+    return omega * v + (c1_r1 * (p - x) + c2_r2 * (g - x))
+
+
+def falling_inertia(progress: Array, first: float, last: float) -> Array:
+    """Eq. 20: ω, as `progress` = k / k_max goes from 0 to 1. It stays high for long."""
+    return first - (first - last) * progress**2
+
+
+def children(x: Array, v: Array, pc: float) -> tuple[Array, Array]:
+    """Eq. 21: the positions and velocities of the children of parents (dims, 2, pairs).
+
+    A child lies between its parents, and moves along their joint velocity at one parent's speed.
+    """
+    child_x = pc * x + (1 - pc) * x[:, ::-1]
+    joint = v.sum(axis=1, keepdims=True)
+    stretch = np.sqrt((v**2).sum(axis=0) / (joint**2).sum(axis=0))
+    # Opposite velocities give no direction, so those children keep their parents'.
+    return child_x, np.where(np.isfinite(stretch), joint * stretch, v)
+
+
+def falling_crossover(progress: Array, first: float, last: float) -> Array:
+    """Eq. 22: Pc, as `progress` goes from 0 to 1. It falls early."""
+    return (first - last) * (1 - progress) ** 2 + last
 
 
 @dataclass(frozen=True)
@@ -46,9 +82,9 @@ class Best:
     """
 
     x: Array
-    fun: Any
-    steps: Any
-    evaluations: Any
+    fun: Array
+    steps: Indices
+    evaluations: Indices
     history: History | None = None
 
 
@@ -68,7 +104,7 @@ class Settings(TypedDict, total=False):
 
 
 def pso(
-    cost: Callable[[Array], ArrayLike],
+    cost: Cost,
     bounds: ArrayLike,
     *,
     inertia: float | tuple[float, float] = 0.4,
@@ -88,8 +124,9 @@ def pso(
     return hpso(cost, bounds, inertia=inertia, stall=stall, pool=0.0, **settings)
 
 
+@np.errstate(all="ignore")
 def hpso(
-    cost: Callable[[Array], ArrayLike],
+    cost: Cost,
     bounds: ArrayLike,
     *,
     particles: int = 20,
@@ -158,72 +195,79 @@ def hpso(
             raise ValueError(f"{name} must be at least 1, not {count}")
     if steps < 0 or not (0 <= pool <= 1 and 0 < speed <= 1):
         raise ValueError("need steps ≥ 0, a pool from 0 to 1, and a speed above 0 and at most 1")
-    require_choice("walls", walls, ("reflect", "clamp"))
+    require_choice("walls", walls, WALLS)
     require_choice("draws", draws, ("coordinate", "particle"))
     require_choice("replace", replace, ("parents", "worst"))
+
     low, width = _box(bounds, swarms)
     generator = np.random.default_rng(rng)
     progress = np.arange(1, steps + 1) / max(steps, 1)
-    (omega_first, omega_last), (pc_first, pc_last) = np.resize(inertia, 2), np.resize(crossover, 2)
-    omega = omega_first - (omega_first - omega_last) * progress**2  # Eq. 20
-    pc = (pc_first - pc_last) * (1 - progress) ** 2 + pc_last  # Eq. 22
+    omega = falling_inertia(progress, *np.resize(inertia, 2))
+    pc = falling_crossover(progress, *np.resize(crossover, 2))
     pairs = round(pool * particles) // 2
+    outer = slice(None) if swarms else 0  # a lone swarm has no axis of swarms
+
+    def in_box(x: Array) -> Array:
+        return (low + width * x).transpose(1, 2, 0)[outer]
 
     # The swarm lives in the unit box, dims first: NumPy is slow along a short last axis.
     shape = (len(low), swarms or 1, particles)
-    which = slice(None) if swarms else 0
-    x = generator.random(shape)
+    x = generator.random(shape)  # Eq. 16
     v = generator.uniform(-speed, speed, shape)
-    own_x, own_fun = x.copy(), np.full(shape[1:], np.inf)
-    first_particle = np.arange(shape[1]) * particles
-    stopped_at, running = np.full(shape[1], steps), np.ones((shape[1], 1), bool)
-    record, improved_at = np.full(shape[1], np.inf), np.zeros(shape[1], int)
-    r1, r2 = r = np.empty((2, *(shape if draws == "coordinate" else shape[1:])))
-    trail = []
+    memory, trail = _Memory(x, steps, stall), []
+    for step in range(steps + 1):
+        positions = in_box(x)
+        fun = _evaluate(cost, positions).reshape(shape[1:])
+        memory.update(x, fun, step)
+        if history:
+            trail.append((positions, in_box(memory.g)[..., 0, :], memory.g_fun[outer]))
+        if step >= memory.last_step.max():
+            break
+        if step and pairs:
+            parents, places = _select(fun, pairs, replace, generator)
+            _breed(x, v, parents, places, pc[step - 1], generator)
+        r1, r2 = generator.random((2, *(shape if draws == "coordinate" else shape[1:])))
+        v = velocity(v, x, memory.p, memory.g, omega[step], c1 * r1, c2 * r2).clip(-speed, speed)
+        x = WALLS[walls](x + v)
 
-    with np.errstate(all="ignore"):
-        for step in range(steps + 1):
-            positions = (low + width * x).transpose(1, 2, 0)[which]
-            fun = np.asarray(cost(positions))
-            if fun.shape != positions.shape[:-1]:
-                raise ValueError(
-                    f"cost must map shape {positions.shape} to {positions.shape[:-1]}, "
-                    f"one value per particle, but returned {fun.shape}"
-                )
-            better = (fun < own_fun) & running
-            np.copyto(own_fun, fun, where=better)
-            own_x = np.where(better, x, own_x)
-            leader = first_particle + own_fun.argmin(axis=1)
-            best_x = own_x.reshape(len(low), -1).take(leader, axis=1)[..., None]
-            best_fun = own_fun.take(leader)
-            if history:
-                trail.append((positions, (low + width * best_x)[..., 0].T[which], best_fun[which]))
-            if stall:
-                improved_at[best_fun < record] = step
-                record = best_fun
-                stopped_at[improved_at == step - stall] = step
-                running = (stopped_at > step)[:, None]
-            if step == steps or (stall and not running.any()):
-                break
-
-            if step and pairs:
-                parents, places = _select(fun.reshape(shape[1:]), pairs, replace, generator)
-                _breed(x, v, parents, places, pc[step - 1], generator)
-            generator.random(out=r)
-            v *= omega[step]  # Eq. 18
-            v += c1 * r1 * (own_x - x) + c2 * r2 * (best_x - x)
-            np.minimum(np.maximum(v, -speed, out=v), speed, out=v)
-            x = 1 - abs(1 - abs(x + v)) if walls == "reflect" else (x + v).clip(0, 1)
-
-    if not (best_fun < np.inf).all():
+    if not np.all(memory.g_fun < np.inf):
         raise ValueError("no finite cost was found anywhere within the bounds")
-    return Best(
-        (low + width * best_x)[..., 0].T[which],
-        best_fun[which],
-        stopped_at[which],
-        particles * (stopped_at[which] + 1),
-        History(*map(np.array, zip(*trail, strict=True))) if history else None,
-    )
+    taken = memory.last_step[outer]
+    path = History(*map(np.array, zip(*trail, strict=True))) if history else None
+    best_x = in_box(memory.g)[..., 0, :]
+    return Best(best_x, memory.g_fun[outer], taken, particles * (taken + 1), path)
+
+
+class _Memory:
+    """Eq. 17: each particle's best position `p`, each swarm's `g`, and when each swarm stops."""
+
+    def __init__(self, x: Array, steps: int, stall: int | None) -> None:
+        _, swarms, particles = x.shape
+        self.p, self.p_fun = x.copy(), np.full((swarms, particles), np.inf)
+        self.g, self.g_fun = x[..., :1], np.full(swarms, np.inf)
+        self.steps, self.stall = steps, stall or steps
+        self.last_step = np.full(swarms, min(steps, self.stall))
+        self._first_particles = np.arange(swarms) * particles
+
+    def update(self, x: Array, fun: Array, step: int) -> None:
+        better = (fun < self.p_fun) & (step <= self.last_step)[:, None]
+        self.p = np.where(better, x, self.p)
+        self.p_fun = np.where(better, fun, self.p_fun)
+        leader = self._first_particles + self.p_fun.argmin(axis=1)
+        g_fun = self.p_fun.take(leader)
+        self.last_step[g_fun < self.g_fun] = min(step + self.stall, self.steps)
+        self.g = self.p.reshape(len(x), -1).take(leader, axis=1)[..., None]
+        self.g_fun = g_fun
+
+
+def _evaluate(cost: Cost, positions: Array) -> Array:
+    fun = np.asarray(cost(positions))
+    if fun.shape != positions.shape[:-1]:
+        raise ValueError(
+            f"cost must map shape {positions.shape} to {positions.shape[:-1]}, "
+            f"one value per particle, but returned {fun.shape}"
+        )
+    return fun
 
 
 def _box(bounds: ArrayLike, swarms: int | None) -> tuple[Array, Array]:
@@ -260,13 +304,8 @@ def _select(
 def _breed(
     x: Array, v: Array, parents: Indices, places: Indices, pc: float, generator: np.random.Generator
 ) -> None:
-    """Let each pair of `parents` breed with chance `pc`; its children take `places` (Eq. 21)."""
+    """Let each pair of `parents` breed with chance `pc`; its children take `places`."""
     breeds = generator.random(len(parents)) < pc
     parents, places = parents[breeds].T, places[breeds].T
     x, v = x.reshape(len(x), -1), v.reshape(len(v), -1)
-    parent_x, parent_v = x.take(parents, axis=1), v.take(parents, axis=1)
-    x[:, places] = pc * parent_x + (1 - pc) * parent_x[:, ::-1]
-    joint = parent_v.sum(axis=1, keepdims=True)
-    stretch = np.sqrt((parent_v**2).sum(axis=0) / (joint**2).sum(axis=0))
-    # Opposite velocities give no direction, so those children keep their parents'.
-    v[:, places] = np.where(np.isfinite(stretch), joint * stretch, parent_v)
+    x[:, places], v[:, places] = children(x.take(parents, axis=1), v.take(parents, axis=1), pc)

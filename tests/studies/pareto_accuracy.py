@@ -5,8 +5,8 @@ import sys
 import numpy as np
 
 import seaclutter as sc
+from seaclutter.fitting.pareto_methods import CLOSED_FORMS, METHODS
 from seaclutter.pareto.law import cramer_rao
-from seaclutter.pareto.methods import CLOSED_FORMS, METHODS
 
 N, RUNS, SWARM_RUNS = 50_000, 1000, 60
 SHAPES = (0.1, 0.3, 1, 2.5, 5, 10)

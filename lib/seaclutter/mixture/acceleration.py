@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..fitting.law import Array
+from ..law import Array
 from .em import Problem, expect, iterate, moved, plain_step
 
 # Turns powers of z into the derivatives of a component's density, over that density. Rows 0 to 2

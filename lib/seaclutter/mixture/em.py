@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, softmax
 
-from ..fitting.law import Array
 from ..fitting.summary import Summary
+from ..law import Array
 
 LOG_ROOT_TWO_PI = float(0.5 * np.log(2 * np.pi))
 # Shares below exp(-200) count for nothing, and subnormal numbers are slow.

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..fitting.comb import Comb
-from ..fitting.law import Array
-from ..fitting.samples import SampleError
-from ..fitting.summary import Summary, condense, run_lengths
+from ..checks import SampleError
+from ..comb import Comb
+from ..fitting.summary import Summary
+from ..law import Array
+from ..points import condense, run_lengths
 from .em import Problem
 
 # About how many points the search for starts works on, for up to 50,000 samples.

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from ..fitting.law import Array, Law, Rng, Size, draw_shape, log_complement
-from ..fitting.newton import find_roots
-from ..fitting.samples import chunks
+from ..law import Array, Law, Rng, Size, draw_shape
+from ..newton import Which, find_roots
+from ..numerics import Mask, log_complement
+from ..points import chunks
 from .em import LOG_ROOT_TWO_PI, e_step
 
 # Values taken at a time, so that the terms of every component stay in the cache.
@@ -149,7 +150,7 @@ def _upper_quantile(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
     own = mu + sigma * z
     low, high = own.min(axis=0), own.max(axis=0)
 
-    def look(x: Array, which: Any) -> tuple[Array, Array, Any]:
+    def look(x: Array, which: Which) -> tuple[Array, Array, Mask]:
         weights, widths = w[:, which], sigma[:, which]
         scores = (x - mu[:, which]) / widths
         score = -ndtri((weights * ndtr(-scores)).sum(axis=0))
@@ -157,7 +158,7 @@ def _upper_quantile(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
         miss = z[which] - score
         return miss, miss / slope, abs(miss) < 1e-13
 
-    return find_roots(look, (low + high) / 2, low, high)
+    return np.where(low < high, find_roots(look, (low + high) / 2, low, high), low)
 
 
 def _log_above(w: Array, z: Array) -> Array:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..fitting.law import Array
-from ..fitting.samples import require_choice
+from ..checks import require_choice
+from ..law import Array
 from .law import Mixture
 
 RULES = ("auto", "aic", "bic", "parsimony")

@@ -6,8 +6,8 @@ from statistics import median
 
 import numpy as np
 
-from ..fitting.law import Array
 from ..histogram import Histogram
+from ..law import Array
 from .law import Mixture
 
 SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16

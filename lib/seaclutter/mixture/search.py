@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..fitting.law import Array
+from ..law import Array
 from .acceleration import Result, accelerated_em
 from .em import Problem, expect, iterate, moved
 from .law import Mixture

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..fitting.comb import find_comb
+from ..comb import find_comb
 from ..fitting.inspection import signed_record
-from ..fitting.law import Array
 from ..fitting.likelihood import log_likelihood
 from ..fitting.samples import time_last
+from ..law import Array
 from .acceleration import accelerated_em
 from .em import iterate
 from .floors import problems

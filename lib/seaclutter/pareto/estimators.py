@@ -1,19 +1,26 @@
 """The radar paper's estimators, each a plain function of the intensities z = x², shape (..., n).
 
-They check nothing, and give their raw estimate even outside their range. `fit_pareto` adds the
-inspection, the statuses and the intervals.
+Those named `by_...` refuse invalid samples, and otherwise take them as they are: they give their
+raw estimate even outside their range.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import digamma, gamma, poch
 
-from ..fitting.law import Array
-from .law import Pareto
+from ..newton import minimise
+from ..numerics import Array, Indices
+from ..points import thinned
+from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
+from .likelihood import LIGHTEST, intensities
+from .likelihood import by_likelihood as by_likelihood
 
-LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
+_HALVINGS = 45  # of a bracket, which leave 1e-12 of it
+_LEAST_EXCESS = 1e-12  # over Rayleigh's statistic; samples with less get the Rayleigh limit
 
 Misfit = Callable[[Pareto], Array]
 """Maps trial laws (..., m) to what a swarm minimises, for records (..., n)."""
@@ -39,43 +46,60 @@ class Equation(NamedTuple):
     def solve(self, centre: Array | float = 1.0, reach: Array | float = 16.0) -> Pareto:
         """Bisect a falling residual, between `lowest` + `centre` × exp(∓`reach`)."""
         log_excess = np.log(centre)[..., None]
-        for halving in range(1, 46):
+        for halving in range(1, _HALVINGS + 1):
             above = self.residual(self.lowest + np.exp(log_excess)) > 0
             log_excess = log_excess + np.where(above, reach, -reach) / 2**halving
         return self.law(self.lowest + np.exp(log_excess[..., 0]))
 
 
-def by_moments(z: Array) -> Pareto:
+def by_moments(z: ArrayLike) -> Pareto:
     """The 2nd and 4th moments of amplitude (Eq. 8); sound for a > 2."""
+    z = intensities(z)
     m2, m4 = z.mean(axis=-1), np.vecdot(z, z) / z.shape[-1]
-    a = 2 + 2 / np.maximum(m4 / m2**2 - 2, 1e-12)
-    return _law(a, b=1 / (m2 * (a - 1)))
+    a = 2 + 2 / np.maximum(m4 / m2**2 - 2, _LEAST_EXCESS)
+    return law_of(a, b=1 / (m2 * (a - 1)))
 
 
-def by_zlogz(z: Array) -> Pareto:
+def by_zlogz(z: ArrayLike) -> Pareto:
     """The first-order logarithmic moment (Eq. 12); sound for a > 1."""
-    statistic, law = _log_moments(z, r=1)
-    return law(1 + 1 / np.maximum(statistic - 1, 1e-12))
+    statistic, law = _log_moments(intensities(z), r=1)
+    return law(1 + 1 / np.maximum(statistic - 1, _LEAST_EXCESS))
 
 
-def by_fractional_moments(z: Array) -> Pareto:
+def by_fractional_moments(z: ArrayLike) -> Pareto:
     """Moments of order 0.5 and 1 (Eq. 9); sound for a > 0.5."""
-    return f1(z).solve()
+    return f1(intensities(z)).solve()
 
 
-def by_fractional_zlogz(z: Array) -> Pareto:
+def by_fractional_zlogz(z: ArrayLike) -> Pareto:
     """The logarithmic moment of order 0.25 (Eq. 11); sound for a > 0.25."""
-    return f2(z).solve()
+    return f2(intensities(z)).solve()
 
 
-def by_score(z: Array, shares: Array | None = None) -> Pareto:
+def by_score(z: ArrayLike, shares: Array | None = None) -> Pareto:
     """Maximum likelihood, as the root of the likelihood equation (Eq. 15).
 
     f3 also vanishes at b = 0, so the bracket starts just above that. Where it holds no root, the
     samples are at the Rayleigh limit. `shares` is as for `f3`.
     """
-    low, high = 1e-7 / z.mean(axis=-1), 1e3 / z.min(axis=-1)
+    z = intensities(z)
+    low = 0.1 / (LIGHTEST * z.mean(axis=-1))
+    high = 1e3 / z.min(axis=-1)  # every bz is then large, where the likelihood only falls
     return f3(z, shares).solve(np.sqrt(low * high), np.log(high / low)[..., None] / 2)
+
+
+def by_histogram(z: ArrayLike) -> Pareto:
+    """The law of least `histogram_misfit` (Eq. 23), found by Newton's method and not by a swarm."""
+    z = intensities(z)
+    rows = z.reshape(-1, z.shape[-1])
+    edges, cdf, width = _histogram(rows)
+
+    def cost(theta: Array, some: Indices) -> Array:
+        trials = from_spikiness(*theta.T)
+        return z.shape[-1] * _misfit(edges[some], cdf[some], width[some], trials).T
+
+    start = to_spikiness(by_likelihood(thinned(rows, 1024))).T
+    return from_spikiness(*minimise(cost, start, SPIKINESS_BOUNDS).x.T.reshape(2, *z.shape[:-1]))
 
 
 def f1(z: Array) -> Equation:
@@ -86,7 +110,7 @@ def f1(z: Array) -> Equation:
     return Equation(
         lambda a: poch(a - 0.25, 0.25) / poch(a - 0.5, 0.25) - ratio,
         # Eq. 9 as printed lacks this square, which Eq. 7 requires.
-        lambda a: _law(a, b=(gamma(1.5) / (m1 * poch(a - 0.5, 0.5))) ** 2),
+        lambda a: law_of(a, b=(gamma(1.5) / (m1 * poch(a - 0.5, 0.5))) ** 2),
         lowest=0.5,
     )
 
@@ -106,7 +130,7 @@ def f3(z: Array, shares: Array | None = None) -> Equation:
         return _mean(np.log1p, b, z, shares) * (1 - u) - u
 
     def law(b: Array) -> Pareto:
-        return _law(1 / _mean(np.log1p, np.asarray(b)[..., None], z, shares)[..., 0], b)  # Eq. 14
+        return law_of(1 / _mean(np.log1p, np.asarray(b)[..., None], z, shares)[..., 0], b)  # Eq. 14
 
     return Equation(residual, law, lowest=0.0)
 
@@ -117,7 +141,7 @@ def likelihood_misfit(z: Array, shares: Array | None = None) -> Misfit:
     def misfit(law: Pareto) -> Array:
         a = 1 / np.maximum(law.tail, 1e-100)
         b = 1 / (a * law.power)
-        return (a + 1) * _mean(np.log1p, b, z, shares) - np.log(a * b)  # type: ignore[no-any-return]
+        return np.asarray((a + 1) * _mean(np.log1p, b, z, shares) - np.log(a * b))
 
     return misfit
 
@@ -129,6 +153,20 @@ def histogram_misfit(z: Array, bins: int = 100, reach: float = 10.0) -> Misfit:
     medians, and `bins` equal bins span up to `reach` of them: bins out to the largest sample
     would put a spiky record into one. Densities are bin averages; the CDF is taken at the edges.
     """
+    return partial(_misfit, *_histogram(z, bins, reach))
+
+
+def _misfit(edges: Array, cdf: Array, width: Array, law: Pareto) -> Array:
+    trials = Pareto.unchecked(tail=law.tail[..., None], power=law.power[..., None])
+    error = trials.cdf(edges) - cdf
+    in_bins = np.diff(error)
+    of_pdf: Array = (error[..., 0] ** 2 + np.vecdot(in_bins, in_bins)) / width**2
+    of_cdf: Array = np.vecdot(error, error)
+    return 0.8 * of_pdf + 0.2 * of_cdf  # the paper's weights
+
+
+def _histogram(z: Array, bins: int = 100, reach: float = 10.0) -> tuple[Array, Array, Array]:
+    """The bins' upper edges and the CDF there, both (..., 1, bins), and their width in medians."""
     n = z.shape[-1]
     # Neither the median nor the top is itself a sample, whose bin rounding would then decide.
     halves = np.partition(z, n // 2, axis=-1)
@@ -141,34 +179,11 @@ def histogram_misfit(z: Array, bins: int = 100, reach: float = 10.0) -> Misfit:
         cdf[index] = counts[:bins].cumsum() / n
     width = span / bins
     edges = (np.sqrt(median) * width * np.arange(1, bins + 1))[..., None, :]
-
-    def misfit(law: Pareto) -> Array:
-        trials = Pareto.unchecked(tail=law.tail[..., None], power=law.power[..., None])
-        error = trials.cdf(edges) - cdf
-        in_bins = np.diff(error)
-        of_pdf = (error[..., 0] ** 2 + np.vecdot(in_bins, in_bins)) / width**2
-        return 0.8 * of_pdf + 0.2 * np.vecdot(error, error)  # type: ignore[no-any-return]
-
-    return misfit
+    return edges, cdf, width
 
 
-def two_quantiles(z: Array, shares: tuple[float, float] = (0.3, 0.8)) -> Equation:
-    """Not in the paper: match two quantiles, which a few targets can shift only a little."""
-    lower, upper = np.quantile(z, shares, axis=-1)
-    near, far = -np.log1p(-np.array(shares))
-    spread = np.log(upper / lower)[..., None]
-
-    def log_expm1(y: Array) -> Array:
-        return y + np.log(-np.expm1(-y))
-
-    return Equation(
-        lambda a: log_expm1(far / a) - log_expm1(near / a) - spread,
-        lambda a: _law(a, b=np.expm1(near / a) / lower),
-        lowest=0.0,
-    )
-
-
-def _law(a: Array, b: Array) -> Pareto:
+def law_of(a: Array, b: Array) -> Pareto:
+    """The law with this a and b, which may be out of range; a huge a is the Rayleigh limit."""
     return Pareto.unchecked(tail=np.where(a > LIGHTEST, 0.0, 1 / a)[()], power=1 / (a * b))
 
 
@@ -179,7 +194,7 @@ def _log_moments(z: Array, r: float) -> tuple[Array, Callable[[Array], Pareto]]:
     weights = z if r == 1 else np.exp(r * log_z)
 
     def law(a: Array) -> Pareto:
-        return _law(a, b=np.exp(digamma(1) - digamma(a) - kappa_0))
+        return law_of(a, b=np.exp(digamma(1) - digamma(a) - kappa_0))
 
     return np.vecdot(weights, log_z) / weights.sum(axis=-1) - kappa_0, law
 
@@ -187,4 +202,4 @@ def _log_moments(z: Array, r: float) -> tuple[Array, Callable[[Array], Pareto]]:
 def _mean(f: Callable[[Array], Array], b: Array, z: Array, shares: Array | None) -> Array:
     """The mean of f(bz) over the samples (..., n), for each trial b (..., m)."""
     terms = f(b[..., None] * z[..., None, :])
-    return terms.mean(axis=-1) if shares is None else np.vecdot(terms, shares[..., None, :])  # type: ignore[no-any-return]
+    return np.asarray(terms.mean(-1) if shares is None else np.vecdot(terms, shares[..., None, :]))

@@ -1,20 +1,28 @@
 """The generalized Pareto law of amplitude (Eqs. 5 to 7) and its Cramér–Rao bound."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.compound import Compound, log_rising, reach, redone, trapezoid_nodes
-from ..fitting.law import Array, Rng, Size, draw_shape
+from ..law import Array, Rng, Size, amplitudes, draw_shape
+from ..numerics import LOG_RARE, log_rising, redone
+from ..speckle import Speckled
 
 _TINY = 1e-100  # a tail this light is Rayleigh to the last digit, yet can be divided by
+_LEAST_TAIL = 1e-14  # the same, for scipy's special functions
+_NEARLY_RAYLEIGH = 1e5  # an a at which 1 + bx² keeps only 11 of the digits of bx²
+_RARE = 1e-4  # a probability that has lost four digits when it is taken from 1
+_UNDERFLOW = 1e-304
+_SCIPY_INVERTS_FROM = 1e-6  # nearer to 0, its inverse of the beta function loses its digits
+HEAVIEST = 200  # the largest 1/a searched: there the samples span all the range of a float
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Pareto(Compound):
+class Pareto(Speckled):
     """Amplitude x with density 2abx / (1 + bx²)^(a+1) (Eq. 5).
 
     The intensity x² is ``scipy.stats.lomax(a, scale=1/b)`` (Eq. 6).
@@ -46,9 +54,9 @@ class Pareto(Compound):
     """
 
     name: ClassVar[str] = "pareto"
-    tail: Any
-    power: Any
-    looks: Any = 1.0
+    tail: Array
+    power: Array
+    looks: Array | float = 1.0
 
     def __init__(self, a: ArrayLike, b: ArrayLike, looks: ArrayLike = 1.0) -> None:
         a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
@@ -71,23 +79,23 @@ class Pareto(Compound):
         return law
 
     @property
-    def a(self) -> Any:
+    def a(self) -> Array:
         """The paper's shape."""
         with np.errstate(divide="ignore"):
             return np.divide(1.0, self.tail)
 
     @property
-    def b(self) -> Any:
+    def b(self) -> Array:
         """The paper's inverse scale."""
         return self.tail / self.power
 
     @property
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Array]:
         """The paper's pair, and the pair that survives the Rayleigh limit."""
         return {"a": self.a, "b": self.b} | super().parameters
 
     @property
-    def printed(self) -> dict[str, Any]:
+    def printed(self) -> dict[str, Array]:
         """As `parameters`, with the mean intensity in place of `power`."""
         names = ("mean_power" if name == "power" else name for name in self.parameters)
         return {name: getattr(self, name) for name in names}
@@ -97,89 +105,85 @@ class Pareto(Compound):
             return f"Pareto.from_tail({self._arguments('tail', 'power')})"
         return f"Pareto({self._arguments('a', 'b')})"
 
-    def logsf(self, x: ArrayLike) -> Array:
-        """-a ln(1 + bx²), for one look."""
-        if self.multilook:
-            return super().logsf(x)
-        tail = self.tail + _TINY
-        with np.errstate(over="ignore", invalid="ignore"):
-            ratio = np.square(np.maximum(x, 0.0, dtype=float)) / self.power
-            return np.log1p(tail * ratio) / -tail  # type: ignore[no-any-return]
-
+    @np.errstate(all="ignore")
     def logpdf(self, x: ArrayLike) -> Array:
-        """The log of Eq. 5, for one look."""
+        """The log of Eq. 5, or with L looks that of the beta prime law."""
+        x, looks, tail = amplitudes(x), self.looks, self.tail + _TINY
+        constant = np.log(2) + looks * np.log(looks / self.power)
         if self.multilook:
-            return super().logpdf(x)
-        x = np.clip(np.asarray(x, dtype=float), 0.0, 1e300)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.log(x) + np.log(2 / self.power) + (1 + self.tail) * self.logsf(x)  # type: ignore[no-any-return]
+            constant = constant + log_rising(tail, looks) - special.gammaln(looks)
+        decay = (1 / tail + looks) * np.log1p(x**2 * (looks * tail / self.power))
+        return np.asarray(constant + (2 * looks - 1) * np.log(x) - decay)[()]
+
+    @np.errstate(all="ignore")
+    def logsf(self, x: ArrayLike) -> Array:
+        """-a ln(1 + bx²), or with L looks the log of an incomplete beta function."""
+        ratio = np.square(np.maximum(x, 0.0, dtype=float)) / self.power
+        if not self.multilook:
+            tail = self.tail + _TINY
+            return np.divide(np.log1p(tail * ratio), -tail)
+        a, looks = self._finite_a, self.looks
+        w = looks * ratio / a  # L b x²
+        sf: Array = special.betainc(a, looks, 1 / (1 + w))
+        # Near the Rayleigh limit 1 + w loses w's digits. The complement keeps them, but is slow.
+        sf = redone(sf, a > _NEARLY_RAYLEIGH, special.betaincc, looks, a, 1 / (1 + 1 / w))
+        logsf = redone(np.log(sf), sf > 1 - _RARE, _log_beta_complement, looks, a, w)
+        if np.count_nonzero(far := sf < _UNDERFLOW):
+            # There sf is the density over the rate at which the density falls.
+            x = amplitudes(x)
+            rate = 2 * np.fmax((a + looks) / (1 + 1 / w) - looks, a / (1 + 1 / w)) / x
+            logsf = np.where(far, np.fmin(self.logpdf(x) - np.log(rate), np.log(_UNDERFLOW)), logsf)
+        return logsf[()]
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
         if self.multilook:
             return super().rvs(size, rng)
-        shape = draw_shape(size, self.tail, self.power, self.looks)
+        shape = draw_shape(size, *self._broadcast())
         return self._level(-np.random.default_rng(rng).standard_exponential(shape))
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`; it is inverse gamma (Eq. 2)."""
-        a = 1 / np.maximum(self.tail, 1e-12)
+        a = self._finite_a
         with np.errstate(divide="ignore"):
-            ratio = np.where(self.tail == 0, 1.0, a / special.gammaincinv(a, q))
-        return self.power * ratio  # type: ignore[no-any-return]
+            quantile = a / special.gammaincinv(a, np.asarray(q, dtype=float))
+        return self.power * np.where(self.tail == 0, 1.0, quantile)
 
+    @property
+    def _finite_a(self) -> Array:
+        return 1 / np.maximum(self.tail, _LEAST_TAIL)
+
+    @property
+    def _typical(self) -> Array:
+        return np.sqrt(self.power)
+
+    @np.errstate(divide="ignore", over="ignore")
     def _level(self, log_q: Array) -> Array:
-        if self.multilook and np.any(log_q > -1e-6):  # where scipy's inverse loses its digits
+        if not self.multilook:
+            tail = self.tail + _TINY
+            return np.sqrt(np.expm1(tail * (0.0 - log_q)) / tail * self.power)
+        if np.any(log_q > -_SCIPY_INVERTS_FROM):
             return super()._level(log_q)
-        if self.multilook:
-            # w = Lbx² / (1 + Lbx²) is beta. Far out it rounds to 1, so 1 - w is found by itself.
-            a, q = 1 / np.maximum(self.tail, 1e-14), np.exp(log_q)
-            w = special.betaincinv(self.looks, a, -np.expm1(log_q))
-            w = redone(w, log_q < -5, special.betainccinv, self.looks, a, q)
-            rest = redone(1 - w, w > 0.999, special.betaincinv, a, self.looks, q)
-            with np.errstate(divide="ignore", over="ignore"):
-                return np.sqrt(w / rest * a * self.power / self.looks)  # type: ignore[no-any-return]
-        tail = self.tail + _TINY
-        with np.errstate(over="ignore"):
-            return np.sqrt(np.expm1(tail * (0.0 - log_q)) / tail * self.power)  # type: ignore[no-any-return]
+        # w = Lbx² / (1 + Lbx²) is beta. Far out it rounds to 1, so 1 - w is found by itself.
+        a, q = self._finite_a, np.exp(log_q)
+        w: Array = special.betaincinv(self.looks, a, -np.expm1(log_q))
+        w = redone(w, log_q < LOG_RARE, special.betainccinv, self.looks, a, q)
+        rest = redone(1 - w, w > 1 - 10 * _RARE, special.betaincinv, a, self.looks, q)
+        return np.sqrt(w / rest * a * self.power / self.looks)
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
-        a = 1 / np.maximum(self.tail, 1e-12)
-        return self.power / rng.gamma(a, 1 / a, size)  # type: ignore[no-any-return]
+        return self.power / rng.gamma(self._finite_a, 1 / self._finite_a, size)
 
+    @np.errstate(all="ignore")
     def _texture_moment(self, order: Array) -> Array:
         """Infinite unless a exceeds the order (Eq. 7)."""
-        a = 1 / np.maximum(self.tail, 1e-14)
-        with np.errstate(all="ignore"):
-            value = (a * self.power) ** order / special.poch(a - order, order)
+        a = self._finite_a
+        value = (a * self.power) ** order / special.poch(a - order, order)
         return np.where(a <= order, np.inf, value)
 
-    def _log_mixed_density(self, u: Array) -> Array:
-        """The beta prime law's, in a form that holds up to the Rayleigh limit."""
-        tail, looks = self.tail + _TINY, self.looks
-        constant = log_rising(tail, looks) - looks * np.log(self.power)
-        return constant - (1 / tail + looks) * np.log1p(u * (tail / self.power))  # type: ignore[no-any-return]
 
-    def _sf(self, u: Array) -> Array:
-        tail = np.maximum(self.tail, 1e-14)
-        w = u * (tail / self.power)
-        sf = special.betainc(1 / tail, self.looks, 1 / (1 + w))
-        # Near the Rayleigh limit 1 + w loses w's digits. The complement keeps them, but is slow.
-        return redone(sf, tail < 1e-5, special.betaincc, self.looks, 1 / tail, 1 / (1 + 1 / w))
-
-    def _cdf(self, u: Array) -> Array:
-        tail = np.maximum(self.tail, 1e-14)
-        return special.betainc(self.looks, 1 / tail, u / (u + self.power / tail))  # type: ignore[no-any-return]
-
-    def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
-        """In s = ln(power / texture), whose density is proportional to exp(-a(e^s - 1 - s))."""
-        tail = np.maximum(self.tail, 1e-14)
-        # A large sample is explained by a large texture, and a small one by a small texture.
-        further = np.log1p(most * tail / self.power)
-        low = -np.minimum(reach(24, tail) + further, np.minimum(reach(750, tail), 600))
-        high = np.log1p(reach(24, tail) + 2 * (self.looks - 1) * tail)
-        s = trapezoid_nodes(low, high, 1 / tail + self.looks)
-        return (s - np.expm1(s)) / tail[..., None], np.exp(-s) * np.expand_dims(self.power, -1)
+def _log_beta_complement(looks: Array, a: Array, w: Array) -> Array:
+    return np.log1p(-special.betainc(looks, a, w / (1 + w)))
 
 
 def from_spikiness(spikiness: Array, log_median: Array) -> Pareto:
@@ -198,10 +202,10 @@ def to_spikiness(law: Pareto) -> Array:
 
 
 def _median_ratio(tail: Array) -> Array:
-    return np.log(2) * special.exprel(np.log(2) * tail)  # type: ignore[no-any-return]
+    return math.log(2) * special.exprel(math.log(2) * tail)
 
 
-SPIKINESS_BOUNDS = np.array([(0.0, np.log(201)), (-np.inf, np.inf)])  # a from 0.005 to inf
+SPIKINESS_BOUNDS = np.array([(0.0, np.log1p(HEAVIEST)), (-np.inf, np.inf)])
 
 
 def cramer_rao(a: ArrayLike, n: ArrayLike) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincc, gammainccinv, ndtr
 
-from ..fitting.law import Rng
+from ..law import Rng
 
 
 class HasTexture(Protocol):

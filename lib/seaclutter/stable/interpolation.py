@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..fitting.law import Array
+from ..law import Array
 
 _ORDER = 18
 _ANGLES = np.linspace(0, np.pi, _ORDER)  # with both ends, where a cusp would sit

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..fitting.law import Array, Law, Rng, Size, draw_shape
+from ..law import Array, Law, Rng, Size, draw_shape
 from .standard import GAP, drift, log_density, log_survival, upper_quantile
 
 LEAST_ALPHA = 0.1

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..fitting.law import Array
-from ..fitting.summary import run_lengths
+from ..law import Array
+from ..points import run_lengths
 from .law import LEAST_ALPHA, Stable
 from .standard import drift
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
-from ..fitting.law import Array
-from ..fitting.newton import find_roots
+from ..law import Array
+from ..newton import find_roots
 from .interpolation import interpolated
 from .zolotarev import HalfLine
 

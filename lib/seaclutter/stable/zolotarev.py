@@ -17,7 +17,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..fitting.law import Array
+from ..law import Array
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 _PANEL_WIDTH = 3.0

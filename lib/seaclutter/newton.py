@@ -1,0 +1,196 @@
+"""Newton's method for a minimum in a few bounded parameters, and for many roots at once."""
+
+from collections.abc import Callable
+from functools import cache
+from types import EllipsisType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .numerics import Array, Indices, Mask
+
+Cost = Callable[[Array], Array]
+Which = Mask | EllipsisType
+"""Picks the equations that are still open from an array over all of them."""
+
+SPACING = 1e-4  # of finite differences: it balances their own error against rounding
+_LONGEST_MOVE = 2.0  # coordinates are free of units, so a quadratic says nothing beyond this
+_SHORT_MOVE = 1e-3  # over which a quadratic is exact to rounding
+_MOST_STEPS = 200
+_SHRINK = 0.4 ** np.arange(1, 13)[:, None, None]  # the shares tried of a step that overshoots
+_MOST_HALVINGS = 2100  # from the largest float to the smallest
+_SLOWEST_SHRINK = 0.7  # of successive steps towards a root; halving would do better
+
+
+class Minimum(NamedTuple):
+    """Where a search ended. For many problems, each field has a leading axis."""
+
+    x: Array
+    fun: Array
+    converged: Mask
+    hessian: Array | None = None
+
+
+@cache
+def _stencil(dims: int) -> tuple[Array, Array, Array]:
+    """Offsets, and the matrices that turn the costs there into a gradient and a Hessian."""
+    eye = np.eye(dims)
+    rows, columns = np.triu_indices(dims, 1)
+    half = np.concatenate([eye, eye[rows] + eye[columns]])
+    offsets = np.concatenate([np.zeros((1, dims)), half, -half])
+    pick = np.eye(len(offsets))
+    ahead, behind = pick[1 : 1 + len(half)], pick[1 + len(half) :]
+    bend = ahead + behind - 2 * pick[0]
+    hessian = np.zeros((dims, dims, len(offsets)))
+    hessian[range(dims), range(dims)] = bend[:dims]
+    hessian[rows, columns] = hessian[columns, rows] = (bend[dims:] - bend[rows] - bend[columns]) / 2
+    to_gradient = (ahead - behind)[:dims].T / (2 * SPACING)
+    return SPACING * offsets, to_gradient, hessian.reshape(dims**2, -1).T / SPACING**2
+
+
+def _inside(x: Array, bounds: Array) -> Array:
+    return np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
+
+
+def slopes(function: Cost, x: Array, bounds: Array) -> Array:
+    """The derivatives (dims, ...) of a function at `x` (..., dims), or just inside `bounds`."""
+    moves = SPACING * np.eye(x.shape[-1]).reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
+    ahead, behind = np.split(function(_inside(x, bounds) + np.concatenate([moves, -moves])), 2)
+    return (ahead - behind) / (2 * SPACING)
+
+
+def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Array, Array, Array]:
+    """The value, gradient and Hessian at `x` (..., dims), without stepping outside `bounds`."""
+    offsets, to_gradient, to_hessian = _stencil(x.shape[-1])
+    centre = _inside(x, bounds)
+    points = centre + offsets.reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
+    on_bound = (centre != x).any()
+    costs = cost(np.concatenate([points, x[None]]) if on_bound else points).T
+    rises = costs[..., : len(offsets)] - costs[..., :1]
+    hessian = (rises @ to_hessian).reshape(*x.shape, -1)
+    gradient = rises @ to_gradient + np.vecdot(hessian, (x - centre)[..., None, :])
+    return costs[..., -1 if on_bound else 0], gradient, hessian
+
+
+def newton_step(x: Array, gradient: Array, hessian: Array, bounds: Array) -> tuple[Array, Array]:
+    """The move from `x` (..., dims) towards a minimum, and the fall in cost that it promises."""
+    free = np.where(gradient > 0, x > bounds[:, 0], x < bounds[:, 1])
+    curvatures, axes = np.linalg.eigh(hessian * (free[..., None] & free[..., None, :]))
+    along = np.vecdot(axes.mT, (gradient * free)[..., None, :])
+    # Absolute curvatures turn a saddle into a way down; the floor caps each move.
+    moves = along / np.maximum(abs(curvatures), abs(along) / _LONGEST_MOVE + 1e-300)
+    return -np.vecdot(axes, moves[..., None, :]) * free, np.vecdot(along, moves) / 2
+
+
+def minimise(
+    cost: Callable[..., Array], start: ArrayLike, bounds: ArrayLike, tolerance: float = 1e-7
+) -> Minimum:
+    """Descend to a local minimum, from a `start` (dims,), or for many problems (rows, dims).
+
+    Parameters
+    ----------
+    cost
+        Maps points (m, dims) to costs (m,); or points (m, some, dims), and which rows those are, to
+        costs (m, some). Its coordinates should be free of units, such as logarithms, so that a step
+        of 1 is large and one of 1e-4 is small.
+    bounds
+        (low, high) for each coordinate; either may be infinite.
+    tolerance
+        Stop once a full step would gain less than this.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from seaclutter.newton import minimise
+    >>> minimise(lambda p: np.cosh(p - [1, -3]).sum(-1), [0, 0], [(-2, 2)] * 2).x.round(5)
+    array([ 1., -2.])
+    """
+    box = np.asarray(bounds, dtype=float)
+    x = np.clip(np.asarray(start, dtype=float), *box.T)
+    if x.ndim == 1:
+        alone = _descend(lambda points, _: cost(points[:, 0])[:, None], x[None], box, tolerance)
+        return Minimum(*(field[0] for field in alone))
+    return Minimum(*_descend(cost, x, box, tolerance))
+
+
+@np.errstate(all="ignore")
+def _descend(
+    cost: Callable[[Array, Indices], Array], x: Array, box: Array, tolerance: float
+) -> tuple[Array, Array, Mask, Array]:
+    """The fields of a `Minimum` for problems (rows, dims). `rows` lists those still open."""
+
+    def at(points: Array, rows: Indices) -> tuple[Array, ...]:
+        return derivatives(lambda near: cost(near, rows), points, box)
+
+    rows, converged = np.arange(len(x)), np.zeros(len(x), bool)
+    values, gradients, hessians = at(x, rows)
+    for _ in range(_MOST_STEPS):
+        rows = rows[np.isfinite(values[rows] + hessians[rows].sum(axis=(1, 2)))]
+        step, gain = newton_step(x[rows], gradients[rows], hessians[rows], box)
+        trial = (x[rows] + step).clip(*box.T)
+        done = gain < np.maximum(tolerance, 1e-14 * abs(values[rows]))
+
+        # A step of a small fraction of a standard error, to a true minimum, needs no check.
+        convex = np.vecdot(step, np.vecdot(hessians[rows], step[:, None])) > 1.99 * gain
+        safe = convex & (gain < _SHORT_MOVE) & (trial == x[rows] + step).all(axis=1)
+        last = (done | safe) & (abs(step).max(axis=1) < _SHORT_MOVE)
+        done |= last
+        values[rows[last]] -= gain[last]
+        x[rows[last]] = trial[last]
+        converged[rows[done]] = True
+        rows, step, gain, trial = rows[~done], step[~done], gain[~done], trial[~done]
+        if not len(rows):
+            break
+
+        found = at(trial, rows)
+        if (worse := ~(found[0] < values[rows])).any():
+            trials = np.clip(x[rows[worse]] + _SHRINK * step[worse], *box.T)
+            costs = np.fmin(cost(trials, rows[worse]), np.inf)
+            trial[worse] = trials[costs.argmin(axis=0), np.arange(costs.shape[1])]
+            for field, new in zip(found, at(trial[worse], rows[worse]), strict=True):
+                field[worse] = new
+            stuck = worse & ~(found[0] < values[rows] - tolerance)  # rounding hides the rest
+            converged[rows[stuck]] = gain[stuck] < 1e4 * tolerance
+            rows, trial = rows[~stuck], trial[~stuck]
+            found = tuple(field[~stuck] for field in found)
+        x[rows] = trial
+        values[rows], gradients[rows], hessians[rows] = found
+    return x, values, converged, hessians
+
+
+@np.errstate(all="ignore")
+def find_roots(
+    look: Callable[[Array, Which], tuple[Array, Array, Mask]],
+    x: Array,
+    low: Array,
+    high: Array,
+    first_reach: float = np.inf,
+) -> Array:
+    """Solve one equation or many at once, from `x` and within brackets.
+
+    ``look(x, which)`` gives, for the equations still open: a value that is positive if the root
+    lies above x, Newton's step, and whether that step is the last. A step that would leave the
+    bracket, or that shrinks too slowly, gives way to halving the bracket. No move is longer than
+    `first_reach`, which doubles each time.
+    """
+    roots, unsolved = np.array(x), np.ones(x.shape, bool)
+    which: Which = ...
+    last, reach = high - low, first_reach
+    for _ in range(_MOST_HALVINGS):
+        miss, step, done = look(x, which)
+        low, high = np.where(miss > 0, x, low)[()], np.where(miss > 0, high, x)[()]
+        sound = (low <= x + step) & (x + step <= high) & (abs(step) < _SLOWEST_SHRINK * last)
+        move = np.where(sound, step, ~done * ((low + high) / 2 - x))[()]
+        last = abs(move)
+        before, x = x, x + move / np.maximum(last / reach, 1)
+        reach *= 2
+        done = done | (x == before) | (x != x)
+        if finished := np.count_nonzero(done):
+            roots[which] = x
+            if finished == done.size:
+                break
+            unsolved[which] = ~done
+            which = unsolved.copy()
+            x, low, high, last = x[~done], low[~done], high[~done], last[~done]
+    return roots[()]

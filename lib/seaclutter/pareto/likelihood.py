@@ -1,0 +1,122 @@
+"""Maximum likelihood (Eqs. 13 to 15), for one record of intensities (n,) or many (..., n).
+
+For a given b, the best 1/a is L = mean ln(1 + bz) (Eq. 14). That leaves one equation in b,
+L (1 - U) = U with U = mean bz / (1 + bz) (Eq. 15).
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import digamma, zeta
+
+from ..newton import Which, find_roots
+from ..numerics import Array, Mask
+from ..points import TILE, binned_logs, chunks
+from .law import Pareto
+
+LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
+BINS = 256  # of ln z; they leave a within about 1e-5 of the exact root
+_LAST_STEP = 3e-4  # in ln b; the error that remains after it is about its square
+_REACH = 60.0  # in ln b, from the start to either end of the bracket
+_SHORT = 64  # records this short often have more than one maximum
+_ODD_SPREAD = 0.4  # so may those whose variance of ln z differs from their law's by this share
+_SCANNED = 40  # values of b tried on those
+_LIGHT = 0.15  # up to this 1/a, the moments are a better start than the variance of ln z
+
+# Under the law, ln z has the variance ψ'(1) + ψ'(a) and the mean ψ(1) - ψ(a) - ln b.
+_SHAPES = np.geomspace(30, 0.002, 400)
+_LOG_VARIANCES = zeta(2, 1) + zeta(2, _SHAPES)
+_LOG_MEANS = digamma(1) - digamma(_SHAPES)
+
+
+def intensities(z: ArrayLike) -> Array:
+    """`z` as floats, refusing what cannot be the intensities of clutter."""
+    z = np.asarray(z)
+    if z.dtype.kind not in "iuf":
+        raise ValueError(f"intensities are real numbers, not {z.dtype}; for I/Q pass abs(c) ** 2")
+    if z.ndim == 0 or z.shape[-1] < 4 or z.size == 0:
+        raise ValueError(f"too few samples: need 4 along the last axis of shape {z.shape}")
+    if not (z.min() > 0 and z.max() < np.inf):
+        bad = z[~((z > 0) & (z < np.inf))][0]
+        raise ValueError(f"intensities must be positive and finite, but one is {bad:g}")
+    return z.astype(float, copy=False)
+
+
+def by_likelihood(z: ArrayLike) -> Pareto:
+    """The highest maximum of Eq. 13, or the Rayleigh limit where that is higher.
+
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> from seaclutter.pareto.estimators import by_likelihood
+    >>> law = by_likelihood(sc.Pareto(2.5, 0.3).rvs(50_000, rng=0) ** 2)
+    >>> print(f"a = {law.a:.1f}, b = {law.b:.1f}")
+    a = 2.5, b = 0.3
+    """
+    return maximum(intensities(z))[0]
+
+
+def maximum(z: Array, bins: int = BINS) -> tuple[Pareto, Array]:
+    """`by_likelihood` of valid samples, and their mean of ln z, which completes Eq. 13."""
+    if z.ndim == 1:
+        tail, power, log_mean = _maximum(z, bins)
+    else:
+        rows = z.reshape(-1, z.shape[-1])
+        parts = [_maximum(rows[part], bins) for part in chunks(len(rows), TILE // z.shape[-1] + 1)]
+        tail, power, log_mean = np.concatenate(parts, axis=1).reshape(3, *z.shape[:-1])
+    return Pareto.unchecked(tail=tail, power=power), log_mean
+
+
+@np.errstate(all="ignore")
+def _maximum(z: Array, bins: int) -> tuple[Array, Array, Array]:
+    n = z.shape[-1]
+    # A short record is quicker taken as it is.
+    z, shares = binned_logs(z, bins) if n > 4 * bins else (z, np.full(z.shape, 1 / n))
+    log_z = np.log(z)
+    mean, log_mean = np.vecdot(z, shares), np.vecdot(log_z, shares)
+    log_variance = np.vecdot(log_z * log_z, shares) - log_mean**2
+    # The slope of the likelihood in 1/a at the Rayleigh limit. If it rises, there is a maximum.
+    rise = np.vecdot(z * z, shares) / (2 * mean**2) - 1
+    by_moments = np.log(rise / (mean * (1 + rise)))
+    by_log_variance = np.interp(log_variance, _LOG_VARIANCES, _LOG_MEANS) - log_mean
+    start = np.where(rise < _LIGHT, by_moments, by_log_variance)[()]
+    tail, power = _climb(z, shares, start, mean * 0, mean)
+
+    spread = log_variance / (np.pi**2 / 6 + zeta(2, 1 / (tail + 1 / LIGHTEST)))
+    doubtful = (n <= _SHORT) | (abs(spread - 1) > _ODD_SPREAD)
+    if np.count_nonzero(doubtful):
+        z, shares, tail, power = z[doubtful], shares[doubtful], np.array(tail), np.array(power)
+        found = _climb(z, shares, _scan(z, shares), tail[doubtful], power[doubtful])
+        tail[doubtful], power[doubtful] = found
+    return tail[()], power[()], log_mean
+
+
+def _climb(z: Array, shares: Array, log_b: Array, tail: Array, power: Array) -> tuple[Array, Array]:
+    """1/a and 1/(ab) at the maximum uphill of `log_b`, where that beats `tail` and `power`."""
+    found = np.empty(log_b.shape)
+
+    def look(log_b: Array, which: Which) -> tuple[Array, Array, Mask]:
+        bz, w = np.exp(log_b)[..., None] * z[which], shares[which]
+        u = bz / (1 + bz)
+        L, U, square = np.vecdot(np.log1p(bz), w), np.vecdot(u, w), np.vecdot(u * u, w)
+        # Eq. 15 divided by LU, which takes away its false root at b = 0.
+        miss = 1 / U - 1 / L - 1
+        slope = (U - square) / U**2 - U / L**2
+        step = np.log1p(miss / abs(slope))  # Newton's step in b, in which the miss is straighter
+        found[which] = L + step * (U + step * (U - square) / 2)
+        return miss, step, (abs(step) < _LAST_STEP) | (1 / LIGHTEST > L)
+
+    b = np.exp(find_roots(look, log_b, log_b - _REACH, log_b + _REACH, first_reach=2.0))
+    found = found[()]
+    # Per sample, the log-likelihood at a maximum is a constant less ln(power) + tail.
+    better = (np.log(found / (b * power)) + found < tail) & (found > 1 / LIGHTEST)
+    return np.where(better, found, tail)[()], np.where(better, found / b, power)[()]
+
+
+def _scan(z: Array, shares: Array) -> Array:
+    """ln b at the highest peak of each row's likelihood on a grid, or NaN if it has none."""
+    grid = np.linspace(-np.log(z.max(axis=1)) - 2, -np.log(z.min(axis=1)) + 3, _SCANNED)
+    tails = np.array([np.vecdot(np.log1p(b[:, None] * z), shares) for b in np.exp(grid)])
+    height = grid - np.log(tails) - tails
+    peak = (height[1:-1] > height[:-2]) & (height[1:-1] >= height[2:])
+    best = np.where(peak, height[1:-1], -np.inf).argmax(axis=0) + 1
+    return np.where(peak.any(axis=0), grid[best, np.arange(len(z))], np.nan)

@@ -1,0 +1,74 @@
+"""The product model of clutter (Yang and Li 2023, Eq. 1): a slow texture times fast speckle."""
+
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import poch
+
+from .law import Array, Law, Rng, Size, draw_shape
+
+
+class Speckled(Law):
+    """The amplitude x of an intensity x² = texture × Gamma(looks, 1/looks).
+
+    The speckle's mean is 1, so the mean power does not depend on `looks`. The paper has one look.
+    """
+
+    looks: Array | float = 1.0
+
+    @abstractmethod
+    def texture_isf(self, q: ArrayLike) -> Array:
+        """The local mean power exceeded with probability `q`."""
+
+    @abstractmethod
+    def _texture_moment(self, order: Array) -> Array:
+        """The mean of texture^order."""
+
+    @abstractmethod
+    def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
+        """Independent draws of the texture."""
+
+    @property
+    def multilook(self) -> bool:
+        """Whether any entry of `looks` differs from 1. Missing entries do not count."""
+        return bool(np.count_nonzero(np.abs(self.looks - 1) > 0))
+
+    @property
+    def mean_power(self) -> Array:
+        """The mean intensity."""
+        return self._texture_moment(np.ones(()))[()]
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        """The parameters by name; `looks` is among them unless it is 1."""
+        return {name: v for name, v in self.fields.items() if name != "looks" or self.multilook}
+
+    def moment(self, r: ArrayLike) -> Array:
+        """The mean of x^r, for r ≥ 0 and for those negative r at which it is finite."""
+        order = np.asarray(np.divide(r, 2))
+        of_speckle: Array = poch(self.looks, order) / self.looks**order
+        return (self._texture_moment(order) * of_speckle)[()]
+
+    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
+        """Independent amplitudes."""
+        rng, size = np.random.default_rng(rng), draw_shape(size, *self._broadcast())
+        texture = self._texture_rvs(size, rng)
+        if self.multilook:
+            return np.sqrt(texture * rng.gamma(self.looks, 1 / self.looks, size))
+        return np.sqrt(texture * rng.standard_exponential(size))
+
+    def _broadcast(self) -> tuple[Array, ...]:
+        """Arrays that together have the shape of this batch of laws."""
+        return tuple(self.fields.values())
+
+    def _set_looks(self, looks: ArrayLike) -> None:
+        value = np.array(looks, dtype=float)
+        if not np.all((value >= 1) & np.isfinite(value)):
+            raise ValueError(f"looks must be finite and at least 1, not {looks!r}")
+        vars(self)["looks"] = value if value.ndim else float(value)
+
+    def _arguments(self, *names: str) -> str:
+        """The named attributes, and any looks, as the keyword arguments of a call."""
+        values = {name: getattr(self, name) for name in names + ("looks",) * self.multilook}
+        return ", ".join(f"{k}={v if np.ndim(v) else float(v)!r}" for k, v in values.items())

@@ -1,0 +1,16 @@
+"""Where the notebooks and the published tables are, in a checkout and in an installed package."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
+ROOT = PACKAGE.parents[2] if IN_CHECKOUT else PACKAGE / "bundled"
+SOURCES = [ROOT / "lib", PACKAGE] if IN_CHECKOUT else [PACKAGE]
+"""The code that the paper notebooks run. An installed package does not keep its roots apart."""
+NOTEBOOKS = ROOT / "notebooks"
+MEASURED = "measured"
+"""The folder, beside the others' results, of the runs on whole recordings."""
+
+# Nothing is written into an installed package: there, these lie in the working folder.
+FIGURES = ROOT / "figures" if IN_CHECKOUT else Path("figures")
+DATA = ROOT / "data" if IN_CHECKOUT else Path("data")

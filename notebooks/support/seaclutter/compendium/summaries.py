@@ -1,0 +1,250 @@
+"""Summaries of measured records: all that the papers' figures need, and none of the samples."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ..law import Array
+from .files import write_whole
+from .places import ROOT
+from .recordings import load_record, read_own
+
+if TYPE_CHECKING:
+    from ..fitting.record import Record
+
+FOLDER = ROOT / "data" / "summaries"
+CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
+WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
+BLOCKS, BINS, MOST_LEVELS, SPANS = 16, 2**18, 2**14, 400
+Statistics = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class RecordSummary:
+    """Fine histograms of a record in 16 blocks of time, and what else depends on sample order.
+
+    Attributes
+    ----------
+    name, title, credit, rate
+        As for a `NamedRecord`; ``rate`` is None if unknown.
+    statistics : dict of ndarray
+        All that is stored. The properties below are made from it.
+    """
+
+    name: str
+    title: str
+    credit: str | None
+    rate: float | None
+    statistics: Statistics = field(repr=False)
+
+    @property
+    def measured(self) -> bool:
+        """False for a simulated record, which has no credit."""
+        return self.credit is not None
+
+    @property
+    def label(self) -> str:
+        """The title, marked when the record is simulated."""
+        return self.title if self.measured else f"{self.title} (simulated)"
+
+    @property
+    def n(self) -> int:
+        """The number of samples summarised."""
+        return int(self.statistics["counts"].sum())
+
+    @cached_property
+    def blocks(self) -> list[Array]:
+        """Representative values for each block of time, in no meaningful order within it."""
+        return _expand(self.statistics)
+
+    @cached_property
+    def samples(self) -> Array:
+        """The `blocks` joined, shape (n,): amplitudes for clutter, else signed values."""
+        return np.concatenate(self.blocks)
+
+    @property
+    def redundancy(self) -> float:
+        """Consecutive real samples that count as one. Representative values show no correlation."""
+        return float(self.statistics["redundancy"])
+
+    @property
+    def outline(self) -> pd.DataFrame:
+        """A waveform's `outline`."""
+        if "outline" not in self.statistics:
+            raise ValueError(f"{self.title} is no waveform, so it has no outline")
+        return _by_time(self.statistics["outline"], self.n, self.rate)
+
+    def save(self, path: str | Path) -> None:
+        """Write the summary as an NPZ file."""
+        fields = {key: value for key, value in asdict(self).items() if value is not None}
+        statistics, content = fields.pop("statistics"), BytesIO()
+        np.savez_compressed(content, **fields, **statistics)
+        write_whole(path, content.getvalue())
+
+
+def summarise(
+    x: ArrayLike, rate: float | None = None, title: str = "Record", credit: str | None = None
+) -> RecordSummary:
+    """Summarise one record.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,)
+        At least 400 samples: I/Q or amplitudes, or a waveform, which is told by its two signs.
+    rate : float, optional
+        In hertz.
+    title, credit : str
+        What the record is, and whose. Without a credit, `Results` labels it as simulated.
+
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> from seaclutter.compendium.summaries import summarise
+    >>> x = sc.Pareto(2.5, 0.3).rvs(20_000, rng=0)
+    >>> ratio = sc.fit_pareto(summarise(x).samples).model.a / sc.fit_pareto(x).model.a
+    >>> print(f"{ratio:.3f}")
+    1.000
+    """
+    from ..mixture.orders import redundancy  # opening a summary should not wait for scipy
+
+    x = np.asarray(x)
+    x = np.asarray(abs(x) if x.dtype.kind == "c" else x, dtype=float)
+    if x.ndim != 1 or x.size < SPANS:
+        raise ValueError(
+            f"a summary needs one channel of {SPANS} samples or more, not shape {x.shape}"
+        )
+    if not np.isfinite(x).all() or not np.ptp(x):
+        raise ValueError("a summary needs finite samples that are not all the same")
+    found = {**_count(x), "redundancy": np.array(redundancy(x))}
+    if x.min() < 0:
+        found["outline"] = outline(x).to_numpy(np.float32)
+    return RecordSummary(title, title, credit, rate, found)
+
+
+def outline(x: Array, rate: float | None = None) -> pd.DataFrame:
+    """A waveform's "min", "max" and "rms" in up to 400 spans, by "time" in seconds or samples."""
+    spans = min(SPANS, len(x))
+    starts = np.arange(spans) * len(x) // spans
+    power = np.add.reduceat(x**2, starts) / np.diff(starts, append=len(x))
+    columns = [np.minimum.reduceat(x, starts), np.maximum.reduceat(x, starts), np.sqrt(power)]
+    return _by_time(np.column_stack(columns), len(x), rate)
+
+
+def summarise_recording(name: str, data: str | Path) -> RecordSummary:
+    """Summarise a named record from the folder of recordings, as ``data/summaries`` holds it."""
+    record = load_record(name, data)
+    return replace(summarise(record.samples, record.rate, record.title, record.credit), name=name)
+
+
+def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) -> RecordSummary:
+    """The committed summary of a named record or, in its place, that of a user's file.
+
+    Parameters
+    ----------
+    name : str
+        One of `CLUTTER` or `WAVEFORMS`.
+    file : path or dict, optional
+        A recording of one channel, or the arguments of `seaclutter.read` that pick one. Clutter
+        is scaled to the named record's mean power, since the paper's limits depend on the units.
+        Of I/Q that stands for a waveform, the real part is taken, and padding is left out.
+
+    Examples
+    --------
+    >>> from seaclutter.compendium.summaries import load_summary
+    >>> record = load_summary("xband")
+    >>> record.title, record.n, len(record.blocks)
+    ('X-band', 6940, 16)
+    """
+    if name not in CLUTTER + WAVEFORMS:
+        raise ValueError(
+            f"no summary is named {name!r}; there are {', '.join(CLUTTER + WAVEFORMS)}"
+        )
+    with np.load(FOLDER / f"{name}.npz") as stored:
+        arrays = dict(stored)
+    labels = {key: arrays.pop(key).item() for key in ("name", "title", "credit", "rate")}
+    ours = RecordSummary(**labels, statistics=arrays)
+    if file is None:
+        return ours
+    own = read_own(file)
+    x, signed = own.samples, own.samples.dtype.kind != "c" and own.samples.min() < 0
+    if name in WAVEFORMS:
+        x = x.real
+        if x.min() >= 0:
+            raise ValueError(f"{own.title} has no negative sample, so it is no waveform")
+        from ..fitting.mixture import fit_mixture
+
+        # Padding is told by its runs of zeros, so it must go before the order does.
+        x = cast("Record", fit_mixture(x, 1).record).values
+    elif signed:
+        raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
+    else:
+        x = abs(x).astype(float)
+        x *= np.sqrt(np.mean(ours.samples**2) / (np.mean(x**2) or 1))
+    return replace(summarise(x, own.rate, own.title, own.credit), name=name)
+
+
+def _count(x: Array) -> Statistics:
+    """The "counts" of each block in each bin, shape (16, bins), and what the bins are.
+
+    Values that recur, as on ADC steps, have a bin each: the "levels". Other bins are equally wide
+    in asinh(x / unit), and their "grid" is (unit, least, greatest).
+    """
+    bins: Statistics
+    levels, index = np.unique(x.astype(np.float32), return_inverse=True)
+    if len(levels) <= min(MOST_LEVELS, x.size // 2):
+        bins, size = {"levels": levels}, len(levels)
+    else:
+        grid = np.array([np.quantile(abs(x[x != 0]), 0.1), x.min(), x.max()])
+        index = _edges(grid)[1:-1].searchsorted(x, "right")
+        bins, size = {"grid": grid, "fill": _fill(np.sort(x), np.sort(index), _edges(grid))}, BINS
+    counts = np.array([np.bincount(part, minlength=size) for part in np.array_split(index, BLOCKS)])
+    return {**bins, "counts": counts.astype(np.min_scalar_type(counts.max()))}
+
+
+def _edges(grid: Array) -> Array:
+    low, high = np.arcsinh(grid[1:] / grid[0])
+    edges: Array = grid[0] * np.sinh(np.linspace(low, high, BINS + 1))
+    return edges
+
+
+def _fill(x: Array, index: NDArray[np.intp], edges: Array) -> NDArray[Any]:
+    """The share of each bin that its sorted values would fill if all their gaps were typical.
+
+    A comb's teeth can be far narrower than a bin, and logarithmic moments feel those small gaps.
+    """
+    inside = (np.diff(index) == 0) & (np.diff(x) > 0)
+    gaps = np.bincount(index[1:][inside], minlength=BINS)
+    logs = np.bincount(index[1:][inside], np.log(np.diff(x)[inside]), BINS)
+    typical = np.exp(logs / np.maximum(gaps, 1)) * (gaps > 0)
+    share = typical * np.bincount(index, minlength=BINS) / np.diff(edges)
+    return np.asarray(np.minimum(share, 1), np.float16)
+
+
+def _expand(found: Statistics) -> list[Array]:
+    """Values spread evenly within each bin, dealt to the blocks in a seeded order."""
+    totals = found["counts"].sum(axis=0, dtype=int)
+    index = np.arange(len(totals)).repeat(totals)
+    if "levels" in found:
+        values = found["levels"][index].astype(float)
+    else:
+        rank = (np.arange(len(index)) + 0.5 - (totals.cumsum() - totals)[index]) / totals[index]
+        place = index + 0.5 + (rank - 0.5) * found["fill"][index]
+        values = np.interp(place, np.arange(BINS + 1), _edges(found["grid"]))
+        values[[0, -1]] = found["grid"][1:]  # the papers' bins and units rest on the extremes
+    rng = np.random.default_rng(0)
+    occupied = found["counts"].T[totals > 0]
+    block = np.tile(np.arange(BLOCKS), len(occupied)).repeat(occupied.ravel())
+    block = block[np.argsort(index + rng.random(len(index)))]
+    return [rng.permutation(values[block == number]) for number in range(BLOCKS)]
+
+
+def _by_time(rows: NDArray[Any], n: int, rate: float | None) -> pd.DataFrame:
+    time = (np.arange(len(rows)) + 0.5) * n / len(rows) / (rate or 1)
+    return pd.DataFrame(rows.astype(float), pd.Index(time, name="time"), ["min", "max", "rms"])

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import seaclutter as sc
+from seaclutter.fitting import intervals
+from seaclutter.fitting.inspection import signed_record
+from seaclutter.fitting.pareto_methods import METHODS
+from seaclutter.pareto.law import cramer_rao
+
+LAW = sc.Pareto(2.5, 0.3)
+RAYLEIGH = sc.Pareto.from_tail(0, 2)
+
+
+def covers(interval, truth):
+    return np.mean((interval[0] <= truth) & (truth <= interval[1]))
+
+
+def test_the_jackknife_of_a_mean_is_the_batch_means_error():
+    x = np.random.default_rng(0).normal(size=1600)
+    influences = intervals.jackknife(lambda part: part.values.mean(), signed_record(x))
+    assert np.sqrt(influences @ influences) == pytest.approx(
+        stats.sem(x.reshape(16, -1).mean(axis=1))
+    )
+
+
+def test_symmetric_influences_give_students_t():
+    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(stats.t(15).interval(0.95))
+
+
+def test_the_sandwich_agrees_with_refitting():
+    fit = sc.fit_pareto(LAW.rvs(20_000, 0))
+    refitted = intervals.jackknife(
+        lambda part: fit.estimator(part).parameterisation.theta, fit.record
+    )
+    assert intervals.sandwich(fit.parameterisation, fit.record) == pytest.approx(refitted, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("law", "time"), [(LAW, 0), (LAW, 20), (sc.Pareto(60, 1), 0), (RAYLEIGH, 0)]
+)
+def test_coverage(law, time):
+    runs = 150
+    fit = sc.fit_pareto(abs(sc.simulate_clutter(law, (10_000, runs), 0, texture_time=time)))
+    least = 0.95 - 3 * np.sqrt(0.95 * 0.05 / runs)
+    low, high = fit.interval("a")
+    assert covers((low, high), law.a) > least
+    assert covers(fit.interval(pfa=1e-4), law.isf(1e-4)) > least
+    if law is LAW:
+        textbook = 1.96 * fit.model.a * cramer_rao(fit.model.a, 10_000)[0]
+        if time:  # the negative control: ignoring correlation must fail
+            assert covers((fit.model.a - textbook, fit.model.a + textbook), law.a) < 0.7
+        else:
+            assert np.mean((high - low) / (2 * textbook)) < 1.2
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_at_the_rayleigh_limit_an_interval_still_has_width(method):
+    z = np.random.default_rng(2).exponential(size=200)
+    fit = sc.fit_pareto(z, kind="intensity", method=method)
+    low, high = fit.interval("a")
+    assert 0 < low < 30 and high == np.inf
+    low, high = fit.interval(pfa=1e-3)
+    assert low < fit.model.isf(1e-3) < high
+
+
+def test_at_the_gaussian_limit_alpha_still_has_a_range():
+    fits = [sc.fit_stable(np.random.default_rng(seed).normal(size=2000)) for seed in range(4)]
+    assert all(1.8 < fit.interval("alpha")[0] < 1.9995 for fit in fits)
+
+
+def test_a_higher_level_is_wider():
+    fit = sc.fit_pareto(LAW.rvs(5000, 0))
+    (low, high), (lower, higher) = fit.interval("b"), fit.interval("b", level=0.99)
+    assert lower < low < fit.model.b < high < higher
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "either"),
+        ({"parameter": "c"}, "'a', 'b'"),
+        ({"pfa": 2}, "pfa must"),
+        ({"pfa": 0.1, "level": 95}, "level must"),
+    ],
+)
+def test_bad_requests_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        sc.fit_pareto(LAW.rvs(100, 0)).interval(**options)

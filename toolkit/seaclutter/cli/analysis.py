@@ -1,0 +1,232 @@
+"""What the commands make of a file: its channels, and a model to suit each, with intervals."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..checks import SampleError
+from ..fitting.fit import Fit
+from ..fitting.inspection import Input
+from ..goodness import ks_distance
+from ..law import Samples
+from ..reading import ReadError, Recording, read
+from ..reading.table import option
+from ..rivals.models import SIGNED, any_kind, fit_model
+
+if TYPE_CHECKING:
+    from ..detection.pings import Pings
+
+
+class Parameter(NamedTuple):
+    """An estimate and its 95 % interval. A mixture's `component` counts from 1."""
+
+    name: str
+    component: int | None
+    value: float
+    low: float
+    high: float
+
+    @property
+    def label(self) -> str:
+        """The name to print: "a", or "sigma 2" for a mixture's second `sigmas`."""
+        return f"{self.name.removesuffix('s')} {self.component}" if self.component else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """One channel's fit, with each parameter's interval and the Kolmogorov-Smirnov distance.
+
+    If it was fitted in a `batch`, it is that one's `column`, and `shared` gives the batch's
+    intervals, which cost far less than each channel's own.
+    """
+
+    fit: Fit[Any]
+    batch: Fit[Any] | None = field(default=None, repr=False)
+    column: int = 0
+    shared: Callable[[str], tuple[Any, Any]] | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        numbers = ", ".join(f"{each.label} = {each.value:z.4g}" for each in self.parameters())
+        return f"{self.fit.model.name} ({self.fit.status}): {numbers}"
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[Any, Any]]:
+        """The 95 % interval of each parameter."""
+        names = self.fit.model.parameters | self.fit.model.printed
+        if self.shared is None or any(map(np.ndim, names.values())):
+            return {name: self.fit.interval(name) for name in names}
+        return {name: tuple(end[self.column] for end in self.shared(name)) for name in names}
+
+    @cached_property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov distance."""
+        valid = self.fit.status != "out-of-range"
+        return ks_distance(self.fit.record, self.fit.model) if valid else np.nan
+
+    def parameters(self) -> list[Parameter]:
+        """One entry for each number that the model prints."""
+        return [
+            Parameter(name, i + 1 if np.ndim(value) else None, *map(float, numbers))
+            for name, value in self.fit.model.printed.items()
+            for i, numbers in enumerate(np.broadcast(value, *self.intervals[name]))
+        ]
+
+
+def read_settled(path: str, options: dict[str, Any], **choices: Any) -> Recording:
+    """Read a file, refusing a layout that could be fitted in two ways.
+
+    `options` are those of `read` and `pings`, which puts the pings' tails in place of a waveform.
+    `choices` are those of `analyse`.
+    """
+    recording = read(path, **{name: options[name] for name in options if name != "pings"})
+    x = recording.samples
+    if recording.may_be_iq and not choices.get("kind") and choices.get("model") not in SIGNED:
+        # Amplitudes are neither negative nor, unlike unsigned I/Q counts, whole.
+        head = x[:4096]
+        if (head < 0).any() or (head == head.round()).all():
+            raise ReadError(
+                f"{path}: are its two unnamed columns I and Q, or two channels? "
+                f"Say {option('iq', True)} or {option('iq', False)}"
+            )
+    if x.ndim == 2 and len(x) < 16 and x.shape[1] > 4 * len(x) and "transpose" not in options:
+        raise ReadError(
+            f"{path}: has {x.shape[1]} channels of only {len(x)} samples; "
+            f"if time is its last axis, say {option('transpose', True)}"
+        )
+    if options.get("pings"):
+        return _tails(path, recording)
+    first = x if x.ndim == 1 else x[:, 0]
+    waveform = x.dtype.kind != "c" and choices.get("kind") in (None, "signed") and len(x) > 4096
+    if waveform and first[:: len(x) // 4096].min() < 0 and (pings := _pings(first, recording)):
+        note = f"holds {_counted(pings)}; to fit the tails alone, say {option('pings', True)}"
+        return replace(recording, notes=(*recording.notes, note))
+    return recording
+
+
+def _counted(pings: "Pings") -> str:
+    return f"{len(pings)} ping{'s' * (len(pings) > 1)}"
+
+
+def _pings(x: Samples, recording: Recording) -> "Pings | None":
+    from ..detection.pings import find_pings
+
+    try:
+        return find_pings(x, recording.rate or 1.0)
+    except SampleError:  # the fit will name the cause
+        return None
+
+
+def _tails(path: str, recording: Recording) -> Recording:
+    """The envelopes of the pings' tails in one waveform, without their decay, end to end."""
+    if recording.samples.ndim > 1 or recording.samples.dtype.kind == "c":
+        raise ReadError(
+            f"{path}: pings are sought in one real channel; choose {option('channels')}"
+        )
+    if not (pings := _pings(recording.samples, recording)):
+        raise ReadError(f"{path}: no pings were found, or some samples are not finite")
+    unit = "Hz" if recording.rate else "cycles per sample"
+    note = (
+        f"these are the envelopes of the tails of {_counted(pings)}, "
+        f"from {pings.band[0]:.5g} to {pings.band[1]:.5g} {unit}, with their decay removed"
+    )
+    return replace(
+        recording, samples=np.concatenate(pings.flattened), notes=(*recording.notes, note)
+    )
+
+
+def channels_of(recording: Recording) -> list[tuple[str, Samples]]:
+    """Each channel's name and samples, less any that the file marks as missing."""
+    columns: Any = recording.samples.reshape(len(recording.samples), -1).T
+    if recording.missing:
+        columns = [x[~np.isnan(x)] for x in columns]
+    return list(zip(recording.channels, columns, strict=True))
+
+
+def named_kind(name: str, x: Samples) -> str | None:
+    """The kind that a channel's name declares for its real samples, if any.
+
+    >>> import numpy as np
+    >>> from seaclutter.cli.analysis import named_kind
+    >>> [named_kind(name, np.ones(1)) for name in ("Power (dBm)", "intensity", "feedback")]
+    ['db', 'intensity', None]
+    """
+    words = set(re.findall(r"[a-z]+", name.casefold()))
+    if x.dtype.kind == "c":
+        return None
+    if words & {"db", "dbm", "dbw", "dbv", "dbfs", "dbsm", "decibel", "decibels"}:
+        return "db"
+    return "intensity" if words & {"intensity", "power"} else None
+
+
+def analyse(
+    x: Input, name: str = "", *, model: str | None = None, kind: str | None = None, **choices: Any
+) -> Analysis:
+    """Fit one channel: by default Pareto to I/Q or non-negative samples, else a mixture.
+
+    Parameters
+    ----------
+    x : ndarray, shape (n,)
+        Or a fit's `record`.
+    name
+        The channel's name, which may say that it holds intensities or decibels.
+    model, kind, method, k, looks, faults
+        As for ``seaclutter fit``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from seaclutter.cli.analysis import analyse
+    >>> x = np.random.default_rng(0).normal(size=5000)
+    >>> analyse(x).fit.model.name, analyse(x**2, "power").fit.health.kind
+    ('mixture', 'intensity')
+    """
+    return Analysis(fit_model(x, model, kind=_kind(x, name, model, kind), **choices))
+
+
+def analyse_all(
+    recording: Recording, *, model: str | None = None, kind: str | None = None, **choices: Any
+) -> list[Analysis | SampleError]:
+    """Analyse every channel. A bad one gives its error, which is raised if all are bad."""
+    channels = channels_of(recording)
+    results: dict[int, Analysis | SampleError] = {}
+    alike: dict[tuple[str, int], list[int]] = {}
+    for i, (name, x) in enumerate(channels):
+        try:
+            alike.setdefault((_kind(x, name, model, kind), len(x)), []).append(i)
+        except SampleError as error:
+            results[i] = error
+    for (own, n), numbers in alike.items():
+        whole = len(numbers) == len(channels) and n == len(recording.samples)
+        x = (
+            recording.samples.reshape(n, -1)
+            if whole
+            else np.transpose([channels[i][1] for i in numbers])
+        )
+        try:
+            batch = fit_model(x[:, 0] if len(numbers) == 1 else x, model, kind=own, **choices)
+        except SampleError as error:
+            results |= dict.fromkeys(numbers, error)
+            continue
+        shared = cache(batch.interval)
+        for column, i in enumerate(numbers):
+            try:
+                results[i] = (
+                    Analysis(batch[column], batch, column, shared)
+                    if batch.parts
+                    else Analysis(batch)
+                )
+            except SampleError as error:
+                results[i] = error
+    if all(isinstance(result, SampleError) for result in results.values()):
+        raise results[0]  # type: ignore[misc]
+    return [results[i] for i in range(len(channels))]
+
+
+def _kind(x: Input, name: str, model: str | None, kind: str | None) -> str:
+    if kind is None and model not in SIGNED and isinstance(x, np.ndarray):
+        kind = named_kind(name, x)
+    return any_kind(x, kind, model)

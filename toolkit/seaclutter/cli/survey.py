@@ -1,0 +1,84 @@
+"""Fit every channel and time window of many recordings into one table."""
+
+import argparse
+import glob
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .options import READING, add_options, check_outputs, given, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of ``seaclutter survey``."""
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="recordings, folders of them, or patterns")
+    add("-o", "--output", type=Path, required=True, metavar="TABLE.csv", help="the table to write")
+    add("--window", type=int, metavar="N", help="samples in a window (default: the whole record)")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("-j", "--jobs", type=int, metavar="N", help="files at a time (default: one a core)")
+    where("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers instead")
+    add_options(parser, methods=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Write the table. A bad file gets a row that says why; the status is 1 if all are bad."""
+    from concurrent.futures import BrokenExecutor
+
+    from ..checks import FEWEST, require_choice
+    from ..rivals.models import MODELS
+    from .survey_table import Plan, is_survey_table, survey
+
+    if args.jobs is not None and args.jobs < 1 and args.jobs != -1:
+        raise ValueError("--jobs must be at least 1")
+    if args.window is not None and args.window < FEWEST:
+        raise ValueError(f"--window must be at least {FEWEST}")
+    require_choice("--model", args.model or "pareto", MODELS)
+    files = list(dict.fromkeys(file for name in args.files for file in _expanded(name)))
+    if args.output.is_file() and is_survey_table(args.output):  # caught by *.csv on a second run
+        files = [file for file in files if Path(file).resolve() != args.output.resolve()]
+    if not files:
+        raise ValueError(f"there are no files in {', '.join(args.files)}")
+    check_outputs([args.output], map(Path, files))
+
+    choices = given(args, ("window", "model", "kind", "pfa"))
+    plan = Plan(given(args, READING), **choices, declared=given(args, ("looks", "faults")))
+    try:
+        with _stopping_on_sigterm():
+            rows = survey(files, args.output, plan, args.jobs or -1, args.scheduler)
+    except BrokenExecutor:
+        raise OSError(
+            "a worker was killed, perhaps for want of memory; "
+            "run the command again, with fewer --jobs, to carry on"
+        ) from None
+    bad = [row for row in rows if row["status"] == "error"]
+    for row in bad:
+        print(printable(f"{row['file']}: {row['error']}"), file=sys.stderr)
+    print(f"{len(files) - len(bad)} fitted, {len(bad)} failed; {len(rows)} rows in {args.output}")
+    return int(len(bad) == len(files))
+
+
+def _expanded(name: str) -> list[str]:
+    """The files that an argument stands for. Windows' shells leave patterns to the program."""
+    path = Path(name)
+    if path.is_dir():
+        inside = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        shown = (file for file in inside if not any(part.startswith(".") for part in file.parts))
+        return [str(path / file) for file in sorted(shown)]
+    return [name] if path.exists() else sorted(glob.glob(name, recursive=True)) or [name]  # noqa: PTH207
+
+
+@contextmanager
+def _stopping_on_sigterm() -> Iterator[None]:
+    """Unwind as Ctrl-C does, since by default the process would die and leave its workers."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

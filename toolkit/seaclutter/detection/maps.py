@@ -1,0 +1,167 @@
+"""Fits for each range cell and window of time."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..checks import FEWEST, require_choice, require_share
+from ..fitting.declared import Faults
+from ..fitting.fit import Fit
+from ..fitting.record import gathered
+from ..fitting.samples import from_intensity, time_last
+from ..fitting.windows import inspect_windows
+from ..law import Array, Samples
+from ..rivals.models import MODELS, any_kind, fit_model
+from .levels import borne_out, choose_level
+from .tails import Tail
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CHECKED_FROM = 1000  # a shorter window has too little tail to speak against its law
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Map:
+    """Fits over time and range. Arrays have shape (windows, cells), with NaN where none was made.
+
+    Attributes
+    ----------
+    start, window
+        The first pulse of each window, shape (windows,), and the pulses in one.
+    parameters
+        The law's parameters by name. For Pareto, `tail` is 1/a.
+    status, n
+        As in `Fit`.
+    power
+        The measured mean intensity, never in decibels.
+    threshold, basis, pfa, kind
+        As in `Threshold`.
+    fit
+        The batch of fits, window by window: `fit[w * cells + c]` is window w of cell c.
+    lowest_pfa
+        The lowest rate that the receiver allows. Below it, `basis` is "unreachable".
+    """
+
+    start: NDArray[np.int_]
+    window: int
+    parameters: dict[str, Array]
+    status: NDArray[np.str_]
+    n: NDArray[np.int_]
+    power: Array
+    threshold: Array
+    basis: NDArray[np.str_]
+    pfa: float
+    kind: str
+    fit: Fit[Any]
+    lowest_pfa: Array
+
+    def __repr__(self) -> str:
+        windows, cells = self.status.shape
+        return f"Map of {windows} windows of {self.window} × {cells} cells\n{self.fit}"
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each window and cell; a mixture's lists get a column for each component."""
+        import pandas as pd
+
+        rows = pd.MultiIndex.from_product(
+            [self.start, range(self.status.shape[1])], names=["start", "cell"]
+        )
+        columns: dict[str, Any] = {"n": self.n, "status": self.status}
+        for name, values in self.parameters.items():
+            if values.ndim == 2:
+                columns[name] = values
+            else:
+                columns |= {f"{name}_{i + 1}": values[..., i] for i in range(values.shape[-1])}
+        columns |= {"mean_power": self.power, "threshold": self.threshold, "basis": self.basis}
+        if self.lowest_pfa.any():
+            columns["lowest_pfa"] = self.lowest_pfa
+        return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, rows)
+
+
+def fit_map(
+    x: ArrayLike,
+    window: int | None = None,
+    *,
+    law: str | None = None,
+    pfa: float = 1e-4,
+    kind: str | None = None,
+    looks: float | None = None,
+    faults: Faults = None,
+    axis: int = 0,
+) -> Map:
+    """Fit every range cell in every window of time. Cells and windows are never pooled.
+
+    Faults belong to the receiver, so each cell is inspected once, over all its pulses.
+
+    Parameters
+    ----------
+    x : array_like, shape (pulses,) or (pulses, cells)
+    window
+        Pulses in a window; by default, all. If windows do not divide the record, the last one
+        overlaps its neighbour, so that no pulse is left out.
+    law
+        Any law of `fit_clutter`, "pareto" by default; for a signed waveform, "gaussian", "stable"
+        or "mixture", the default.
+    pfa
+        The false-alarm rate of the thresholds. They are the law's quantiles, but in windows of
+        1,000 pulses or more only where the tail bears the law out, as in `threshold`.
+    kind, looks, faults, axis
+        As in `threshold`.
+
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> x = sc.Pareto(a=[1.0, 2.0, 5.0], b=1.0).rvs((100_000, 3), rng=0)
+    >>> sc.fit_map(x, window=50_000).parameters["tail"].round(1)
+    array([[1. , 0.5, 0.2],
+           [1. , 0.5, 0.2]])
+    """
+    require_share("pfa", pfa)
+    channels = np.atleast_2d(time_last(x, axis))
+    cells, pulses = channels.shape
+    window = pulses if window is None else window
+    if not (isinstance(window, int | np.integer) and FEWEST <= window <= pulses):
+        raise ValueError(f"window must be a whole number from {FEWEST} to {pulses}, not {window}")
+    if law is not None:
+        require_choice("law", law, MODELS)
+    kind = any_kind(channels.T, kind, law)
+    start = np.minimum(np.arange(0, pulses, window), pulses - window)
+    fit = fit_model(inspect_windows(channels, start, window, kind, faults), law, looks=looks)
+    fitted = [(np.atleast_1d(rows), part) for rows, part in fit.parts if isinstance(part, Fit)]
+    found = [(rows, _levels(part, pfa)) for rows, part in fitted]
+
+    def grid(values: Any) -> Any:
+        return values.reshape(len(start), cells, *values.shape[1:])
+
+    def joined(i: int, missing: Any) -> Any:
+        return grid(gathered([(rows, each[i]) for rows, each in found], len(fit.n), missing))
+
+    return Map(
+        start,
+        int(window),
+        {name: grid(values) for name, values in fit.model.parameters.items()},
+        grid(fit.status),
+        grid(fit.n),
+        power=joined(0, np.nan),
+        threshold=from_intensity(joined(1, np.nan), kind),
+        basis=np.where(grid(fit.n), joined(2, ""), grid(fit.status)),
+        pfa=pfa,
+        kind=kind,
+        fit=fit,
+        lowest_pfa=joined(3, 0.0),
+    )
+
+
+def _levels(fit: Fit[Any], pfa: float) -> tuple[Array, Array, Samples, Array]:
+    """The mean power of windows that were fitted alike, and the fields of their `Level`."""
+    record = fit.record if np.ndim(fit.n) else fit.record[True]
+    fits, rows = [] if record.signed else [fit], len(record.values)
+    power = sum(z.sum(axis=1) for z in record.recorded()) / record.n
+    tail, costs = None, np.zeros((len(fits), rows))
+    if record.signed or record.n >= CHECKED_FROM:
+        tail = Tail.of(record.recorded(), record.n, pfa)
+        costs = np.where(borne_out(record, tail, fits), costs, np.inf)
+    return power, *choose_level(record, tail, fits, costs, fit.status == "clipped", pfa)

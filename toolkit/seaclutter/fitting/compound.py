@@ -1,0 +1,143 @@
+"""The compound law of clutter: intensity is a slow texture times fast speckle of L looks.
+
+Texture, looks and noise are independent choices. A subclass describes its texture, noise included,
+and this class averages the speckle over it. A subclass overrides whatever it has in closed form.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from ..law import Array, amplitudes
+from ..points import chunks
+from ..speckle import Speckled
+
+
+class Compound(Speckled):
+    """The amplitude x of an intensity x² = texture × Gamma(looks, 1/looks).
+
+    The speckle's mean is 1, so the mean power does not depend on `looks`. Private methods take
+    u = looks · x², which given the texture τ is τ × Gamma(looks, 1).
+    """
+
+    @abstractmethod
+    def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
+        """A quadrature over τ: log weights, up to a constant, and nodes, both (..., nodes).
+
+        It is good to about 1e-9 for every u up to `most`, and resolves τ down to `least`.
+        """
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        """Log of the probability density."""
+        x, looks = amplitudes(x), self.looks
+        with np.errstate(all="ignore"):
+            if not self.multilook:
+                return np.log(2 * x) + self._log_mixed_density(x**2)
+            constant = np.log(2) + looks * np.log(looks) - special.gammaln(looks)
+            return constant + (2 * looks - 1) * np.log(x) + self._log_mixed_density(looks * x**2)  # type: ignore[no-any-return]
+
+    def logsf(self, x: ArrayLike) -> Array:
+        """Log of the probability of exceeding `x`."""
+        x = amplitudes(x)
+        with np.errstate(all="ignore"):
+            u = self.looks * x**2
+            if not self.multilook:
+                return self._keep_small_cdf(self._log_mean(u, 0), u, 1e-7)
+            logsf = np.asarray(np.log(self._sf(u)))
+            if (far := logsf < -700).any():
+                # Where sf underflows, it is the density over the rate at which the density falls.
+                law, x = self._select(far), np.broadcast_to(x, far.shape)[far]
+                logpdf = law.logpdf(x)
+                rate = (law.logpdf(0.9999 * x) - logpdf) / (0.0001 * x)
+                logsf[far] = np.fmin(logpdf - np.log(np.fmax(rate, 1 / x)), -700)
+            return self._keep_small_cdf(logsf, u, 1e-4)
+
+    def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return self.texture_isf(rng.random(size))
+
+    # Averages over the texture.
+
+    def _log_mixed_density(self, u: Array) -> Array:
+        """ln E[exp(-u/τ) / τ^looks]: the part of the density that depends on the texture."""
+        return self._log_mean(u, self.looks)
+
+    def _sf(self, u: Array) -> Array:
+        return self._mean(special.gammaincc, u)
+
+    def _cdf(self, u: Array) -> Array:
+        return self._mean(special.gammainc, u)
+
+    def _mean(self, function: Callable[[Array, Array], Array], u: Array) -> Array:
+        """E[function(looks, u/τ)]."""
+        return sum(  # type: ignore[return-value]
+            (np.exp(log_weights) * function(self.looks, rates * u)).sum(axis=0)
+            for log_weights, rates in self._nodes(u)
+        )
+
+    def _log_mean(self, u: Array, exponent: Any) -> Array:
+        """ln E[exp(-u/τ) / τ^exponent], which holds far beyond where the mean underflows."""
+        top: Any = -1e300
+        total: Any = 0.0
+        for log_weights, rates in self._nodes(u):
+            terms = rates * u
+            np.subtract(log_weights + exponent * np.log(rates), terms, out=terms)
+            before, top = top, np.maximum(top, terms.max(axis=0))
+            terms -= top
+            np.maximum(terms, -100, out=terms)  # exp is slow where it underflows
+            total = total * np.exp(before - top) + np.exp(terms, out=terms).sum(axis=0)
+        return top + np.log(total)  # type: ignore[no-any-return]
+
+    def _nodes(self, u: Array) -> Iterator[tuple[Array, Array]]:
+        """Log weights and 1/τ, shape (nodes, ...), a few nodes at a time to save memory."""
+        own = np.broadcast(*self._broadcast()).shape
+        shape = np.broadcast_shapes(own, u.shape)
+        # Each law's rule need only serve the samples that it meets.
+        shared = tuple(-i for i in range(1, u.ndim + 1) if i > len(own) or own[-i] == 1)
+        least = np.fmin.reduce(u, shared, keepdims=True, initial=np.inf, where=u > 0)
+        most = np.fmax.reduce(u, shared, keepdims=True, initial=0)
+        log_weights, powers = self._texture_rule(least / (40 + 2 * self.looks), most)
+        log_weights = special.log_softmax(log_weights, axis=-1)
+        rates = np.ones((*own, 1)) / np.clip(powers, 1e-305, 1e305)
+        # Nodes go first in memory too, so that each sum runs over whole rows.
+        log_weights, rates = (
+            np.moveaxis(np.array(v, ndmin=len(shape) + 1), -1, 0).copy()
+            for v in (log_weights, rates)
+        )
+        for part in chunks(len(rates), max(8, (1 << 17) // max(int(np.prod(shape)), 1))):
+            yield log_weights[part], rates[part]
+
+    def _keep_small_cdf(self, logsf: Array, u: Array, below: float) -> Array:
+        """`logsf`, redone from the cdf where that is so small that 1 - cdf has lost its digits."""
+        logsf = np.where((u == 0) & ~np.isnan(logsf), 0.0, logsf)
+        if (near := (logsf > -below) & (u > 0)).any():
+            logsf[near] = np.log1p(-self._select(near)._cdf(np.broadcast_to(u, near.shape)[near]))
+        return logsf[()]
+
+    # The parameters.
+
+    @property
+    def _typical(self) -> Any:
+        return np.sqrt(self.power + getattr(self, "noise", 0.0))  # type: ignore[attr-defined]
+
+    def _select(self, chosen: NDArray[np.bool_]) -> Self:
+        """The law of each chosen sample, in one row."""
+        fields = self.fields
+        for name, value in fields.items():
+            fields[name] = np.broadcast_to(value, chosen.shape)[chosen] if np.ndim(value) else value
+        return self.unchecked(**fields)
+
+
+def trapezoid_nodes(low: Array, high: Array, curvature: Array) -> Array:
+    """Even nodes (..., nodes) that integrate a peak to 1e-9, given the curvature of its log."""
+    spacing = 0.75 / np.sqrt(curvature + 3.5)
+    count = int(np.fmax.reduce((high - low) / spacing, axis=None, initial=0)) + 2
+    return np.expand_dims(low, -1) + np.multiply.outer(high - low, np.linspace(0, 1, count))
+
+
+def reach(fall: Any, tail: Array) -> Array:
+    """exp(-(e^s - 1 - s) / tail) has fallen by e^-fall at s = -reach and at s = ln(1 + reach)."""
+    return fall * tail + np.sqrt(2 * fall * tail)  # type: ignore[no-any-return]

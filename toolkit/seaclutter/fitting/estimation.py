@@ -1,0 +1,167 @@
+"""From inspected samples to a `Fit`: run an estimator, count the looks, and check the result."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..checks import SampleError
+from ..law import Array
+from .check import check
+from .declared import Faults
+from .fit import Estimator, Fit, merged
+from .inspection import Input, inspect
+from .likelihood import Estimate, LawT, record_log_likelihood
+from .looks import estimate_of, more_looks, require_looks, with_looks
+from .record import Batch, Record
+
+
+class Options(NamedTuple):
+    """How `fit_records` runs an estimator.
+
+    Attributes
+    ----------
+    batched
+        Whether it takes several records at once.
+    looks
+        The number that it is extended to, or None to estimate that if the samples show several.
+    settle
+        What is done to an estimate whose looks were estimated.
+    checks
+        "all", "bulk" where targets may be present, or "none" where the caller judges the law.
+    """
+
+    batched: bool = False
+    looks: float | None = 1.0
+    settle: Callable[[Estimate[Any]], Estimate[Any]] | None = None
+    checks: str = "all"
+
+
+def fit_records(
+    records: Record | Batch, estimator: Estimator[LawT], method: str, options: Options | None = None
+) -> Fit[LawT]:
+    """Fit one record, or each of a batch, where bad samples must not stop the others."""
+    options = options or Options()
+    require_looks(options.looks, records.kind)
+    if isinstance(records, Record):
+        if options.batched or records.values.ndim == 1:
+            return _fit(records, estimator, method, options)
+        size = len(records.values)
+        records = Batch([(np.arange(size), records)], size, records.kind)
+    parts: list[tuple[Any, Fit[LawT] | SampleError]] = []
+    for rows, group in records.parts:
+        if isinstance(group, SampleError):
+            parts.append((rows, group))
+            continue
+        apart = np.ndim(rows) and not options.batched
+        for row, record in (
+            [(int(r), group[i]) for i, r in enumerate(rows)] if apart else [(rows, group)]
+        ):
+            try:
+                parts.append((row, _fit(record, estimator, method, options)))
+            except SampleError as error:
+                parts.append((row, error))
+    return merged(parts, records)
+
+
+def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Options) -> Fit[LawT]:
+    """Fit records that are alike, but perhaps for their looks."""
+    looks, checked = options.looks, partial(_checked, method=method, checks=options.checks)
+    extended = partial(_with_looks, estimator, looks, options.settle)
+    if looks is not None:
+        estimator = estimator if looks == 1 else extended
+        return checked(record, estimator, estimator(record))
+    single = estimator(record)
+    chosen, several, ambiguous = more_looks(single, record)
+    if np.count_nonzero(ambiguous):
+        single = single._replace(status=np.where(ambiguous, "ambiguous-looks", single.status))
+    if several is None:
+        return checked(record, estimator, single, sought=True)
+    several = options.settle(several) if options.settle else several
+    if chosen.all():
+        return checked(record, extended, several)
+    one = checked(record[~chosen], estimator, estimate_of(single, ~chosen), sought=True)
+    more = checked(record[chosen], extended, several)
+    return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
+
+
+def _with_looks(
+    estimator: Estimator[LawT], looks: float | None, settle: Any, record: Record
+) -> Estimate[LawT]:
+    found = with_looks(estimator(record), record, looks)
+    return settle(found) if settle and looks is None else found
+
+
+def _checked(
+    record: Record,
+    estimator: Estimator[LawT],
+    estimate: Estimate[LawT],
+    method: str,
+    checks: str,
+    sought: bool = False,
+) -> Fit[LawT]:
+    model, status, loglik, parameterisation, orders, _ = estimate
+    if loglik is None:
+        loglik = record_log_likelihood(model, record)
+    if checks != "none" and np.count_nonzero(fault := check(record, model, checks == "bulk")):
+        sound = np.isin(status, ("ok", "rayleigh-limit"))
+        sound |= (status == "ambiguous-looks") & (not sought)  # else the looks explain the misfit
+        status = np.where(sound & (fault != ""), fault, status)
+    n: Any = record.n
+    if record.values.ndim == 1:
+        status, loglik = str(status), float(loglik)
+    else:
+        n, status = np.full(len(loglik), n), np.full(len(loglik), status, "U16")
+    numbers = (model, method, status, loglik, n, record.health, orders)
+    return Fit(
+        *numbers,
+        record=record,
+        estimator=estimator,
+        parameterisation=parameterisation,
+        single_look=estimate if sought else None,
+    )
+
+
+def ignored_fault(record: Record) -> str:
+    """What a plain function of the values would be misled by in one record, or ""."""
+    if record.censored:
+        return "clipped"
+    few_steps = len(np.unique(record.probe[: len(record.probe) // 2 + 1])) < 12
+    return "coarse-steps" if record.coarse and few_steps else ""
+
+
+def fit_with(
+    estimator: Callable[[Array], LawT],
+    x: Input,
+    *,
+    kind: str | None = None,
+    faults: Faults = None,
+    axis: int = 0,
+) -> Fit[LawT]:
+    """Fit by an estimator of your own, with the inspection, the check and intervals added.
+
+    Parameters
+    ----------
+    estimator
+        A function from the intensities of one record to a law of amplitude; with
+        ``kind="signed"``, from its values to their law.
+    x, kind, faults, axis
+        As in `fit_pareto`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import seaclutter as sc
+    >>> def by_median(z):
+    ...     return sc.Rayleigh(power=np.median(z) / np.log(2))
+    >>> fit = sc.fit_with(by_median, sc.Rayleigh(power=2.0).rvs(50_000, rng=0))
+    >>> print(fit.status, np.round(fit.interval("power"), 1))
+    ok [2. 2.]
+    """
+    name = getattr(estimator, "__name__", "a function")
+    return fit_records(inspect(x, kind, faults, axis), partial(_plainly, estimator), name)
+
+
+def _plainly(estimator: Callable[[Array], LawT], record: Record) -> Estimate[LawT]:
+    return Estimate(estimator(record.values.copy()), ignored_fault(record) or "ok")

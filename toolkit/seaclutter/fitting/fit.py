@@ -1,0 +1,292 @@
+"""The one result that every fitter returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from html import escape
+from operator import attrgetter
+from typing import Any, Generic
+
+import numpy as np
+
+from ..checks import SampleError, require_choice, require_share
+from ..law import Array, Law
+from . import intervals
+from .check import law_of
+from .likelihood import Estimate, LawT, Parameterisation
+from .looks import PERHAPS, estimate_of, more_looks
+from .record import Batch, Health, Record, gathered
+from .rounding import other_rounding
+from .samples import rows_of
+
+Estimator = Callable[[Record], Estimate[LawT]]
+Target = Callable[[Law], Any]
+
+REASONS = {
+    "poor-fit": "the law does not describe these samples; try another, or check what they are",
+    "clipped": "the strongest samples are clipped, in a way that this fit cannot allow for",
+    "too-correlated": "the law is far from the samples, and too few are independent to say why",
+    "coarse-steps": "the ADC steps are too coarse for this fit",
+    "multi-look": "the samples are averages of several looks, to which this method does not apply",
+    "ambiguous-looks": "the samples may have several looks, but cannot settle how many; give them",
+    "out-of-range": "the samples lie outside this method's range, so its estimate is wrong",
+    "not-converged": "the search for the maximum did not end",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Generic[LawT]):
+    """A fitted law. For 2-D input each field has an entry per column, and `fit[i]` is one of them.
+
+    Attributes
+    ----------
+    model
+        The law, with `pdf`, `cdf`, `sf`, `isf` and `rvs`.
+    method
+        How it was estimated.
+    status
+        "ok" or "rayleigh-limit" for a sound fit; else the cause, which `reason` spells out.
+    loglik
+        Log density of the amplitudes, or of the signed values, so that families compare.
+    n
+        The number of samples used.
+    health
+        The kind of samples, and the steps, rails, padding and receiver faults allowed for.
+    orders
+        For a mixture, a row for each number of components tried.
+    record
+        The inspected samples. Any fit, `compare` or `threshold` takes it in their place.
+    """
+
+    model: LawT
+    method: str
+    status: Any
+    loglik: Any
+    n: Any
+    health: Health
+    orders: tuple[Any, ...] = ()
+    record: Any = field(default=None, kw_only=True)
+    estimator: Estimator[LawT] | None = field(default=None, kw_only=True)
+    parameterisation: Parameterisation[LawT] | None = field(default=None, kw_only=True)
+    single_look: Estimate[LawT] | None = field(default=None, kw_only=True)  # if looks were sought
+    parts: "list[tuple[Any, Fit[LawT] | SampleError]]" = field(default_factory=list, kw_only=True)
+
+    @property
+    def reason(self) -> str:
+        """Why one fit cannot be trusted, as a sentence; "" if it can."""
+        return "" if np.ndim(self.status) else REASONS.get(self.status, "")
+
+    def __getitem__(self, index: int) -> "Fit[LawT]":
+        """The fit of one column; for a column that could not be fitted, its error is raised."""
+        if not np.ndim(self.n):
+            raise TypeError("this is the fit of a single record; it has no columns")
+        index = range(len(self.n))[index]
+        if not self.parts:
+            return self.rows_at(index)
+        rows, part = self.parts[self._owners[index]]
+        if isinstance(part, SampleError):
+            raise part
+        return part[rows.searchsorted(index)] if np.ndim(rows) else part  # type: ignore[no-any-return]
+
+    @cached_property
+    def _owners(self) -> Any:
+        return gathered([(rows, i) for i, (rows, _) in enumerate(self.parts)], len(self.n), 0)
+
+    def rows_at(self, rows: Any) -> "Fit[LawT]":
+        """Some rows of a batch whose columns were all fitted alike."""
+        record, found = self.record[rows], self.parameterisation
+        numbers = rows_of({name: getattr(self, name) for name in ("status", "loglik", "n")}, rows)
+        numbers |= {
+            "record": record,
+            "health": record.health,
+            "parameterisation": found and found[rows],
+        }
+        single = self.single_look and estimate_of(self.single_look, rows)
+        return replace(self, model=law_of(self.model, rows), single_look=single, **numbers)
+
+    def interval(
+        self, parameter: str | None = None, *, pfa: float | None = None, level: float = 0.95
+    ) -> tuple[Any, Any]:
+        """A confidence interval that allows for correlation between samples.
+
+        Parameters
+        ----------
+        parameter
+            The name of one of the model's parameters.
+        pfa
+            Instead, a false-alarm rate: the interval is for `model.isf(pfa)`.
+        level
+            The probability that the interval covers the truth.
+
+        Returns
+        -------
+        low, high
+            Floats, or for a batch arrays, with NaN for columns that have no valid fit.
+        """
+        if (parameter is None) == (pfa is None):
+            raise ValueError("name either a parameter or a pfa")
+        if parameter is not None:
+            looks = {"looks": 1} if hasattr(self.model, "looks") else {}
+            require_choice(
+                "parameter", parameter, self.model.parameters | self.model.printed | looks
+            )
+        if pfa is not None:
+            require_share("pfa", pfa)
+        require_share("level", level)
+        with np.errstate(all="ignore"):
+            low, high = self.range_of(
+                lambda law: getattr(law, parameter) if parameter else law.isf(pfa or 0), level
+            )
+        return low, high
+
+    def range_of(self, target: Target, level: float, wanted: Any = True) -> Array:
+        """The interval (2, ...) for any function of the law, in the `wanted` columns."""
+        if not self.parts and np.all(wanted):
+            return self._range_of(target, level)
+        lists = hasattr(self.model, "weights")  # a mixture's, whose length may differ by column
+        wanted = np.broadcast_to(wanted, len(self.n))
+        length = np.shape(target(self.model))[1:] if lists else ()
+        ends = np.full((2, len(wanted), *length), np.nan)
+        for rows, part in self.parts or [(np.flatnonzero(wanted), self.rows_at(wanted))]:
+            if isinstance(part, Fit) and wanted[rows].any():
+                found = part.range_of(target, level, wanted[rows])
+                ends[:, rows, *map(slice, found.shape[1:] if length else ())] = found
+        return ends
+
+    def _range_of(self, target: Target, level: float) -> Array:
+        record, estimator, found = self.record, self.estimator, self.parameterisation
+        if estimator is None or np.any(self.status == "out-of-range"):
+            return np.full(2, np.nan)
+        if found is None:
+            influences = intervals.jackknife(lambda part: target(estimator(part).model), record)
+            return np.array(intervals.plain_interval(target(self.model), influences, level))
+        ends = np.array(intervals.bounded_interval(found, self._influences, target, level))
+        for rows, other in self._other_readings:
+            low, high = other.range_of(target, level)
+            ends[0, rows] = np.fmin(ends[0, rows], low)
+            ends[1, rows] = np.fmax(ends[1, rows], high)
+        return ends
+
+    @cached_property
+    def _other_readings(self) -> "list[tuple[Any, Fit[LawT]]]":
+        """Rows, and fits of them that cannot be ruled out: the other rounding, or more looks."""
+
+        def refit(record: Record, estimate: Estimate[LawT]) -> Fit[LawT]:
+            changes: Any = {"parameterisation": estimate.parameterisation, "single_look": None}
+            return replace(self, record=replace(record, declared=True), **changes)
+
+        readings = []
+        rows, record = other_rounding(self.record)
+        if record and self.estimator:
+            readings.append((rows, refit(record, self.estimator(record))))
+        if self.single_look:
+            rows, several, _ = more_looks(self.single_look, self.record, PERHAPS)
+            if several:
+                readings.append(
+                    (rows, refit(self.record[rows] if rows.ndim else self.record, several))
+                )
+        return readings
+
+    @cached_property
+    def _influences(self) -> Array:
+        found, record, estimator = self.parameterisation, self.record, self.estimator
+        assert found is not None and estimator is not None
+        if found.is_maximum:
+            return intervals.sandwich(found, record)
+        reruns = intervals.jackknife(
+            lambda part: (estimator(part).parameterisation or found).theta, record
+        )
+        if found.theta[0] - found.bounds[0, 0] > 2 / np.sqrt(record.n):
+            return reruns
+        # A bound hides the scatter of reruns, but no estimator is steadier than the likelihood.
+        return max(
+            reruns, intervals.sandwich(found, record), key=lambda each: each[:, 0] @ each[:, 0]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fit in plain types for strict JSON; whatever is infinite or missing becomes None."""
+        summary = {"model": self.model.name, "parameters": self.model.parameters}
+        summary |= {name: getattr(self, name) for name in ("method", "status", "loglik", "n")}
+        return plain(summary | {"health": vars(self.health)})  # type: ignore[no-any-return]
+
+    def rows(self) -> list[tuple[str, str]]:
+        """The lines of the printed table, as (label, text)."""
+        rows = [("model", f"{self.model.name}, by {self.method}")]
+        rows += [(name, _text(value)) for name, value in self.model.printed.items()]
+        statuses, counts = np.unique(self.status, return_counts=True)
+        tally = ", ".join(f"{count} {name}" for name, count in zip(statuses, counts, strict=True))
+        rows += [
+            (
+                "status",
+                tally if np.ndim(self.n) else ": ".join(filter(None, (self.status, self.reason))),
+            ),
+            ("loglik", _text(self.loglik, "z.1f")),
+            ("n", f"{_text(self.n, 'd')} ({self.health.kind})"),
+        ]
+        faults = {
+            "step": ".4g",
+            "clipped": ".2%",
+            "padding": "d",
+            "offset": ".3g",
+            "imbalance": ".3f",
+        }
+        for name, form in faults.items():
+            if np.any(value := getattr(self.health, name)):
+                rows.append((name, _text(value, form)))
+        if kinds := set(np.ravel(self.health.step_kind).tolist()) - {""}:
+            rows.append(("rounded as", ", ".join(sorted(kinds))))
+        return rows
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{label:<10} {text}" for label, text in self.rows())
+
+    def _repr_html_(self) -> str:
+        row = '<tr><th>{}</th><td style="text-align: left">{}</td></tr>'
+        return f"<table>{''.join(row.format(*map(escape, line)) for line in self.rows())}</table>"
+
+
+def _text(value: Any, form: str = "z.4g") -> str:
+    texts = [format(item, form) for item in np.ravel(value)[:9].tolist()]
+    return ", ".join([*texts[:8], "…"] if len(texts) > 8 else texts)
+
+
+def plain(value: Any) -> Any:
+    """Nested values in the types of strict JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, complex):
+        return [value.real, value.imag]
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def merged(parts: list[tuple[Any, Fit[LawT] | SampleError]], batch: Batch | Record) -> Fit[LawT]:
+    """Join the parts of a batch. If none could be fitted, the first error is raised."""
+    size = batch.size if isinstance(batch, Batch) else len(batch.values)
+    fits = [(rows, part) for rows, part in parts if isinstance(part, Fit)]
+    if not fits:
+        error = min(parts, key=lambda part: part[0])[1]
+        raise SampleError(f"no column can be fitted; in the first, {error}", error.status)
+
+    def joined(get: Callable[[Fit[LawT]], Any], missing: Any) -> Any:
+        return gathered([(rows, get(fit)) for rows, fit in fits], size, missing)
+
+    first = fits[0][1]
+    orders: tuple[Any, ...] = ()
+    if any(np.ndim(rows) for rows, _ in fits):
+        names = first.model.__match_args__  # type: ignore[attr-defined]
+        law = first.model.unchecked(
+            **{name: joined(attrgetter(f"model.{name}"), np.nan) for name in names}
+        )
+    else:  # mixtures hold lists, and may differ in their length
+        columns = [*map(dict(fits).get, range(size))]
+        law = first.model.stack([fit.model if fit else None for fit in columns])
+        orders = tuple(fit.orders if fit else () for fit in columns) if first.orders else ()
+    faults = (joined(attrgetter(f"health.{f.name}"), f.default) for f in fields(Health)[1:])
+    status = gathered([(rows, part.status) for rows, part in parts], size, "")
+    loglik, n = joined(attrgetter("loglik"), np.nan), joined(attrgetter("n"), 0)
+    health = Health(first.health.kind, *faults)
+    return Fit(law, first.method, status, loglik, n, health, orders, record=batch, parts=parts)

@@ -1,0 +1,192 @@
+"""From a user's samples to a `Record`: refuse what is invalid, and measure what recording did.
+
+There are four detectors: a lattice of levels (`lattice`, with `rounding` to read it), an excess of
+zeros (`padding`), a pile at an extreme (`rails`), and an I/Q offset or imbalance (`receiver`). They
+look at a whole channel, and take (..., n), so one record and a batch share them.
+"""
+
+from math import inf, isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import FEWEST, LARGEST, SMALLEST, SampleError, finite_range
+from ..law import Samples
+from ..points import CHUNK, thinned
+from . import receiver
+from .correction import Channel, corrected
+from .declared import Declared, Faults, declared_faults
+from .lattice import find_lattice
+from .padding import drop, find_padding, has_excess_zeros, squelch_level
+from .record import Batch, Health, Record, grouped, settled, sorted_probe
+from .samples import clutter_kind, count, from_intensity, time_last, to_intensity
+
+Input = ArrayLike | Record | Batch
+"""Samples, or a fit's `record`, which saves inspecting them again."""
+
+
+def inspect(
+    x: Input, kind: str | None = None, faults: Faults = None, axis: int = 0
+) -> Record | Batch:
+    """Inspect one record, or each column of a 2-D array. `kind` may also be "signed"."""
+    if isinstance(x, Record | Batch):
+        if faults is not None or (x.kind != kind and (kind or x.kind == "signed")):
+            raise ValueError(f"this record is already inspected, as {x.kind!r}; pass its samples")
+        return x
+    x = time_last(x, axis)
+    if kind == "signed" and x.dtype.kind == "c":
+        raise ValueError("this law needs real samples; pass x.real, or fit I/Q data as clutter")
+    kind = kind if kind == "signed" else clutter_kind(x, kind)
+    declared = declared_faults(faults, kind)
+    with np.errstate(all="ignore"):
+        return _one(x, kind, declared) if x.ndim == 1 else _many(x, kind, declared)
+
+
+def clutter_record(x: Samples, kind: str | None = None) -> Record:
+    """Inspect one record of I/Q, amplitude, intensity or decibels."""
+    record = inspect(x, kind)
+    if not isinstance(record, Record):
+        raise ValueError("this takes one record; pass each column in turn, as x[:, 0]")
+    return record
+
+
+def signed_record(x: Samples) -> Record:
+    """Inspect one real waveform."""
+    return clutter_record(x, "signed")
+
+
+def _one(x: Samples, kind: str, declared: Declared) -> Record:
+    channel, valid = _first_look(x, kind, declared)
+    if not valid:
+        _refuse(x, kind)
+    blank = None
+    if declared.look and _may_be_padded(channel, kind):
+        channel, blank = _without_padding(channel, kind, declared)
+    elif not declared.look and kind not in ("signed", "db") and (x == 0).any():
+        raise SampleError(
+            "some samples are zero, which no clutter is at face value; declare the step instead"
+        )
+    record = corrected(channel, kind, declared)
+    if abs(record.health.imbalance) > receiver.DEAD:
+        raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
+    faults: Any = {name: np.asarray(value).item() for name, value in vars(record.health).items()}
+    faults["padding"] = 0 if blank is None else int(count(blank))
+    return settled(record.knowing(health=Health(**faults), blank=blank))
+
+
+def _many(x: Samples, kind: str, declared: Declared) -> Batch:
+    """Rows go together unless they are invalid, padded or on another kind's lattice."""
+    parts: list[tuple[Any, Record | SampleError]] = []
+    together = np.zeros(len(x), bool)
+    if kind != "signed" and x.shape[1] <= CHUNK:
+        channel, together = _first_look(x, kind, declared)
+        together &= (channel.step_kind == "") & ~_may_be_padded(channel, kind)
+        if not declared.look and kind != "db":
+            together &= x.all(axis=1)
+        if declared.offset and kind in ("amplitude", "intensity"):
+            together &= x.min(axis=1) >= declared.offset
+    if together.any():
+        if not together.all():
+            channel = _first_look(x[together], kind, declared)[0]
+        record, rows = corrected(channel, kind, declared), np.flatnonzero(together)
+        together[rows] = abs(record.health.imbalance) <= receiver.DEAD
+        record = record if together[rows].all() else record[together[rows]]
+        parts = grouped(record, np.flatnonzero(together)) if together.any() else []
+    for row in np.flatnonzero(~together).tolist():
+        try:
+            parts.append((row, _one(x[row], kind, declared)))
+        except SampleError as error:
+            parts.append((row, error))
+    return Batch(parts, len(x), kind)
+
+
+def _first_look(x: Samples, kind: str, declared: Declared) -> tuple[Channel, Any]:
+    """Copy the samples and find their range and lattice; also say which records are valid."""
+    if kind == "iq":
+        values = np.moveaxis(x[..., None].view(x.real.dtype), -1, 0)
+        values = np.ascontiguousarray(values) if x.shape[-1] <= CHUNK else values
+        low, high = values.min(axis=-1).astype(float), values.max(axis=-1).astype(float)
+        top = np.maximum(-low, high).max(axis=0) ** 2
+        valid = (top > SMALLEST) & (top < LARGEST) & (low < high).any(axis=0)
+        probe = np.sort(thinned(values, 128 + 2 * isqrt(x.shape[-1]))).astype(float)
+        steps = find_lattice(probe, "signed")[0]
+        # Their mean square gives the power of the rounding noise. Mixing hides or splits a lattice.
+        steps *= steps > steps.max(axis=0) / 4
+        step = np.sqrt((steps**2).sum(axis=0) / np.maximum((steps > 0).sum(axis=0), 1))
+        other, mixed = np.zeros(step.shape, "U9"), (steps > 0).sum(axis=0) == 1
+    else:
+        x = x if x.ndim == 1 else np.ascontiguousarray(x)
+        own = "intensity" if kind == "signed" else kind  # a plain float64 copy
+        ends = np.array([x.min(axis=-1), x.max(axis=-1)], float)
+        values, (low, high) = to_intensity(x, own), to_intensity(ends, own)
+        size = (high - low) ** 2 if kind == "signed" else high
+        valid = (size > SMALLEST) & (size < LARGEST) & ((ends[0] >= 0) | (kind in ("signed", "db")))
+        probe = sorted_probe(values)
+        (step, other), mixed = find_lattice(probe, kind), False
+    if declared.step is not None:
+        step, other = np.full(step.shape, float(declared.step)), np.zeros_like(other)
+    whole = x.dtype.kind in "iu" and kind != "db"
+    full_scale = float(to_intensity(np.iinfo(x.dtype).max, kind)) if whole else inf
+    return Channel(values, low, high, probe, np.asarray(step), other, full_scale, mixed), valid
+
+
+def _refuse(x: Samples, kind: str) -> None:
+    """Raise the error that says why one record is not valid."""
+    parts = [x.real, x.imag] if kind == "iq" else [np.maximum(x, -1e4) if kind == "db" else x]
+    ranges = np.array([finite_range(part) for part in parts])
+    if ranges.min() < 0 and kind in ("amplitude", "intensity"):
+        raise SampleError(
+            f"sample {int(x.argmin())} is negative ({x.min():g}), which an {kind} cannot be. Pass "
+            'kind="db" for decibels; for a signed waveform, fit a mixture or take its envelope',
+            "negative",
+        )
+    if not np.ptp(ranges, axis=1).any():
+        raise SampleError("the samples are constant", "constant")
+    least, most = from_intensity([SMALLEST, LARGEST], kind)
+    raise SampleError(
+        f"the samples run from {ranges.min():g} to {ranges.max():g}; "
+        f"rescale them to a size between {least:g} and {most:g}"
+    )
+
+
+def _may_be_padded(channel: Channel, kind: str) -> Any:
+    if kind == "iq":
+        iq, rows = channel.values, np.array(((channel.low <= 0) & (channel.high >= 0)).all(axis=0))
+        if rows.any():
+            rows &= count((iq[0] == 0) & (iq[1] == 0)) > 0
+        if rows.any():
+            iq, step = (iq, channel.step) if rows.all() else (iq[:, rows], channel.step[rows])
+            rows[rows] = has_excess_zeros(receiver.corrected_intensity(iq), "amplitude", step)
+        return rows
+    if kind not in ("signed", "db") and not np.count_nonzero(channel.low == 0):
+        return np.False_
+    return has_excess_zeros(channel.values, _rounded_as(channel, kind), channel.step)
+
+
+def _rounded_as(channel: Channel, kind: str) -> str:
+    """The kind whose zero level can be padding."""
+    other = str(channel.step_kind.flat[0]) if channel.step_kind.size == 1 else ""
+    return other if other and "db" not in (kind, other) else kind
+
+
+def _without_padding(
+    channel: Channel, kind: str, declared: Declared
+) -> tuple[Channel, Samples | None]:
+    """Leave out one record's padding, or raise its squelched samples to their floor."""
+    values, step, own = channel.values, float(channel.step), _rounded_as(channel, kind)
+    z = receiver.corrected_intensity(values) if kind == "iq" else values
+    gate = squelch_level(z) if kind in ("amplitude", "intensity") and not declared.offset else 0.0
+    if gate > to_intensity(8 * step, own):
+        np.maximum(values, gate, out=values)
+        return channel._replace(low=gate, probe=sorted_probe(values)), None
+    if kind == "db" and channel.step_kind:  # then 0 dB is one of many unevenly spaced levels
+        step = 1e-9
+    blank = find_padding(z, own, step)
+    if not blank.any():
+        return channel, None
+    if (left := len(z) - count(blank)) < FEWEST:
+        raise SampleError(f"too few samples besides zero padding: {left}", "too-short")
+    values = values.compress(~blank, axis=1) if kind == "iq" else drop(values, blank)
+    ends = {"low": values.min(axis=-1), "high": values.max(axis=-1)}
+    return channel._replace(values=values, probe=sorted_probe(values), **ends), blank

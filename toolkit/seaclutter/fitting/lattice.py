@@ -1,0 +1,84 @@
+"""ADC steps: values that lie on an even lattice, in their own kind or in another."""
+
+from typing import Any
+
+import numpy as np
+
+from ..law import Array
+from ..points import run_lengths
+from .samples import count, from_intensity
+
+# The least sums of two squares: of whole numbers, and of halves for an ADC with no zero level.
+_SQUARES = np.array([[1, 2, 4, 5], [0.5, 2.5, 4.5, 6.5]])
+
+
+def find_lattice(ordered: Array, kind: str) -> tuple[Any, Any]:
+    """The step of sorted intensities or signed values (..., n), or 0; and the kind that it is in.
+
+    Samples are often rounded in one kind and converted to another, and magnitudes may come from
+    rounded I and Q. The kind is "" where it is the samples' own.
+    """
+    step, other = np.zeros(ordered.shape[:-1]), np.zeros(ordered.shape[:-1], "U9")
+    same = ordered[..., 1:] == ordered[..., :-1]
+    tied = count(same) > max(0.01 * ordered.shape[-1], 2)  # more than float32's rounding explains
+    if not np.count_nonzero(tied):
+        return step, other
+    rows = ordered[tied]
+    found, kinds = _exact_step(rows, kind), other[tied]
+    for i in np.flatnonzero((found == 0) | (kind == "intensity")):
+        found[i], kinds[i] = _other_lattice(*run_lengths(rows[i]), kind)
+    step[tied], other[tied] = found, np.where(kinds == kind, "", kinds)
+    return step, other
+
+
+def _in_kind(values: Array, kind: str) -> Array:
+    return values if kind == "signed" else from_intensity(values, kind)
+
+
+def _other_lattice(levels: Array, counts: Array, kind: str) -> tuple[float, str]:
+    """The lattice of one record's distinct values, if not plainly that of their own kind."""
+    if kind != "signed" and len(least := levels[levels > 0][:4]) == 4:
+        for steps in np.sqrt(least / _SQUARES):
+            if np.ptp(steps) < 1e-4 * steps[0]:
+                return float(steps[0]), "iq"
+    # Squares of whole numbers are whole too, so amplitude comes before intensity.
+    for each in [kind] if kind == "signed" else ["amplitude", "intensity", "db"]:
+        if step := float(_exact_step(levels[None], each)[0]):
+            return step, each
+    return _usual_step(_in_kind(levels, kind), counts), kind
+
+
+def _exact_step(ordered: Array, kind: str) -> Array:
+    """The least gap in sorted rows, if all lie a whole number of them apart in `kind`; else 0."""
+    # Rounding errors swamp the step among values far beyond the bulk.
+    bulk = ordered[:, : max(ordered.shape[1] * 9 // 10, 16)]
+    new = np.ones(bulk.shape, bool)
+    np.not_equal(bulk[:, 1:], bulk[:, :-1], out=new[:, 1:])
+    lengths = count(new)
+    starts, levels = lengths.cumsum() - lengths, _in_kind(bulk[new], kind)
+    gaps = np.diff(levels, prepend=np.nan)
+    gaps[starts] = np.nan
+    step = np.fmin.reduceat(gaps, starts)
+    gaps /= step.repeat(lengths)
+    whole = np.fmax.reduceat(abs(gaps - np.rint(gaps)), starts) < 0.01
+    low, last, high = _in_kind(np.array([ordered[:, 0], bulk[:, -1], ordered[:, -1]]), kind)
+    # Two levels alone are no lattice, and nor is float64's own rounding.
+    return np.where(whole & (high - low > 1.5 * step) & (step > 1e-11 * abs(last)), step, 0.0)
+
+
+def _usual_step(levels: Array, counts: Array) -> float:
+    """The usual gap, which also finds a lattice that was rescaled and then rounded again."""
+    # Neighbouring levels that both repeat are one step apart; rarer ones may have missed some.
+    votes = np.minimum(counts[1:], counts[:-1]) - 1
+    if votes.sum() < 3:
+        return 0.0
+    gaps = np.fmin(np.diff(levels), 1e300)
+    order = gaps.argsort()
+    typical = gaps[order[votes[order].cumsum().searchsorted(votes.sum() / 2)]]
+    agree = votes * (abs(gaps - typical) < 0.25 * typical)
+    if agree.sum() < 0.6 * votes.sum():
+        return 0.0
+    step = float(gaps @ agree / agree.sum())
+    # Two piles alone, such as a rail and padding, say nothing about the values between them.
+    sound = np.mean(gaps < 0.25 * step) < 0.25 and step > 1e-11 * np.median(abs(levels))
+    return step if sound else 0.0

@@ -1,0 +1,239 @@
+"""The likelihood of summarised samples under any law, and its maximum."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..law import Array, Law
+from ..newton import minimise
+from ..points import chunks
+from .record import Record
+from .samples import rows_of, unlifted
+from .summary import Summary
+
+LawT = TypeVar("LawT", bound=Law, covariant=True)
+
+# A 4 × 4 Gauss rule over one I/Q cell; symmetry in Q leaves half of its nodes.
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
+_CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
+_CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
+_STATUSES = np.array(["not-converged", "rayleigh-limit", "ok"], "U16")
+_SWEEP = np.exp(2j * np.pi * np.arange(0.5, 24) / 24)
+_TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
+
+
+@dataclass(frozen=True, eq=False)
+class Parameterisation(Generic[LawT]):
+    """A law as a point among unit-free coordinates, in which its likelihood is nearly quadratic.
+
+    Attributes
+    ----------
+    build
+        `build(*coordinates, **fixed)` makes the law, from numbers or from arrays.
+    theta, bounds
+        The coordinates (..., dims), and their range (dims, 2).
+    is_maximum
+        Whether `theta` maximises the record's likelihood.
+    fixed
+        What is known of each record, such as its noise.
+    hessian
+        Of minus the log-likelihood at `theta`, if the search has worked it out.
+    restarts
+        Other points to search from when the model changes, if `theta` may be a local maximum.
+    """
+
+    build: Callable[..., LawT]
+    theta: Array
+    bounds: Array
+    is_maximum: bool = True
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    hessian: Array | None = None
+    restarts: tuple[Array, ...] = ()
+
+    @property
+    def law(self) -> LawT:
+        """The law at `theta`."""
+        return self.at(self.theta)
+
+    def at(self, theta: Array) -> LawT:
+        """The law at other coordinates (..., dims)."""
+        return self.build(*np.moveaxis(theta, -1, 0), **self.fixed)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Some rows of a batch."""
+        hessian = self.hessian if self.hessian is None else self.hessian[rows]
+        return replace(
+            self, theta=self.theta[rows], fixed=rows_of(self.fixed, rows), hessian=hessian
+        )
+
+
+class Estimate(NamedTuple, Generic[LawT]):
+    """What an estimator makes of a record.
+
+    `loglik` is worked out if left None. A `parameterisation` keeps intervals within the possible
+    values and, for a likelihood maximum, saves rerunning the estimator.
+    """
+
+    model: LawT
+    status: Any = "ok"
+    loglik: Any = None
+    parameterisation: Parameterisation[LawT] | None = None
+    orders: tuple[Any, ...] = ()
+    looks_score: Any = None  # `score_test` of the looks, where a closed form gives it
+
+
+def log_terms(law: Law, summary: Summary) -> Array:
+    """The log density at each point, then the log probability of each interval.
+
+    A law with parameters (m, 1), or (m, 1, rows) for a batch, gives a leading axis of m.
+    """
+    axis, parts = -summary.points.ndim, []
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if np.count_nonzero(summary.iq_step) and len(summary.points):
+            parts.append(_log_cell_density(law, summary.points, summary.iq_step))
+        elif len(summary.points):
+            parts.append(law.logpdf(summary.points))
+        if len(summary.counts):
+            edges = np.concatenate([summary.low, summary.high])
+            is_open = np.isinf(edges)
+            if not is_open.any():
+                log_sf = law.logsf(edges)
+            else:  # laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf
+                inner = law.logsf(np.where(is_open, np.roll(edges, len(edges) // 2, 0), edges))
+                log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
+            above_low, above_high = np.split(log_sf, 2, axis)
+            parts.append(above_low + np.log(-np.expm1(above_high - above_low)))
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
+
+
+def log_likelihood(law: Law, summary: Summary) -> Array:
+    """The log density of the samples, with any leading axis as in `log_terms`."""
+    weights, terms = np.concatenate([summary.weights, summary.counts]), log_terms(law, summary)
+    with np.errstate(invalid="ignore"):
+        total = (
+            terms @ weights if weights.ndim == 1 else np.einsum("...gr,gr->...r", terms, weights)
+        )
+        if np.isnan(total).any():  # an entry of no weight may be impossible
+            total = np.where(weights, terms * weights, 0).sum(axis=-weights.ndim)
+    return np.fmax(total - summary.log_widths, -np.inf)  # type: ignore[no-any-return]
+
+
+def record_log_likelihood(law: Law, record: Record) -> float:
+    """The same for one record. One evaluation on exact clutter is cheaper than summarising it."""
+    if record.signed or record.coarse or record.censored:
+        return float(log_likelihood(law, record.summary()))
+    parts = chunks(record.n, _TILE)
+    return float(sum(law.logpdf(np.sqrt(record.values[part])).sum() for part in parts))
+
+
+def _log_cell_density(law: Law, amplitudes: Array, step: Any) -> Array:
+    """ln of the amplitude density, averaged over the I/Q cell around each amplitude."""
+    axis = -1 - amplitudes.ndim
+    nodes, weights = (v.reshape(-1, *[1] * amplitudes.ndim) for v in (_CELL_NODES, _CELL_WEIGHTS))
+    radii = abs(unlifted(amplitudes, step) + step * nodes)
+    logs = law.logpdf(np.concatenate(radii))
+    logs = logs.reshape(*logs.shape[: axis + 1], *radii.shape)
+    top = logs.max(axis=axis, keepdims=True)
+    planar = (np.exp(logs - top) * (weights / radii)).sum(axis=axis)
+    logs = top.squeeze(axis) + np.log(planar * (radii * weights).sum(axis=0))
+    # A spiky law is singular at the origin, so there the cell is swept out by its CDF instead.
+    distance = unlifted(amplitudes, step) / step
+    near = np.flatnonzero((distance < 0.72).reshape(len(distance), -1).any(axis=1))
+    if len(near):
+        inside = distance[near] < 0.72
+        x = np.minimum(distance[near], 0.5)
+        y = np.sqrt(np.clip(distance[near] ** 2 - x**2, 0, 0.25))
+        cos, sin = (part.reshape(-1, *[1] * x.ndim) for part in (_SWEEP.real, _SWEEP.imag))
+        walls = np.minimum((0.5 + x * np.sign(cos)) / abs(cos), (0.5 + y * np.sign(sin)) / abs(sin))
+        mass = law.cdf(np.concatenate(step * walls))
+        mass = mass.reshape(*mass.shape[: axis + 1], *walls.shape).mean(axis=axis)
+        swept = np.log(mass / step**2 * 2 * np.pi * (radii * weights).sum(axis=0)[near])
+        at = (..., near, *[slice(None)] * (x.ndim - 1))
+        logs[at] = np.where(inside, swept, logs[at])
+    return logs  # type: ignore[no-any-return]
+
+
+def cost(
+    build: Callable[..., Law],
+    fixed: Mapping[str, Any],
+    summary: Summary,
+    theta: Array,
+    rows: Any = None,
+) -> Array:
+    """Minus the log-likelihood at points (m, dims), or (m, rows, dims) for some `rows`."""
+    if theta.ndim == 2:
+        return -log_likelihood(build(*theta.T[..., None], **fixed), summary)
+    rows = np.arange(theta.shape[1]) if rows is None else rows
+    entries = len(theta) * (len(summary.points) + 2 * len(summary.counts))
+    costs = np.empty(theta.shape[:2])
+    for part in chunks(len(rows), _TILE // entries + 1):
+        law = build(*np.moveaxis(theta[:, None, part], -1, 0), **rows_of(fixed, rows[part]))
+        costs[:, part] = -log_likelihood(law, summary[rows[part]])
+    return costs
+
+
+def maximise(
+    build: Callable[..., LawT],
+    summary: Summary,
+    start: ArrayLike,
+    bounds: ArrayLike,
+    tolerance: float = 1e-7,
+    **fixed: Any,
+) -> tuple[Parameterisation[LawT], Any, Any]:
+    """The maximum above `start` (..., dims), its log-likelihood, and whether the search ended.
+
+    Given several starts, along a further leading axis, the likeliest is taken.
+    """
+    box, function = np.asarray(bounds, dtype=float), partial(cost, build, fixed, summary)
+    start = np.clip(start, *box.T)
+    if start.ndim > summary.points.ndim:
+        with np.errstate(all="ignore"):
+            start = np.take_along_axis(start, function(start).argmin(axis=0)[None, ..., None], 0)[0]
+    best = minimise(function, start, box, tolerance)
+    return (
+        Parameterisation(build, best.x, box, True, fixed, best.hessian),
+        -best.fun,
+        best.converged,
+    )
+
+
+def most_likely(
+    build: Callable[..., LawT], summary: Summary, starts: Any, bounds: ArrayLike, **fixed: Any
+) -> Estimate[LawT]:
+    """`maximise`, as the estimate of a law of clutter."""
+    found, loglik, converged = maximise(build, summary, starts, bounds, **fixed)
+    law = found.law
+    return Estimate(law, status_of(law, converged), loglik, found)
+
+
+def status_of(law: Law, converged: Any = True) -> Any:
+    """The status of each estimate of clutter, before it is checked."""
+    tail = getattr(law, "tail", 1)
+    textured, converged = (
+        tail != 0,
+        converged & (abs(tail - 200) > 0.2),
+    )  # the search's bound
+    return _STATUSES[converged * (1 + textured)]
+
+
+def score_test(plain: Any, wider: Parameterisation[Law], summary: Summary) -> Any:
+    """How strongly the samples pull up the last coordinate of a `wider` model, in deviations.
+
+    `plain` is the maximum without it. Rao's test needs no second fit, so it decides cheaply which
+    records deserve one. Samples are taken as independent.
+    """
+    dims, weights = wider.theta.shape[-1], np.concatenate([summary.weights, summary.counts])
+    moves = 1e-4 * np.eye(dims + 1, dims, -1).reshape(dims + 1, 1, *[1] * (weights.ndim - 1), dims)
+    with np.errstate(all="ignore"):
+        laws = plain.at(plain.theta + moves[:-1, ..., :-1]), wider.at(wider.theta + moves[-1:])
+        terms = np.concatenate([log_terms(law, summary) for law in laws])
+        scores = np.nan_to_num(terms[1:] - terms[0], posinf=0, neginf=0) * 1e4
+        totals = (scores * weights).sum(axis=1)
+        scores -= (totals / summary.n)[:, None]
+        information = np.einsum("ig...,jg...,g...->...ij", scores, scores, weights)
+        variance = np.linalg.inv(information + 1e-9 * summary.n[..., None, None] * np.eye(dims))
+        return totals[-1] * np.sqrt(variance[..., -1, -1])

@@ -1,0 +1,159 @@
+"""Several looks: one unless the samples clearly show more, and then estimated."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..law import Array, Law
+from ..points import thinned
+from .check import TOLERATED_RISE, law_of
+from .correlation import correlation_time
+from .likelihood import Estimate, Parameterisation, most_likely, score_test
+from .record import Record
+from .samples import rows_of
+
+MOST_LOOKS = 1000.0
+SHORTEST, LONGEST_FROZEN = 100, 2048  # samples
+# Deviations, counted in independent samples, by which several looks fit better than one.
+CLEARLY, PERHAPS = 3.5, 1.0
+
+
+def require_looks(looks: float | None, kind: str) -> None:
+    """Refuse a number of looks that samples of this kind cannot have."""
+    if looks is not None and not (np.ndim(looks) == 0 and 1 <= looks <= MOST_LOOKS):
+        raise ValueError(f"looks must be one number from 1 to {MOST_LOOKS:g}, not {looks}")
+    if looks not in (None, 1) and kind in ("iq", "signed"):
+        raise ValueError("I/Q samples and waveforms have one look; averaging takes intensities")
+
+
+def with_looks(single: Estimate[Any], record: Record, looks: float | None) -> Estimate[Any]:
+    """Refit a `single`-look maximum with these `looks`, or with their number free if None."""
+    own = single.parameterisation
+    assert own is not None
+    results = [
+        _refitted(replace(own, theta=theta), record, looks) for theta in (own.theta, *own.restarts)
+    ]
+    return results[0] if len(results) == 1 else max(results, key=lambda result: result.loglik)
+
+
+def _refitted(own: Parameterisation[Any], record: Record, looks: float | None) -> Estimate[Any]:
+    found = _wider(own)
+    # Looks narrow the speckle, so what the single look explained now takes a spikier texture.
+    moves = np.zeros((3, 5, *found.theta.shape))
+    moves.T[0], moves.T[-1] = [0.0, 0.3, 0.8], np.log([1.3, 2, 4, 10, 40])[:, None]
+    if looks is None:
+        starts = np.concatenate(found.theta + moves)
+        return most_likely(found.build, record.summary(), starts, found.bounds, **found.fixed)
+    build, starts = (
+        partial(_fixed, found.build, np.log(looks), looks),
+        (found.theta + moves[:, 0])[..., :-1],
+    )
+    return most_likely(build, record.summary(), starts, found.bounds[:-1], **found.fixed)
+
+
+class Looks(NamedTuple):
+    """Which records show several looks, their estimate, and which others might have several."""
+
+    chosen: Any
+    estimate: Estimate[Any] | None = None
+    ambiguous: Any = False
+
+
+def more_looks(single: Estimate[Any], record: Record, deviations: float = CLEARLY) -> Looks:
+    """Try several looks on the records that a score test picks out."""
+    score = single.looks_score
+    tried = np.full(record.values.shape[:-1], not record.from_iq)
+    tried &= score is None or score > 0.7 * deviations
+    if tried.any():  # only a very spiky texture keeps several looks from raising the hazard rate
+        tried &= (_hazard_rise(record) > 0) | (getattr(single.model, "tail", 1) > 0.7)
+    if tried.any() and score is None:
+        part, found = _rows(record, single, tried)
+        own = found.parameterisation
+        tried[tried] = score_test(own, _wider(own), part.summary()) > 0.7 * deviations
+    if not tried.any():
+        return Looks(tried)
+    record, single = _rows(record, single, tried)
+    several = with_looks(single, record, None)
+    better = _fits_better(several, single, record, deviations)
+    doubtful = better & (deviations == CLEARLY) & _speckle_may_be_frozen(record)
+    chosen, ambiguous = tried.copy(), tried.copy()
+    chosen[tried], ambiguous[tried] = better & ~doubtful, doubtful
+    if not chosen.any():
+        return Looks(chosen, None, ambiguous)
+    return Looks(chosen, _rows(record, several, better & ~doubtful)[1], ambiguous)
+
+
+def _fits_better(
+    several: Estimate[Any], single: Estimate[Any], record: Record, deviations: float
+) -> Any:
+    """Whether several looks gain that many deviations, and mimic nothing else."""
+    few = np.sqrt(thinned(record.values, 1 << 14)).T
+    with np.errstate(all="ignore"):
+        gains = np.nan_to_num(several.model.logpdf(few) - single.model.logpdf(few)).clip(-50, 50)
+    time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
+    # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
+    least: Any = 1.8 if deviations == CLEARLY else 1.2
+    if record.coarse and deviations == CLEARLY:  # and among many zeros, a cut can mimic several
+        weak = record.probe[..., record.probe.shape[-1] // 20]
+        least = np.where(record.cells(weak)[0], least, np.inf)
+    real = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > least)
+    return real & (2 * (several.loglik - single.loglik) > deviations**2 * time)
+
+
+def _speckle_may_be_frozen(record: Record) -> Any:
+    """Whether a record may lie within a few coherence times, where one look is as steady as many.
+
+    A short one then drifts smoothly. A very short one need not show even that.
+    """
+    if not SHORTEST <= record.n <= LONGEST_FROZEN:
+        return np.bool_(record.n < SHORTEST)
+    logs = np.log(record.values[..., : record.n // 16 * 16])
+    means = logs.reshape(*logs.shape[:-1], 16, -1).mean(axis=-1)
+    # Von Neumann's ratio, which is 2 ± 0.5 for independent blocks.
+    return (np.diff(means) ** 2).mean(axis=-1) < 0.9 * means.var(axis=-1, ddof=1)
+
+
+def _hazard_rise(record: Record, surely: bool = False) -> Any:
+    """ln of the mean hazard rate of the weakest 30 % over that of the weakest 5 %."""
+    shares = np.array([0.05, 0.3])
+    levels = record.probe.T[(shares * record.probe.shape[-1]).astype(int)]
+    if surely:  # wherever in their ADC cells the two quantiles lie
+        low, high = record.cells(levels)
+        levels = np.array([low[0], high[1]]) ** 2
+    with np.errstate(divide="ignore"):
+        return np.log(levels[0] / levels[1] * np.log1p(-shares[1]) / np.log1p(-shares[0]))
+
+
+def _rows(record: Record, single: Estimate[Any], rows: Any) -> tuple[Record, Estimate[Any]]:
+    return (record, single) if rows.all() else (record[rows], estimate_of(single, rows))
+
+
+def estimate_of(estimate: Estimate[Any], rows: Any) -> Estimate[Any]:
+    """Some rows of a batch's estimate."""
+    numbers = rows_of(
+        {name: getattr(estimate, name) for name in ("status", "loglik", "looks_score")}, rows
+    )
+    found = estimate.parameterisation
+    return Estimate(law_of(estimate.model, rows), parameterisation=found and found[rows], **numbers)
+
+
+def _wider(found: Any) -> Parameterisation[Any]:
+    """The same maximum, with ln(looks) as a further coordinate."""
+    theta = np.append(found.theta, np.zeros_like(found.theta[..., :1]), axis=-1)
+    bounds = np.append(found.bounds, [[0, np.log(MOST_LOOKS)]], axis=0)
+    return Parameterisation(partial(_free, found.build), theta, bounds, fixed=found.fixed)
+
+
+def _free(build: Callable[..., Law], *theta: Array, **fixed: Any) -> Law:
+    law = build(*theta[:-1], **fixed)
+    return law.unchecked(**vars(law) | {"looks": np.exp(theta[-1])})
+
+
+def _fixed(
+    build: Callable[..., Law], log_looks: float, looks: float, *theta: Array, **fixed: Any
+) -> Law:
+    law = build(*theta, log_looks, **fixed)
+    return law.unchecked(**vars(law) | {"looks": float(looks)})

@@ -1,0 +1,269 @@
+"""Inspected samples in time order, with what recording did to them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from math import inf, isqrt, sqrt
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..checks import FEWEST, SampleError
+from ..law import Array, Samples
+from ..points import chunks, thinned
+from .receiver import corrected_intensity
+from .samples import cell_edges, count, from_intensity, rows_of, shift, to_intensity
+from .summary import Summary, of_clutter, of_waveform
+
+
+@dataclass(frozen=True)
+class Health:
+    """What the samples were taken to be, and the faults found and allowed for.
+
+    Attributes
+    ----------
+    kind
+        "iq", "amplitude", "intensity", "db" or "signed".
+    step
+        The ADC step, or 0 if the samples lie on no lattice.
+    clipped
+        The share of samples on a rail.
+    padding
+        How many zeros were left out.
+    offset, imbalance
+        The DC offset d and the imbalance k removed from I/Q data c = d + s + k·conj(s).
+        Amplitudes or intensities that were rounded down have an offset of minus half a step.
+    step_kind
+        "" if `step` is in the samples' own units; else the kind in which they were rounded, such
+        as "iq" for the magnitudes of whole-number I and Q.
+    """
+
+    kind: str
+    step: Any = 0.0
+    clipped: Any = 0.0
+    padding: Any = 0
+    offset: Any = 0j
+    imbalance: Any = 0j
+    step_kind: Any = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One record (n,) that is ready to fit, or several (rows, n) that can be fitted alike.
+
+    Attributes
+    ----------
+    values
+        Our own float64 copy, without padding: intensities for clutter, else the signed values.
+    floor, ceiling
+        Values at or beyond these are censored.
+    coarse
+        Whether the ADC step is large enough to matter to a likelihood.
+    rail
+        The receiver's reach, as an intensity, however few samples meet it. For clutter it is
+        corrected as the values are.
+    iq
+        I and Q as they were recorded, shape (2, ..., n).
+    blank
+        Which of the original samples were padding, if any.
+    declared
+        Whether the caller gave the offset, and so the way of rounding.
+    """
+
+    values: Array
+    health: Health
+    floor: Any = -inf
+    ceiling: Any = inf
+    coarse: bool = False
+    rail: Any = inf
+    iq: Samples | None = None
+    blank: Samples | None = None
+    declared: bool = False
+
+    @property
+    def n(self) -> int:
+        """The number of samples in a record."""
+        return int(self.values.shape[-1])
+
+    @property
+    def kind(self) -> str:
+        """What the samples were taken to be."""
+        return self.health.kind
+
+    @property
+    def signed(self) -> bool:
+        """Whether this is a waveform rather than clutter."""
+        return self.health.kind == "signed"
+
+    @cached_property
+    def step_kind(self) -> str:
+        """The kind in which the samples were rounded."""
+        other = self.health.step_kind
+        return (other if isinstance(other, str) else str(other.flat[0])) or self.kind
+
+    @property
+    def from_iq(self) -> bool:
+        """Whether ADC cells are squares in the I/Q plane rather than intervals of the values."""
+        return self.step_kind == "iq"
+
+    @cached_property
+    def censored(self) -> bool:
+        """Whether any rail is allowed for."""
+        return bool(np.count_nonzero((self.floor > -inf) | (self.ceiling < inf)))
+
+    @cached_property
+    def probe(self) -> Array:
+        """A sorted subsample."""
+        return sorted_probe(self.values)
+
+    @cached_property
+    def largest(self) -> Array:
+        """The greatest value."""
+        return np.asarray(self.values.max(axis=-1))
+
+    def knowing(self, **facts: Any) -> Self:
+        """Finish a new record in place, so that what it has worked out is kept."""
+        vars(self).update(facts)
+        return self
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Some rows of a batch. A single record becomes a batch of one, given `True`."""
+        iq = self.iq if self.iq is None else self.iq[:, rows]
+        fields = {name: getattr(self, name) for name in ("floor", "ceiling", "rail")}
+        health = Health(**rows_of(vars(self.health), rows))
+        values = self.values[None] if rows is True else self.values[rows]
+        part = replace(self, values=values, health=health, iq=iq, **rows_of(fields, rows))
+        if np.ndim(rows):  # what is known of the whole need not be worked out again
+            known = {name: vars(self)[name][rows] for name in {"probe", "largest"} & {*vars(self)}}
+            part.knowing(**known, _summaries={size: s[rows] for size, s in self._summaries.items()})
+        return part
+
+    def take(self, index: Any) -> Self:
+        """Some of the samples, with the same faults."""
+        iq = self.iq if self.iq is None else self.iq[..., index]
+        return replace(self, values=self.values[..., index], iq=iq, blank=None)
+
+    def without(self, block: slice) -> Self:
+        """The record less one span of time."""
+        iq = self.iq if self.iq is None else np.delete(self.iq, block, axis=-1)
+        return replace(self, values=np.delete(self.values, block, axis=-1), iq=iq, blank=None)
+
+    def blocks(self, number: int) -> list[slice]:
+        """Consecutive spans of time of nearly equal length."""
+        return [slice(*ends) for ends in pairwise(i * self.n // number for i in range(number + 1))]
+
+    def recorded(self) -> Iterator[Array]:
+        """The intensities that a detector would see, with no fault corrected, a span at a time."""
+        health = self.health
+        for span in chunks(self.n):
+            values = self.values[..., span]
+            if self.iq is not None:
+                yield corrected_intensity(self.iq[..., span])
+            elif self.signed:
+                yield (values + np.real(health.offset)) ** 2
+            elif not np.any(health.offset):
+                yield values
+            else:
+                yield shift(values.copy(), self.step_kind, np.real(health.offset))
+
+    def cells(self, levels: Array) -> tuple[Array, Array]:
+        """The ends of the ADC cells around `levels` (..., rows), as signed values or amplitudes."""
+        return cell_edges(levels, self.step_kind, self.health.step)
+
+    def summary(self, size: int | None = None) -> Summary:
+        """About `size` entries that stand for the amplitudes, or the signed values.
+
+        The default is fine enough for a mixture of a waveform, or a smooth law of clutter.
+        """
+        size = size or (1024 if self.signed else round(72 * max(self.n / 2500, 0.25) ** 0.25))
+        if size not in self._summaries:  # several laws are often fitted in turn
+            self._summaries[size] = (of_waveform if self.signed else of_clutter)(self, size)
+        return self._summaries[size]
+
+    @cached_property
+    def _summaries(self) -> dict[int, Summary]:
+        return {}
+
+
+class Batch(NamedTuple):
+    """The records of a 2-D array, as (row numbers, record) for each group that is fitted alike.
+
+    A row that goes alone has a plain number, and a 1-D record or the reason why it has none.
+    """
+
+    parts: list[tuple[Any, Record | SampleError]]
+    size: int
+    kind: str
+
+
+def gathered(parts: list[tuple[Any, Any]], size: int, missing: Any) -> Samples:
+    """One array over all the rows of a batch, from (row numbers, values)."""
+    kind = "U16" if isinstance(missing, str) else np.result_type(missing)
+    whole = np.full(size, missing, kind)
+    for rows, values in parts:
+        whole[rows] = values
+    return whole
+
+
+def sorted_probe(values: Samples) -> Samples:
+    """Enough of each record, sorted, to show any fault that could move an estimate much."""
+    probe = thinned(values, 16 * isqrt(values.shape[-1])).copy()
+    probe.sort()
+    return probe
+
+
+def is_coarse(record: Record) -> Any:
+    """Whether the ADC step of each record matters to a likelihood.
+
+    Rounding adds step²/12 to the power. That is ignored while, even among the weaker samples, it
+    is under a quarter of an estimate's standard error.
+    """
+    step = record.health.step
+    if record.signed or not np.count_nonzero(step):
+        return step > 0
+    kind = record.step_kind
+    weak = record.probe[..., record.probe.shape[-1] // 4]
+    ratio = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
+    # A very spiky sea also crowds into the lowest cells, however fine they are for the rest.
+    weakest = record.probe[..., int(record.probe.shape[-1] * min(1.5 / sqrt(record.n), 0.25))]
+    crowded = (weakest <= to_intensity(step, kind)) & (kind != "db")
+    return crowded | (ratio**2 / 12 > min(0.25 / sqrt(record.n), 0.002))
+
+
+def unusable(record: Record) -> list[tuple[Any, SampleError]]:
+    """Each reason for which records could not be fitted, with whether it applies to each."""
+    values, probe, top = record.values, record.probe, record.largest
+    constant = np.array(top - probe[..., 0] <= 1e-14 * abs(top))
+    if constant.any():
+        constant &= top - values.min(axis=-1) <= 1e-14 * abs(top)
+    reasons = [
+        (constant, SampleError("the samples are constant, apart from any padding", "constant"))
+    ]
+    if record.censored:
+        floor, ceiling = (np.asarray(end)[..., None] for end in (record.floor, record.ceiling))
+        clipped = count(values < ceiling) - count(values <= floor) < FEWEST
+        reasons.append((clipped, SampleError("nearly all the samples are clipped", "clipped")))
+    return reasons
+
+
+def settled(record: Record) -> Record:
+    """One record with `coarse` decided; an error if it cannot be fitted."""
+    for applies, error in unusable(record):
+        if applies:
+            raise error
+    return record.knowing(coarse=bool(is_coarse(record)))
+
+
+def grouped(record: Record, rows: Samples) -> list[tuple[Any, Record | SampleError]]:
+    """Sort the rows of a record, numbered `rows`, into the parts of a `Batch`."""
+    parts: list[tuple[Any, Record | SampleError]] = []
+    group = np.zeros(len(rows), int) + 2 * is_coarse(record)
+    group += (record.floor > -inf) | (record.ceiling < inf)
+    for applies, error in unusable(record):
+        parts += [(int(row), error) for row in rows[applies & (group >= 0)]]
+        group[applies] = -1
+    for each in np.unique(group[group >= 0]):
+        part = record if (group == each).all() else record[group == each]
+        parts.append((rows[group == each], part.knowing(coarse=bool(each >= 2))))
+    return parts

@@ -1,0 +1,182 @@
+"""Rounded to the nearest level, or cut as by `astype(int)`? Both are fitted, and the likelier wins.
+
+The laws that judge are flexible ones, so that a spiky sea does not pass for a cut.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import exprel, ndtr, xlogy
+
+from ..law import Array, Samples
+from ..newton import minimise
+from ..points import chunks, thinned
+from .correlation import hold_time
+from .record import Record
+from .samples import count, from_intensity, lift_zeros, to_intensity, unlifted
+
+CAN_BE_CUT = ("amplitude", "intensity")  # in decibels, a cut only moves the reference
+DECISIVE = 3.0  # a lead in log-likelihood that settles the reading
+LEVELS = 32  # the lowest, which are all that tell
+MOST = 1 << 17  # samples looked at
+
+
+def is_rounded_down(z: Array, kind: str, step: Any) -> Any:
+    """Whether the levels behind intensities (..., n) mark the bottoms of their ADC cells."""
+    zeros, up_to_one = count(z == 0), count(z < to_intensity(1.5 * step, kind)[..., None])
+    # A whole cell at zero holds a third as many amplitudes as the next; half a cell, an eighth.
+    least = 0.2 if kind == "amplitude" else 0.7
+    found = np.array((step > 0) & (zeros >= 3) & (zeros > least * (up_to_one - zeros)))
+    if found.any():
+        rows = z[None] if z.ndim == 1 else z[found]  # a long record has no room for a copy
+        found[found] = lead_of_cut(rows, kind, step[found]) > DECISIVE
+    return found
+
+
+def other_rounding(record: Record) -> tuple[Any, Record | None]:
+    """The records whose rounding matters but is not settled, and those read the other way."""
+    kind, single = record.step_kind, record.values.ndim == 1
+    if record.declared or kind not in CAN_BE_CUT:
+        return False, None
+    # Half a step moves an estimate by about a standard error where √n steps reach twice the median.
+    median = from_intensity(record.probe[..., record.probe.shape[-1] // 2], kind)
+    unsettled = np.array(2 * np.sqrt(record.n) * record.health.step > median)
+    if unsettled.any():
+        part = record[True if single else unsettled]
+        step = part.health.step + np.zeros(len(part.values))
+        lead = lead_of_cut(part.values, kind, step, np.real(part.health.offset))
+        unsettled[unsettled] = abs(lead) < 2 * DECISIVE
+    if not unsettled.any():
+        return False, None
+    part = record if single else record[unsettled]
+    step = np.asarray(part.health.step)
+    by = np.where(part.health.offset, -step / 2, step / 2)
+    values = np.empty_like(part.values)
+    for span in chunks(record.n):
+        levels = unlifted(from_intensity(part.values[..., span], kind), step[..., None])
+        values[..., span] = to_intensity(levels + by[..., None], kind)
+    lift_zeros(values, kind, step[..., None])
+    return unsettled, replace(part, values=values, **moved_rails(part, by), declared=True)
+
+
+def moved_rails(record: Record, by: Any) -> dict[str, Any]:
+    """The floor, ceiling and rail of real samples to which `by` is added."""
+    ends = {name: getattr(record, name) for name in ("floor", "ceiling", "rail")}
+    with np.errstate(invalid="ignore"):
+        moved = [
+            to_intensity(from_intensity(v, record.step_kind) + by, record.step_kind)
+            for v in ends.values()
+        ]
+    return {
+        name: np.where(np.isinf(v), v, new)[()]
+        for (name, v), new in zip(ends.items(), moved, strict=True)
+    }
+
+
+def lead_of_cut(z: Array, kind: str, step: Array, offset: Any = 0.0) -> Array:
+    """How much likelier intensities (rows, n) are if cut than if rounded, in ln L.
+
+    The judge is Pareto's law or, if that earns its extra parameter, Burr's, whose free power of
+    the intensity mimics the K law and several looks. The lead is discounted by the
+    misfit that remains, since then neither law is right. `offset` has been taken off already.
+    """
+    (rows, n), hold = z.shape, 0.0
+    counts = np.zeros((rows, LEVELS + 1), int)
+    for span in chunks(n):
+        recorded = from_intensity(z[:, span], kind) + np.reshape(offset, (-1, 1))
+        levels = np.rint(np.minimum(recorded / step[:, None], LEVELS)).astype(int)
+        cells = levels + (LEVELS + 1) * np.arange(rows)[:, None]
+        counts += np.bincount(cells.ravel(), minlength=counts.size).reshape(rows, -1)
+        hold += hold_time(levels) * levels.shape[1] / n
+    median = np.tile((counts.cumsum(axis=1) < n / 2).sum(axis=1) + 0.5, 2)[:, None]
+    counts = counts[:, :-1]
+    used = (counts.cumsum(axis=1) - counts < 0.97 * n) | (np.arange(LEVELS) < 5)
+    top = used.sum(axis=1)
+    counts = np.tile((counts * used)[:, : top.max()], (2, 1))
+    beyond = (n - counts.sum(axis=1))[:, None] * (
+        np.arange(top.max()) == np.tile(top, 2)[:, None] - 1
+    )
+    edges = np.arange(top.max()) + np.repeat([1.0, 0.5], rows)[:, None]  # cut, then rounded
+    log_z = np.log(to_intensity(edges / median, kind))
+
+    def cost(theta: Array, which: Any) -> Array:
+        tail, log_rate, *log_power = np.moveaxis(theta, -1, 0)[..., None]
+        w = np.exp(log_rate + log_z[which] * np.exp(sum(log_power)))
+        bend = abs(tail) + 1e-12  # below zero it bends the other way, as the K law's hazard does
+        hazard = np.where(tail < 0, np.expm1(bend * w), np.log1p(bend * w)) / bend
+        rise = np.diff(hazard, prepend=0)
+        masses = rise - hazard + np.log(rise * exprel(-rise) + 1e-300)
+        return np.vecdot(hazard, beyond[which]) - np.vecdot(masses, counts[which])  # type: ignore[no-any-return]
+
+    pareto = minimise(cost, np.tile([0.4, 0.0], (2 * rows, 1)), [(0, 50), (-30, 30)], 1e-3)
+    burr = minimise(cost, np.pad(pareto.x, [(0, 0), (0, 1)]), [(-3, 50), (-30, 30), (-3, 4)], 1e-3)
+    cut, rounded = np.minimum(pareto.fun, burr.fun + np.log(n) / 2).reshape(2, rows)
+    table = np.column_stack([counts, beyond.sum(axis=1)])[:rows]
+    deviance = 2 * (np.minimum(cut, rounded) + xlogy(table, table / n).sum(axis=1))
+    return (rounded - cut) / np.maximum(deviance / top, hold)  # type: ignore[no-any-return]
+
+
+def is_cut_towards_zero(parts: Samples, step: Any, centre: Any) -> Any:
+    """Whether the zero level of a waveform (1, ..., n), or of I and Q (2, ..., n), is doubly wide.
+
+    `centre` (parts, ...) is the middle of the distribution.
+    """
+    few = abs(thinned(parts))
+    zeros, up_to_one = (count(few < k * step[..., None]).sum(axis=0) for k in (0.5, 1.5))
+    beside = (up_to_one - zeros) / 2
+    found = np.array(zeros > 1.25 * beside + np.sqrt(2 * beside + 9))
+    for row in map(tuple, np.argwhere(found)):
+        levels = thinned(parts[:, *row], MOST) / step[row]
+        found[row] = _favours_cut(levels, centre[:, *row] / step[row])
+    return found
+
+
+def _favours_cut(levels: Array, centre: Array) -> bool:
+    """The judge is any scale mixture of Gaussians, on the table of the levels from -4 to 4.
+
+    Cutting must explain the excess at zero better than rounding does under smooth laws, and about
+    as well as rounding does with a spike.
+    """
+    whole = np.rint(levels)
+    if abs(levels - whole).max() > 0.01 or not (whole.min(axis=1) < 0).all():
+        return False
+    cells = np.ravel_multi_index(tuple(whole.clip(-5, 5).astype(int) + 5), (11,) * len(levels))
+    counts = np.bincount(cells, minlength=11 ** len(levels))
+    middles, widest = np.arange(-4.5, 5), 10 + 4 * np.quantile(abs(levels), 0.9)
+
+    def loglik(edges: Array, narrowest: float) -> float:
+        # A median is only good to a step or so, which a spike at zero would not forgive.
+        return max(
+            about(each, edges, narrowest) for each in np.unique([centre, 0 * centre], axis=0)
+        )
+
+    def about(centre: Array, edges: Array, narrowest: float) -> float:
+        sigmas = np.geomspace(0.15, widest, 48)
+        sigmas = sigmas[sigmas >= narrowest]
+        scores = (edges[:, None] - centre[:, None, None]) / sigmas
+        masses = np.diff(ndtr(scores), axis=1, prepend=0, append=1)
+        table = masses[0] if len(levels) == 1 else masses[0][:, None] * masses[1]
+        table, weights = (
+            table.reshape(len(counts), -1) + 1e-12,
+            np.full(len(sigmas), 1 / len(sigmas)),
+        )
+        for _ in range(200):  # EM
+            weights *= (counts / (table @ weights)) @ table / len(cells)
+        return float(counts @ np.log(table @ weights) / hold_time(cells))
+
+    cut = loglik(middles + np.sign(middles) / 2, 0 if len(levels) == 2 else 0.75)
+    if len(levels) == 2:  # a spike is round, and cannot fill the axes as cutting does
+        return cut > loglik(middles, 0) + DECISIVE
+    return cut > max(
+        loglik(middles, 0.75) + 2 * DECISIVE, loglik(middles, 0) - DECISIVE - len(cells) / 500
+    )
+
+
+def centre_cells(values: Samples, step: float) -> None:
+    """Move values (n,) that were cut towards zero to the middles of their cells, in place."""
+    zeros = np.flatnonzero(values == 0)
+    values[zeros[::2]], values[zeros[1::2]] = 1e-9 * step, -1e-9 * step
+    np.add(values, step / 2, out=values, where=values > 0)
+    np.subtract(values, step / 2, out=values, where=values < 0)
+    values[zeros] = np.copysign(step / 2, values[zeros])

@@ -1,0 +1,184 @@
+"""A summary of a few hundred entries that stands for any number of samples in a likelihood."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..law import Array
+from ..points import chunks, condense, pairs_of_runs, run_lengths
+from .samples import count
+
+if TYPE_CHECKING:
+    from .record import Record
+
+MOST_CELLS = 128  # the lowest ADC levels of clutter; higher ones are as good as exact
+
+
+def _none() -> Array:
+    return np.empty(0)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Weighted points for exact samples, and counted intervals for the rest.
+
+    Arrays have shape (entries,), or (entries, rows) for a batch, as a batch's law broadcasts.
+
+    Attributes
+    ----------
+    points, weights
+        A quadrature rule for sums over the exact samples.
+    low, high, counts
+        Intervals: ADC cells, and clipped rails, which are open at one end.
+    log_widths
+        Sum of ln(width) over the samples in ADC cells; it turns probabilities into densities.
+    iq_step
+        The ADC step of I and Q where it is coarse enough to blur the points, else 0.
+    """
+
+    points: Array
+    weights: Array
+    low: Array = field(default_factory=_none)
+    high: Array = field(default_factory=_none)
+    counts: Array = field(default_factory=_none)
+    log_widths: Any = 0.0
+    iq_step: Any = 0.0
+
+    @property
+    def n(self) -> Any:
+        """The number of samples summarised."""
+        return self.weights.sum(axis=0) + self.counts.sum(axis=0)
+
+    def __getitem__(self, rows: Any) -> "Summary":
+        """Some rows of a batch."""
+        return Summary(*(v[..., rows] if np.ndim(v) else v for v in vars(self).values()))
+
+    def as_points(self) -> tuple[Array, Array]:
+        """Rising values and weights, with intervals at their middles: good for a start."""
+        low = np.where(np.isinf(self.low), self.high, self.low)
+        high = np.where(np.isinf(self.high), self.low, self.high)
+        return in_order([(self.points, self.weights), ((low + high) / 2, self.counts)])
+
+    def quantile(self, q: float | Array) -> Array:
+        """Rough quantiles of one record."""
+        values, weights = self.as_points()
+        values, weights = values[weights > 0], weights[weights > 0]
+        return np.interp(np.multiply(q, self.n), weights.cumsum() - weights / 2, values)  # type: ignore[no-any-return]
+
+
+def of_waveform(record: "Record", size: int) -> Summary:
+    """Summarise one record of signed values, finely enough for sharp peaks anywhere."""
+    parts, below, above = [], 0, 0
+    for span in chunks(record.n):
+        values = np.sort(record.values[span])
+        start, stop = (
+            values.searchsorted(record.floor, "right"),
+            values.searchsorted(record.ceiling),
+        )
+        below, above = below + int(start), above + len(values) - int(stop)
+        values = values[start:stop]
+        parts.append(run_lengths(values) if record.coarse else condense(values, None, size))
+    values, weights = parts[0] if len(parts) == 1 else run_lengths(*in_order(parts))
+    is_cell = np.zeros(len(values), bool)
+    if record.coarse and len(values):
+        # Among many levels a rare one is as good as exact; a crowded one never is.
+        is_cell = (weights > 2 * record.n / size) | (len(values) <= size // 2)
+        # Nor could a cell far out in a tail be told from a point in float64.
+        is_cell &= record.health.step > 1e-5 * abs(values - values[weights.argmax()]) + 1e-12 * abs(
+            values
+        )
+    (low, high), counts = record.cells(values[is_cell]), weights[is_cell]
+    log_widths = float(counts @ np.log(high - low))
+    if record.coarse or len(parts) > 1:
+        values, weights = condense(values[~is_cell], weights[~is_cell], size)
+    # A rail starts at the edge of its cell, even where the other cells pass for points.
+    if below:
+        low, high = np.append(-np.inf, low), np.append(record.cells(record.floor)[1], high)
+        counts = np.append(below, counts)
+    if above:
+        low, high = np.append(low, record.cells(record.ceiling)[0]), np.append(high, np.inf)
+        counts = np.append(counts, above)
+    return Summary(values, weights, low, high, counts, log_widths)
+
+
+def of_clutter(record: "Record", size: int) -> Summary:
+    """Summarise the amplitudes of one record or of a batch. Their density is smooth in ln z."""
+    floor, ceiling = (np.reshape(end, (-1, 1)) for end in (record.floor, record.ceiling))
+    z = record.values.reshape(-1, record.n)
+    points, intervals = [], [np.empty((3, 0, len(z)))]
+    log_widths, below, above = np.zeros((3, len(z)))
+    for span in chunks(record.n):
+        ordered = np.sort(z[:, span])
+        start, stop = np.zeros(len(z), int), np.full(len(z), ordered.shape[1])
+        if record.censored:
+            start, stop = count(ordered <= floor), count(ordered < ceiling)
+            below, above = below + start, above + ordered.shape[1] - stop
+        if record.coarse and not record.from_iq:
+            levels, counts = _lowest_levels(ordered, start, stop)
+            low, high = record.cells(levels)
+            counts *= high - low > 1e-5 * high  # else float64 cannot tell a cell from a point
+            low, high = np.where(counts, [low, high], np.array([low[0], high[0]])[:, None])
+            intervals.append(np.array([low, high, counts]))
+            log_widths += (counts * np.log(high - low)).sum(axis=0)
+            start = start + counts.sum(axis=0).astype(int)
+        points.append(_by_rank(ordered, start, stop, size))
+    if record.censored:
+        intervals.append(rail_intervals(record, below, above))
+    arrays = [*np.concatenate(points, axis=1), *np.concatenate(intervals, axis=1), log_widths]
+    iq_step = record.health.step if record.coarse and record.from_iq else 0.0
+    summary = Summary(*arrays)
+    return replace(summary[0] if record.values.ndim == 1 else summary, iq_step=iq_step)
+
+
+def rail_intervals(record: "Record", below: Array, above: Array) -> Array:
+    """The ends and counts (3, 2, rows) of the clutter beyond the floor and beyond the ceiling."""
+    middle = record.probe[..., record.probe.shape[-1] // 2]  # stands in where there is no rail
+    ends = np.array(
+        [np.where(np.isinf(e), middle, e) + 0 * below for e in (record.floor, record.ceiling)]
+    )
+    # A rail starts at the edge of its cell, even where the other cells pass for points.
+    low, high = [np.sqrt(ends)] * 2 if record.from_iq else record.cells(ends)
+    return np.array([[0 * below, low[1]], [high[0], np.inf + above], [below, above]])
+
+
+def _lowest_levels(ordered: Array, start: Array, stop: Array) -> tuple[Array, Array]:
+    """The distinct values (levels, rows) of sorted rows between two ranks, and their counts."""
+    new = np.ones(ordered.shape, bool)
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=new[:, 1:])
+    firsts = np.flatnonzero(new)
+    (row, rank), lengths = np.divmod(firsts, ordered.shape[1]), np.diff(firsts, append=new.size)
+    inside = (rank >= start[row]) & (rank < stop[row])
+    firsts, row, lengths = firsts[inside], row[inside], lengths[inside]
+    place = np.arange(len(row)) - row.searchsorted(np.arange(len(ordered)))[row]
+    kept, width = place < MOST_CELLS, min(place.max(initial=0) + 1, MOST_CELLS)
+    levels, counts = np.tile(ordered[:, 0], (width, 1)), np.zeros((width, len(ordered)))
+    at = place[kept], row[kept]
+    levels[at], counts[at] = ordered.ravel()[firsts[kept]], lengths[kept]
+    return levels, counts
+
+
+def _by_rank(ordered: Array, start: Array, stop: Array, size: int) -> Array:
+    """Amplitudes and weights (2, points, rows) for sorted intensities between two ranks."""
+    (rows, n), most = ordered.shape, (stop - start).max()
+    if most <= size:
+        ranks = start + np.arange(most)[:, None]
+        return np.array([np.sqrt(ordered[np.arange(rows), np.minimum(ranks, n - 1)]), ranks < stop])
+    # Even steps in the cube root of the cumulative hazard make every group narrow in ln z.
+    shares = -np.expm1(-np.log(most) * np.linspace(0, 1, size // 2) ** 3)
+    cuts = start[:, None] + ((stop - start)[:, None] * np.append(shares, 1)).astype(int)
+    starts = np.column_stack([0 * start, cuts]) + n * np.arange(rows)[:, None]
+    logs = np.empty(ordered.size + 1)
+    np.log(ordered.ravel(), out=logs[:-1])
+    logs[-1] = logs[-2]
+    pairs = np.array(pairs_of_runs(logs, None, starts.ravel())).reshape(2, rows, -1)[..., 2:-2].mT
+    # Points of no weight take a harmless value, since their own may belong to another row.
+    pairs[0] = np.exp(np.where(pairs[1], pairs[0], logs[n // 2 :: n][:rows]) / 2)
+    return pairs[:, pairs[1].any(axis=1)]
+
+
+def in_order(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Join (values, weights) pairs into one, rising along the first axis."""
+    values, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
+    order = values.argsort(axis=0, kind="stable")
+    return np.take_along_axis(values, order, 0), np.take_along_axis(weights, order, 0)

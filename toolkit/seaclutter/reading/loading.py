@@ -1,0 +1,140 @@
+"""Loading the span and channels that were asked for, and pairing I with Q."""
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..law import Samples
+from .names import iq_pairs, split_unit
+from .table import Options, ReadError, Table, as_complex, listing, option
+
+_MOST_CHANNELS = 2**20
+# A mapped array larger than this stays on disk, and a smaller one is copied to outlive its file.
+_LARGEST_COPY = 2**27
+
+
+def find(name: str, names: Sequence[str], what: str, notes: Sequence[str] = ()) -> int:
+    """Return the place of a name, in any case or without its unit if that is unambiguous."""
+    for spell in str, str.casefold, lambda text: split_unit(text)[0] or text:
+        places = [place for place, other in enumerate(names) if spell(other) == spell(name)]
+        if len(places) == 1:
+            return places[0]
+    held = listing([repr(name) for name in names if name]) or f"no named {what}s"
+    raise ReadError(
+        "; ".join([f"has no single {what} {name!r} to read", f"it holds {held}", *notes])
+    )
+
+
+def iq_fields(table: Table) -> list[str]:
+    """Return the I and Q of a compound type that has no other field."""
+    fields = table.dtype.names or ()
+    pairs = iq_pairs(["re", "im"] if fields == ("r", "i") else fields)
+    return [fields[place] for pair in pairs.values() for place in pair if len(fields) == 2]
+
+
+def time_axis(table: Table, options: Options) -> int:
+    """Return the last axis longer than 1 if transposed, else the one named as time or the first."""
+    axes = [axis for axis, length in enumerate(table.shape) if length != 1] or [0]
+    return axes[-1] if options.transpose else axes[0] if table.time is None else table.time
+
+
+def load_all(
+    chosen: dict[str, list[Table]], options: Options, notes: list[str]
+) -> tuple[Samples, list[str]]:
+    """Return the samples of one or more variables side by side, and each channel's name."""
+    blocks, names = [], []
+    for name, tables in chosen.items():
+        alone = options if len(tables) == len(chosen) == 1 else replace(options, iq=False)
+        parts, titles = zip(*(_load(name, table, alone, notes) for table in tables), strict=True)
+        blocks.append(as_complex(*parts) if parts[1:] else parts[0])
+        alike = len(chosen) > 1 and not titles[0][0].startswith(name)
+        names += [f"{name} {title}" if alike else title for title in titles[0]]
+        options.admit(sum(block.nbytes for block in blocks), "the chosen variables")
+    if len({(len(block), block.dtype.kind == "c") for block in blocks}) > 1:
+        raise ReadError(f"cannot join {listing(list(chosen))}, which differ in length or kind")
+    return np.hstack(blocks) if blocks[1:] else blocks[0], names
+
+
+def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[Samples, list[str]]:
+    """Return samples as time by channels, into which all other axes are flattened, and names."""
+    across, time = list(table.shape or [1]), time_axis(table, options)
+    rows, count = _rows(options.span, across.pop(time)), math.prod(across)
+    stored = table.names if time == 0 else ()
+    columns = _columns(options.channels, count, stored)
+    lone = name if count == 1 else ""
+    names = [stored[j] if stored else lone or str(j) for j in columns]
+    if table.unit.startswith("dB"):  # the commands take the kind from the name
+        names = [f"{name} (dB)" for name in names]
+    pairs = {} if table.dtype.kind in "cV" else _pairs(names, options.iq)
+    if pairs:
+        places = [place for pair in pairs.values() for place in pair]
+        if spare := [repr(name) for j, name in enumerate(names) if j not in places]:
+            notes.append(f"only I and Q were read, and not {listing(spare)}")
+        columns = [columns[place] for place in places]
+
+    indices = np.unravel_index(columns, across) if across else ()
+    box = [slice(int(index.min()), int(index.max()) + 1) for index in indices]
+    box.insert(time, rows)
+    size, boxed = (rows.stop - rows.start) * len(columns), math.prod(s.stop - s.start for s in box)
+    unpacked = size if table.chunk is None else max(boxed, table.chunk)
+    options.admit(unpacked * table.dtype.itemsize, f"loading {name or 'the samples'}")
+    x = np.moveaxis(np.atleast_1d(table.fetch(tuple(box[: len(table.shape)]))), time, 0)
+    if boxed != size or list(columns) != sorted(columns):
+        x = x[:, *(index - index.min() for index in indices)]
+    elif unpacked > size or (x.base is not None and x.nbytes <= _LARGEST_COPY):
+        x = x.copy(order="K")
+    if fields := iq_fields(table):
+        x = as_complex(x[fields[0]], x[fields[1]])
+    x = np.asarray(x, x.dtype.newbyteorder("=")).reshape(len(x), -1)
+    if table.fault and not np.isfinite(x).all():
+        row, column = np.argwhere(~np.isfinite(x))[0]
+        place = rows.start + row, columns[column]
+        raise ReadError(table.fault(*(place[::-1] if time else place)))
+    return (as_complex(x[:, 0::2], x[:, 1::2]), list(pairs)) if pairs else (x, names)
+
+
+def _rows(span: Any, rows: int) -> slice:
+    if isinstance(span, slice) and span.step in (None, 1):
+        span = span.start, span.stop
+    try:
+        start, stop = (None if end is None else operator.index(end) for end in span or (0, rows))
+    except (TypeError, ValueError):
+        raise ReadError(f"a span is a start and a stop, in samples, not {span!r}") from None
+    chosen = slice(*slice(start, stop).indices(rows)[:2])
+    if chosen.start >= chosen.stop or max(abs(start or 0), abs(stop or 0)) > rows:
+        raise ReadError(f"has {rows} samples, so no span from {start} to {stop}")
+    return chosen
+
+
+def _columns(channels: Any, count: int, names: Sequence[str]) -> Sequence[int]:
+    if channels is None:
+        if count > _MOST_CHANNELS:
+            raise ReadError(f"has {count} channels; if time is last, {option('transpose', True)}")
+        return range(count)
+    columns = []
+    for channel in [channels] if isinstance(channels, str | int | np.integer) else channels:
+        place = find(channel, names, "channel") if isinstance(channel, str) else channel
+        if not -count <= place < count:
+            raise ReadError(f"has channels 0 to {count - 1}, so no channel {channel}")
+        columns.append(operator.index(place) % count)
+    if not columns or len(set(columns)) < len(columns):
+        raise ReadError("a channel was chosen twice" if columns else "no channel was chosen")
+    return columns
+
+
+def _pairs(names: Sequence[str], iq: bool | None) -> dict[str, tuple[int, int]]:
+    """Return the places of I and Q in each pair: by their names, or else as neighbours if asked."""
+    pairs = {} if iq is False or all(map(str.isdigit, names)) else iq_pairs(names)
+    if pairs or not iq:
+        return pairs
+    if len(names) % 2:
+        raise ReadError(
+            f"{len(names)} column(s) cannot be paired; choose with {option('channels')}"
+        )
+    if len(names) == 2:
+        return {"iq": (0, 1)}
+    return {f"{names[j]}+j{names[j + 1]}": (j, j + 1) for j in range(0, len(names), 2)}

@@ -1,0 +1,116 @@
+"""Delimited text, as instruments, spreadsheets and scripts write it."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..law import Samples
+from .cells import number, split
+from .layout import Layout, find_layout
+from .names import even_step, is_time, rate_of, split_unit
+from .table import Box, Contents, Options, ReadError, Table
+
+_LINE = re.compile(r"^.*$", re.MULTILINE)
+_COUNTERS = re.compile(r"unnamed0|x|xaxis|n[or]?|id|idx|index|row|(sample|pulse)(no|number|index)?")
+_TOTAL = re.compile(r"\n\W*(total|sum|mean|average)\b.*$", re.IGNORECASE)
+_MOST_PREAMBLE = 2**16
+
+
+def open_text(path: Path, options: Options) -> Contents:
+    """Return the columns of samples in a text file, and the rate if it has a time column."""
+    text = path.read_text(options.encoding, "replace").rstrip(" \t\n\x1a")
+    if not text or "\0" in text:
+        raise ReadError("is damaged: its text is broken by NUL bytes" if text else "is empty")
+    if total := _TOTAL.search(text[-4096:]):
+        raise ReadError(f"its last line is a {total[1].lower()}, not a sample; remove it")
+    head = text[: text.find("\n", _MOST_PREAMBLE) + 1 or None].split("\n")
+    probes = (_LINE.search(text, len(text) * k // 56) for k in range(14, 56))
+    layout = find_layout(head, [line[0] for line in probes if line] if head[80:] else head, options)
+    values = _parse(text, layout)
+    notes = []
+    if layout.first_line > any(layout.names):
+        notes.append(f"the samples start on line {layout.first_line + 1}")
+    if empty := text.count("\n") + 1 - layout.first_line - len(values):
+        notes.append(f"{empty} empty or comment line(s) were skipped")
+    if labels := [repr(n or j + 1) for j, n in enumerate(layout.names) if j not in layout.numeric]:
+        notes.append(f"column(s) {', '.join(labels)} hold few or no numbers and were left out")
+    kept, rate = _without_axes(values, layout, notes)
+    places = [layout.numeric[j] for j in kept]
+
+    def fault(row: int, column: int) -> str:
+        (count, cells), j = next(islice(_rows(text, layout), row, None)), places[column]
+        cause = f"{cells[j][:40]!r} is not a finite number" if cells[j] else "a value is missing"
+        return f"line {count}, column {layout.names[j] or j + 1!r}: {cause}"
+
+    def fetch(box: Box) -> Samples:
+        part = samples[box]
+        return part if part.dtype.kind == "c" and part.imag.any() else part.real
+
+    samples = values if len(kept) == values.shape[1] else values[:, kept]
+    table = Table(samples.shape, samples.dtype, fetch, None, rate=rate, notes=notes, fault=fault)
+    if any(layout.names[j] for j in places):  # else a lone row is a record
+        table.time, table.names = 0, [layout.names[j] or str(n) for n, j in enumerate(places)]
+    return {"": table}
+
+
+def _parse(text: str, layout: Layout) -> Samples:
+    """Parse a flawless table of reals with pandas, and any other by cell, with NaN for a fault."""
+    with suppress(ValueError, KeyError):
+        frame = pd.read_csv(
+            io.BytesIO(text.split("\n", layout.first_line)[-1].encode()),
+            sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
+            decimal=layout.decimal,
+            header=None,
+            dtype=dict.fromkeys(layout.numeric, float),
+            na_filter=False,
+            low_memory=len(layout.numeric) == len(layout.names),  # labels would draw a warning
+        )
+        if (frame.iloc[:, len(layout.names) :] == "").all(axis=None):
+            return frame[layout.numeric].to_numpy(float, copy=True)
+    numbers = (
+        number(cells[j], layout.decimal) for _, cells in _rows(text, layout) for j in layout.numeric
+    )
+    values = np.fromiter((np.nan if x is None else x for x in numbers), complex)
+    return (values if values.imag.any() else values.real.copy()).reshape(-1, len(layout.numeric))
+
+
+def _rows(text: str, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and cells of each line of samples."""
+    width = len(layout.names)
+    for count, line in islice(enumerate(_LINE.finditer(text), 1), layout.first_line, None):
+        cells = split(line[0], layout.delimiter)
+        if len(cells) > width:
+            raise ReadError(f"line {count} has {len(cells)} cells, not {width}")
+        if cells:
+            yield count, cells + [""] * (width - len(cells))
+
+
+def _without_axes(
+    values: Samples, layout: Layout, notes: list[str]
+) -> tuple[list[int], float | None]:
+    """Return the columns that are samples rather than times or counters, and the rate."""
+    columns = [column.real for column in values.T]
+    names = [layout.names[j] for j in layout.numeric]
+    titles = [layout.names[j] or f"column {j + 1}" for j in layout.numeric]
+
+    def is_counter(j: int) -> bool:
+        named = _COUNTERS.fullmatch(split_unit(names[j])[0])
+        return bool((named or (j == 0 and len(values) >= 8)) and even_step(columns[j]))
+
+    times = [j for j, name in enumerate(names) if is_time(name)]
+    counters = [j for j in range(len(names)) if j not in times and is_counter(j)]
+    kept = [j for j in range(len(names)) if j not in times + counters]
+    if len(times) == len(names):
+        raise ReadError("holds times and no samples")
+    if layout.short_header or not kept or (counters and not times and all(map(even_step, columns))):
+        return list(range(len(names))), None
+    notes += [f"{titles[j]!r} rises evenly, so it is an axis and not samples" for j in counters]
+    # An unnamed axis of whole numbers counts samples, and one of fractions is time.
+    times += [j for j in counters if not names[j] and (columns[j] % 1).any()]
+    return kept, rate_of(columns[times[0]], titles[times[0]], notes) if times else None

@@ -1,0 +1,47 @@
+"""What the K and inverse-Gaussian laws share: a texture given by its shape and its mean."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..fitting.compound import Compound
+from ..law import set_positive
+
+
+class ShapedTexture(Compound):
+    """Speckle under a texture of mean `power` and relative variance `tail`.
+
+    `tail` is one over the shape, so the Rayleigh limit is its ordinary value 0.
+    """
+
+    tail: Any
+    power: Any
+
+    def __init__(self, shape: ArrayLike, power: ArrayLike = 1.0, looks: ArrayLike = 1.0) -> None:
+        if not np.all(np.greater(shape, 0)):
+            raise ValueError(
+                f"shape must be positive, or inf for the Rayleigh limit, not {shape!r}"
+            )
+        vars(self)["tail"] = np.divide(1.0, shape)
+        set_positive(self, power=power)
+        self._set_looks(looks)
+
+    @property
+    def shape(self) -> Any:
+        """The texture's squared mean over its variance. The smaller it is, the spikier the sea."""
+        with np.errstate(divide="ignore"):
+            return np.divide(1.0, self.tail)
+
+    @property
+    def mean_power(self) -> Any:
+        """The mean intensity."""
+        return self.power
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The shape, its inverse and the mean power."""
+        return {"shape": self.shape} | super().parameters
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._arguments('shape', 'power')})"

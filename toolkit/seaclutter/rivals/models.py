@@ -1,0 +1,181 @@
+"""The one table of all models, and the fit of any of them by name."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..checks import SampleError, require_choice
+from ..fitting.declared import Faults
+from ..fitting.estimation import Options, fit_records
+from ..fitting.fit import Estimator, Fit
+from ..fitting.inspection import Input, inspect
+from ..fitting.pareto import fit_pareto
+from ..fitting.pareto_methods import maximum_likelihood
+from ..fitting.record import Batch, Record
+from ..fitting.samples import KINDS, clutter_kind
+from ..law import Samples
+from ..pareto.likelihood import by_likelihood
+from ..points import thinned
+from . import estimators
+
+MOST_COMPONENTS = 8
+KIND_NAMES = {
+    "iq": "complex I/Q",
+    "amplitude": "amplitudes",
+    "intensity": "intensities",
+    "db": "decibels",
+    "signed": "a signed waveform",
+}
+
+
+class Model(NamedTuple):
+    """A model: its fit of inspected samples, its number of free parameters, and its options."""
+
+    fit: Callable[..., Fit[Any]]
+    size: int
+    options: tuple[str, ...] = ()
+    signed: bool = False
+
+
+def _by(estimator: Estimator[Any], records: Record | Batch, **options: Any) -> Fit[Any]:
+    return fit_records(records, estimator, "mle", Options(batched=True)._replace(**options))
+
+
+def _compound(estimator: Estimator[Any], records: Record | Batch, **options: Any) -> Fit[Any]:
+    return _by(estimator, records, **{"looks": None} | options)
+
+
+def _pareto(records: Record | Batch, method: str = "mle", **options: Any) -> Fit[Any]:
+    if method == "mle":
+        return _compound(maximum_likelihood, records, **options)
+    return fit_pareto(records, method=method, **options)
+
+
+def _noisy(
+    plain: Estimator[Any], records: Record | Batch, noise: float | None = None, **options: Any
+) -> Fit[Any]:
+    if noise is not None and not 0 <= noise < np.inf:
+        raise ValueError(f"noise must be a finite power, zero or more, not {noise}")
+    if noise is None and records.kind == "iq":
+        return _by(partial(estimators.noisy_by_spectrum, plain), records, batched=False, **options)
+    return _compound(partial(estimators.noisy, plain, noise=noise), records, **options)
+
+
+def _rayleigh_mixture(records: Record | Batch, k: int = 3, **options: Any) -> Fit[Any]:
+    if k not in range(1, MOST_COMPONENTS + 1):
+        raise ValueError(f"k is from 1 to {MOST_COMPONENTS} for a Rayleigh mixture, not {k}")
+    return _compound(
+        partial(estimators.rayleigh_mixture, k=int(k)), records, batched=False, **options
+    )
+
+
+def _mixture(records: Record | Batch, k: int | None = None, method: str = "auto") -> Fit[Any]:
+    from ..fitting.mixture import fit_mixture  # clutter should not wait for the signed laws to load
+
+    return fit_mixture(records, k, order="auto" if method == "em" else method)
+
+
+def _stable(records: Record | Batch, method: str = "mle") -> Fit[Any]:
+    from ..fitting.stable import fit_stable
+
+    return fit_stable(records, method)
+
+
+MODELS = {
+    "rayleigh": Model(partial(_compound, estimators.rayleigh), 1, ("looks",)),
+    "pareto": Model(_pareto, 2, ("looks", "method")),
+    "k": Model(
+        partial(_compound, estimators.k_law, settle=estimators.settle_k_looks), 2, ("looks",)
+    ),
+    "inverse-gaussian": Model(partial(_compound, estimators.inverse_gaussian), 2, ("looks",)),
+    "weibull": Model(partial(_by, estimators.weibull), 2),
+    "lognormal": Model(partial(_by, estimators.lognormal), 2),
+    "pareto-noise": Model(partial(_noisy, maximum_likelihood), 3, ("looks", "noise")),
+    "k-noise": Model(partial(_noisy, estimators.k_law), 3, ("looks", "noise")),
+    "rayleigh-mixture": Model(_rayleigh_mixture, 5, ("looks", "k")),
+    "gaussian": Model(partial(_mixture, k=1), 2, ("method",), signed=True),
+    "stable": Model(_stable, 4, ("method",), signed=True),
+    "mixture": Model(_mixture, 2, ("k", "method"), signed=True),
+}
+CLUTTER, SIGNED = ([name for name in MODELS if MODELS[name].signed == s] for s in (False, True))
+
+
+def fit_model(
+    x: Input,
+    name: str | None = None,
+    *,
+    kind: str | None = None,
+    faults: Faults = None,
+    axis: int = 0,
+    **options: Any,
+) -> Fit[Any]:
+    """Fit any model; by default Pareto's to clutter, and a Gaussian mixture to a waveform."""
+    records = inspect(x, any_kind(x, kind, name), faults, axis)
+    name = name or ("mixture" if records.kind == "signed" else "pareto")
+    model, given = MODELS[name], {key: value for key, value in options.items() if value is not None}
+    for key in set(given) - set(model.options):
+        if (key, given.pop(key)) not in (("looks", 1), ("method", "mle")):
+            lacks = {"k": "components to count", "method": "other method than 'mle'"}.get(key, key)
+            raise ValueError(f"the {name} model has no {lacks}")
+    return model.fit(records, **given)
+
+
+def free_parameters(fit: Fit[Any], name: str) -> Any:
+    """How many numbers were fitted, counting looks wherever there are several."""
+    if fit.orders:
+        return 3 * fit.model.k - 1
+    return MODELS[name].size + (getattr(fit.model, "looks", 1) > 1)
+
+
+def any_kind(x: Input, kind: str | None, model: str | None = None) -> str:
+    """What samples are: as `kind` says, or as suits the `model`, or as their values show.
+
+    With neither, real samples are amplitudes, or a signed waveform if some are negative.
+    """
+    if model is not None:
+        require_choice("the model", model, MODELS)
+    if isinstance(x, Record | Batch):
+        kind = kind or x.kind
+    if kind is not None:
+        require_choice("kind", kind, (*KINDS, "signed"))
+        if model and MODELS[model].signed != (kind == "signed"):
+            raise ValueError(f"the {model} model does not suit {KIND_NAMES[kind]}")
+        return kind
+    if model and MODELS[model].signed:
+        return "signed"
+    samples = np.asarray(x)
+    if model or samples.dtype.kind not in "if" or not np.fmin.reduce(samples, None, initial=0) < 0:
+        return clutter_kind(samples, None)
+    if _may_be_decibels(
+        samples[:, 0] if samples.ndim == 2 and len(samples) > 64 else samples.ravel()
+    ):
+        raise SampleError(
+            'these samples may be decibels or a signed waveform: say kind="db" or kind="signed"'
+        )
+    return "signed"
+
+
+def _may_be_decibels(x: Samples) -> bool:
+    """Whether real samples spread as clutter does in decibels, and unlike a waveform."""
+    x = np.sort(thinned(x[np.isfinite(x)] if len(x) < 1 << 20 else x, 4096)).astype(float)
+    if len(x) < 16 or not np.isfinite(x[[0, -1]]).all():
+        return False
+    low, lower, middle, upper, high = x[
+        (len(x) * np.array([0.02, 0.25, 0.5, 0.75, 0.98])).astype(int)
+    ]
+    if not (1 < upper - lower < 60 and np.ptp(x) < 600):
+        return False
+    # Speckle gives decibels a long lower tail; a waveform is even-sided, and centred on zero.
+    if abs(middle) > (0.4 + 4 / np.sqrt(len(x))) * (upper - lower):
+        return True
+    if (middle - low) / (high - middle + 1e-9) > 1.15 + 6 / np.sqrt(len(x)):
+        return True
+    z = 10 ** ((x - middle) / 10)
+    as_clutter = (by_likelihood(z).logpdf(np.sqrt(z)) + np.log(np.sqrt(z) * np.log(10) / 20)).sum()
+    as_waveform = max(
+        -np.log(2 * np.pi * math.e * x.var()) / 2, -np.log(2 * math.e * abs(x - middle).mean())
+    )
+    return bool(as_clutter > len(x) * as_waveform + 1)
