@@ -11,12 +11,12 @@ from .detection.sonar import envelope as envelope
 from .detection.sonar import matched_filter as matched_filter
 from .detection.sonar import remove_decay as remove_decay
 from .detection.thresholds import threshold as threshold
+from .fitting.distance import ks_distance as ks_distance
 from .fitting.estimation import fit_with as fit_with
 from .fitting.fit import Fit as Fit
 from .fitting.mixture import fit_mixture as fit_mixture
 from .fitting.pareto import fit_pareto as fit_pareto
 from .fitting.stable import fit_stable as fit_stable
-from .goodness import ks_distance as ks_distance
 from .law import Law as Law
 from .mixture.law import Mixture as Mixture
 from .pareto.law import Pareto as Pareto

@@ -4,83 +4,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from seaclutter import Pareto, simulate_clutter
-from seaclutter.fitting.inspection import clutter_record, signed_record
+from seaclutter import Pareto
 from seaclutter.goodness import goodness_of_fit, ks_distance, segmented_msd
 from seaclutter.histogram import Histogram, histogram
 
 LAW = Pareto(2.5, 0.3)
 N = 50_000
-NOISE = 1.95 / np.sqrt(N)  # a true law's distance stays below this 999 times in 1000
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.integers(4, 20_000), st.floats(0.2, 20), st.floats(0.5, 2), st.integers(0, 99))
-def test_ks_of_continuous_amplitudes_is_scipys(n, a, error, seed):
-    x, law = Pareto(a, 0.3).rvs(n, rng=seed), Pareto(a * error, 0.3)
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(1, 20_000), st.floats(0.5, 2), st.sampled_from([0, 1, 15]), st.integers(0, 99))
+def test_ks_is_scipys_with_or_without_ties(n, error, decimals, seed):
+    x, law = LAW.rvs(n, rng=seed).round(decimals), Pareto(2.5 * error, 0.3)
     expected = stats.ks_1samp(x, law.cdf, method="asymp").statistic
-    assert ks_distance(clutter_record(x), law) == pytest.approx(expected, abs=1e-12)
-
-
-@pytest.mark.parametrize("n", [1000, 1_500_000])
-def test_ks_of_signed_values_is_scipys_to_a_fiftieth_of_its_noise(n):
-    x = np.random.default_rng(1).normal(size=n)
-    expected = stats.ks_1samp(x, stats.norm.cdf, method="asymp").statistic
-    assert ks_distance(signed_record(x), stats.norm) == pytest.approx(expected, abs=0.02 / n**0.5)
-
-
-def test_ks_on_steps_is_the_gap_at_the_cell_edges():
-    x = np.random.default_rng(2).normal(size=N).round()
-    law, edges = stats.norm(0.1, 1.2), np.arange(-8.5, 9)
-    expected = abs((x[:, None] < edges).mean(axis=0) - law.cdf(edges)).max()
-    assert ks_distance(signed_record(x), law) == pytest.approx(expected)
-
-
-def recorded(fault):
-    c = simulate_clutter(LAW, N, rng=3)
-    x = abs(c)
-    return {
-        "amplitude steps": (x.round(), None),
-        "intensity steps": ((x**2).round(), "intensity"),
-        "decibel steps": (3 * (20 * np.log10(x) / 3).round(), "db"),
-        "I/Q steps": ((4 * c).round() / 4, None),
-        "I/Q steps off centre": ((4 * c - 0.3 - 0.5j).round() / 4 + (0.3 + 0.5j) / 4, None),
-        "a ceiling": (x.clip(max=2), None),
-        "two rails": (x.clip(0.5, 2), None),
-        "steps and a ceiling": ((2 * x).round().clip(max=5) / 2, None),
-        "clipped I and Q": (c.real.clip(-2, 2) + 1j * c.imag.clip(-2, 2), None),
-    }[fault]
+    assert ks_distance(x, law) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize(
-    "fault",
-    [
-        "amplitude steps",
-        "intensity steps",
-        "decibel steps",
-        "I/Q steps",
-        "I/Q steps off centre",
-        "a ceiling",
-        "two rails",
-        "steps and a ceiling",
-        "clipped I and Q",
-    ],
+    ("x", "cause"), [([], "one column"), ([[1.0]], "one column"), ([1j], "real"), ([np.nan], "NaN")]
 )
-def test_ks_forgives_the_recording_but_not_a_wrong_law(fault):
-    record = clutter_record(*recorded(fault))
-    assert ks_distance(record, LAW) < NOISE
-    assert ks_distance(record, Pareto(2.5, 0.4)) > 5 * NOISE
-    assert ks_distance(record, Pareto(2.5, 0.22)) > 5 * NOISE
-
-
-def test_ks_on_a_very_coarse_iq_lattice_stays_near_its_stated_floor():
-    record = clutter_record((2 * simulate_clutter(LAW, N, rng=3)).round() / 2)
-    assert ks_distance(record, LAW) < 0.01 + NOISE
-
-
-def test_ks_of_a_missing_law_is_missing():
-    record = clutter_record(LAW.rvs(100, rng=0))
-    assert np.isnan(ks_distance(record, Pareto.unchecked(tail=np.nan, power=np.nan)))
+def test_ks_refuses_what_is_not_a_column_of_numbers(x, cause):
+    with pytest.raises(ValueError, match=cause):
+        ks_distance(x, LAW)
 
 
 def test_msd_of_the_true_law_is_counting_noise():
@@ -88,7 +33,7 @@ def test_msd_of_the_true_law_is_counting_noise():
     bars = histogram(x, span=(0, 8))
     share = np.diff(LAW.cdf(bars.edges))
     variance = share * (1 - share) / (N * bars.width**2)
-    found = goodness_of_fit(clutter_record(x), LAW, bars)
+    found = goodness_of_fit(x, LAW, bars)
     assert abs(found.msd - variance.mean()) < 3 * np.sqrt(2 * (variance**2).sum()) / 100
     assert found.rmsd**2 == pytest.approx(found.msd)
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..checks import SampleError
+from ..fitting.distance import ks_distance
 from ..fitting.fit import Fit
 from ..fitting.inspection import Input
-from ..goodness import ks_distance
 from ..law import Samples
 from ..reading import ReadError, Recording, read
 from ..reading.table import option

@@ -8,10 +8,10 @@ from scipy import special
 
 from ..checks import SampleError, require_choice
 from ..fitting.declared import Faults
+from ..fitting.distance import ks_distance
 from ..fitting.inspection import Input, inspect
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
-from ..goodness import ks_distance
 from ..law import Array, Law, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model, free_parameters
 from .recorded import Magnitude, recorded_level

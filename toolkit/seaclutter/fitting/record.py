@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..checks import FEWEST, SampleError
+from ..histogram import HasCdf
 from ..law import Array, Samples
 from ..points import chunks, thinned
 from .receiver import corrected_intensity
@@ -170,6 +171,12 @@ class Record:
     def cells(self, levels: Array) -> tuple[Array, Array]:
         """The ends of the ADC cells around `levels` (..., rows), as signed values or amplitudes."""
         return cell_edges(levels, self.step_kind, self.health.step)
+
+    def ks_distance(self, law: HasCdf) -> float:
+        """`sc.ks_distance`, for `seaclutter.goodness`, which knows nothing of receivers."""
+        from .distance import ks_distance  # which imports this module
+
+        return ks_distance(self, law)
 
     def summary(self, size: int | None = None) -> Summary:
         """About `size` entries that stand for the amplitudes, or the signed values.
