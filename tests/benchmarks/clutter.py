@@ -8,6 +8,7 @@ from scipy import ndimage, optimize, special, stats
 from timing import Row, agreement, lead, timed
 
 import seaclutter as sc
+from seaclutter.pareto.estimators import by_likelihood
 
 pareto = partial(sc.Pareto, b=0.3)
 
@@ -17,7 +18,7 @@ def lomax(z):
     return sc.Pareto(a, 1 / scale)
 
 
-def profile_root(z):
+def profile_root(z, low=None, high=None, tolerance=1e-6):
     """What a careful user writes by hand: Brent's method on Eq. 15, with no checks."""
 
     def score(log_b):
@@ -26,7 +27,8 @@ def profile_root(z):
         return np.log1p(bz).mean() * (1 - u) - u
 
     centre = -np.log(z[:1000].mean())
-    b = np.exp(optimize.brentq(score, centre - 8, centre + 22, xtol=1e-6))
+    bracket = np.log([low, high]) if low else (centre - 8, centre + 22)
+    b = np.exp(optimize.brentq(score, *bracket, xtol=tolerance))
     return sc.Pareto(1 / np.log1p(b * z).mean(), b)
 
 
@@ -38,7 +40,21 @@ def loglik_lead(x, ours, peer):
     return lead(ours.logpdf(x).sum(), peer.logpdf(x).sum())
 
 
+def likelihood_rows(rng):
+    """The plain estimator of `lib`, without the tool kit's inspection and check."""
+    for n, target in zip(SIZES, (20, 80, 80), strict=True):
+        for a in (0.5, 2.5, 10):
+            z = pareto(a).rvs(n, rng) ** 2
+            ours, peer = timed(partial(by_likelihood, z)), timed(partial(lomax, z))
+            accuracy = "the Rayleigh limit"
+            if ours.result.tail:
+                root = profile_root(z, ours.result.b / 100, ours.result.b * 100, 1e-12)
+                accuracy = f"a {agreement(ours.result.a, root.a)} of the root"
+            yield Row("by_likelihood", f"a = {a}", n, ours, "lomax.fit", peer, accuracy, target)
+
+
 def pareto_rows(rng):
+    yield from likelihood_rows(rng)
     cases = [(n, name, x) for n in SIZES for name, x in clutter(pareto, n, rng).items()]
     cases += [(n, "a = 10", pareto(10).rvs(n, rng)) for n in SIZES[1:]]
     cases += [(len(c), name, c) for name, c in recordings("ipix", "xband").items()]

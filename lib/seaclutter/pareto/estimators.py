@@ -91,12 +91,13 @@ def by_score(z: ArrayLike, shares: Array | None = None) -> Pareto:
 def by_histogram(z: ArrayLike) -> Pareto:
     """The law of least `histogram_misfit` (Eq. 23), found by Newton's method and not by a swarm."""
     z = intensities(z)
-    rows = z.reshape(-1, z.shape[-1])
+    n: int = z.shape[-1]
+    rows = z.reshape(-1, n)
     edges, cdf, width = _histogram(rows)
 
     def cost(theta: Array, some: Indices) -> Array:
         trials = from_spikiness(*theta.T)
-        return z.shape[-1] * _misfit(edges[some], cdf[some], width[some], trials).T
+        return n * _misfit(edges[some], cdf[some], width[some], trials).T  # scaled as a likelihood
 
     start = to_spikiness(by_likelihood(thinned(rows, 1024))).T
     return from_spikiness(*minimise(cost, start, SPIKINESS_BOUNDS).x.T.reshape(2, *z.shape[:-1]))

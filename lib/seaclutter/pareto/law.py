@@ -124,7 +124,7 @@ class Pareto(Speckled):
             return np.divide(np.log1p(tail * ratio), -tail)
         a, looks = self._finite_a, self.looks
         w = looks * ratio / a  # L b x²
-        sf: Array = special.betainc(a, looks, 1 / (1 + w))
+        sf = np.asarray(special.betainc(a, looks, 1 / (1 + w)), dtype=float)
         # Near the Rayleigh limit 1 + w loses w's digits. The complement keeps them, but is slow.
         sf = redone(sf, a > _NEARLY_RAYLEIGH, special.betaincc, looks, a, 1 / (1 + 1 / w))
         logsf = redone(np.log(sf), sf > 1 - _RARE, _log_beta_complement, looks, a, w)
@@ -166,7 +166,7 @@ class Pareto(Speckled):
             return super()._level(log_q)
         # w = Lbx² / (1 + Lbx²) is beta. Far out it rounds to 1, so 1 - w is found by itself.
         a, q = self._finite_a, np.exp(log_q)
-        w: Array = special.betaincinv(self.looks, a, -np.expm1(log_q))
+        w = np.asarray(special.betaincinv(self.looks, a, -np.expm1(log_q)), dtype=float)
         w = redone(w, log_q < LOG_RARE, special.betainccinv, self.looks, a, q)
         rest = redone(1 - w, w > 1 - 10 * _RARE, special.betaincinv, a, self.looks, q)
         return np.sqrt(w / rest * a * self.power / self.looks)

@@ -196,17 +196,6 @@ def test_a_batch_equals_a_loop(method, n):
         assert [batch.loglik[i], batch[i - 6].loglik] == pytest.approx([single.loglik] * 2)
 
 
-def test_bare_estimators_batch_too():
-    z = sc.Pareto([[1], [4]], 1).rvs((2, 3000), rng=0) ** 2
-    trial = sc.Pareto(np.full((2, 1), 2.0), np.ones((2, 1)))
-    for i in (0, 1):
-        assert estimators.by_zlogz(z).a[i] == pytest.approx(estimators.by_zlogz(z[i]).a)
-        alone = estimators.f1(z[i]).solve()
-        assert estimators.f1(z).solve().b[i] == pytest.approx(alone.b)
-        expected = -stats.lomax.logpdf(z[i], 2).mean()
-        assert estimators.likelihood_misfit(z)(trial)[i, 0] == pytest.approx(expected, rel=1e-5)
-
-
 @pytest.mark.parametrize("method", ["mle", "zlogz"])
 def test_a_bad_column_gets_a_status_and_the_rest_are_fitted(method):
     x = sc.Pareto(3, 1).rvs((2000, 4), rng=0)

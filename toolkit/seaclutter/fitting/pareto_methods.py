@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.special import digamma
 
 from ..law import Array, Rng
-from ..newton import Cost, Minimum, minimise
+from ..newton import Cost, minimise
 from ..pareto import estimators
 from ..pareto.law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from ..pareto.likelihood import maximum
@@ -23,12 +22,16 @@ from .summary import Summary
 
 BINS = 1024  # fine enough that laws compare by their log-likelihoods on millions of samples
 _LOG_VARIANCE_LEFT = np.pi**2 / 6 - 1.25  # of ln z in speckle, once a and b are fitted
+_QUANTILES = (0.3, 0.8)  # far enough apart to show the tail, and low enough to escape targets
+_TINY = 1e-9  # a 1/a that stands for the Rayleigh limit where a must be finite
+
+Search = Callable[[Cost, Array], Array]
 
 
-def two_quantiles(z: Array, shares: tuple[float, float] = (0.3, 0.8)) -> estimators.Equation:
+def two_quantiles(z: Array) -> estimators.Equation:
     """Not in the paper: match two quantiles, which a few targets can shift only a little."""
-    lower, upper = np.quantile(z, shares, axis=-1)
-    near, far = -np.log1p(-np.array(shares))
+    lower, upper = np.quantile(z, _QUANTILES, axis=-1)
+    near, far = -np.log1p(-np.array(_QUANTILES))
     spread = np.log(upper / lower)[..., None]
 
     def log_expm1(y: Array) -> Array:
@@ -59,7 +62,7 @@ def maximum_likelihood(record: Record) -> Estimate[Pareto]:
     law, log_mean = maximum(record.values, BINS)
     loglik = record.n * (log_mean / 2 - np.log(law.power / 2) - 1 - law.tail)  # Eqs. 13 and 14
     # Several looks raise the mean of ln z above that of the single-look law.
-    a = 1 / (law.tail + 1e-9)
+    a = 1 / (law.tail + _TINY)
     excess = log_mean - np.log(a * law.power) - digamma(1) + digamma(a)
     looks_score = excess * np.sqrt(record.n * (1 + law.tail) / _LOG_VARIANCE_LEFT)
     return Estimate(law, status_of(law), loglik, _around(law, True), (), looks_score)
@@ -69,13 +72,10 @@ def by_method(
     record: Record, method: str, solver: str, looks: float | None, rng: Rng
 ) -> Estimate[Pareto]:
     """One of the single-look methods. The likelihood says whether it applies to the record."""
-    z, search, lowest, converged = (
-        record.values,
-        partial(_search, solver=solver, rng=rng),
-        0.0,
-        True,
-    )
-    likeliest, fault = maximum_likelihood(record), ignored_fault(record)
+    z, likeliest = record.values, maximum_likelihood(record)
+    search = partial(_by_swarm, solver=solver, rng=rng)
+    fault = ignored_fault(record)
+    lowest = 0.0  # the least a that the method can estimate
     if method in CLOSED_FORMS:
         closed_form, lowest = CLOSED_FORMS[method]
         law = closed_form(z)
@@ -85,23 +85,22 @@ def by_method(
         if solver == "exact":
             law = equation.solve()
         else:
-            law = _root(equation, lambda s: lowest + 1 / (np.expm1(s) + 1e-9), search)
+            law = _root(equation, lambda s: lowest + 1 / (np.expm1(s) + _TINY), search)
     elif method == "histogram" and solver == "exact":
         law = estimators.by_histogram(z)
     elif method == "histogram":
         misfit = estimators.histogram_misfit(z)
-        best = search(lambda theta: len(z) * misfit(from_spikiness(*theta.T)), _pilot(z))
-        law, converged = from_spikiness(*best.x), best.converged
-    elif method == "mle":
-        best = search(partial(cost, from_spikiness, {}, record.summary()), _pilot(z))
-        law, converged, fault = from_spikiness(*best.x), best.converged, ""
-    elif solver != "exact":
+        law = from_spikiness(*search(lambda theta: misfit(from_spikiness(*theta.T)), _pilot(z)))
+    elif method == "score" and solver != "exact":
         law = _score_by_swarm(z, search)
-    else:  # the root of f3 is the likelihood's maximum
+    else:  # the root of f3 is the likelihood's maximum, which allows for steps and rails
         law, fault = likeliest.model, ""
+        if solver != "exact":
+            function = partial(cost, from_spikiness, {}, record.summary())
+            law = from_spikiness(*search(function, _pilot(z)))
 
     if looks is None and method == "bipercentile":
-        fault = "multi-look" if _looks_of_weakest(record, 0.8) > 1 else fault
+        fault = "multi-look" if _looks_of_weakest(record, _QUANTILES[1]) > 1 else fault
     elif looks is None:
         found = more_looks(likeliest, record)
         fault = "multi-look" if found.chosen else "ambiguous-looks" if found.ambiguous else fault
@@ -110,28 +109,32 @@ def by_method(
     if lowest * likeliest.model.tail >= 1:
         fault = fault or "out-of-range"
     is_maximum = method in ("mle", "score")
-    return Estimate(law, fault or status_of(law, converged), None, _around(law, is_maximum))
+    return Estimate(law, fault or status_of(law), None, _around(law, is_maximum))
 
 
 def truncated(
     record: Record, solver: str, keep: float, looks: float | None, rng: Rng
 ) -> Estimate[Pareto]:
     """The likelihood of the weakest samples, given that they are the weakest."""
-    z, fixed = record.values, {"looks": looks or _looks_of_weakest(record, keep)}
+    z = record.values
+    fixed = {"looks": looks or _looks_of_weakest(record, keep)}
     weakest = _below(record, float(np.quantile(z, keep, method="higher")))
-    best = _search(partial(cost, _with_looks, fixed, weakest), _pilot(z), solver, rng)
-    found = Parameterisation(_with_looks, best.x, SPIKINESS_BOUNDS, False, fixed)
+    function = partial(cost, _with_looks, fixed, weakest)
+    if solver == "exact":
+        theta, _, converged, _ = minimise(function, _pilot(z), SPIKINESS_BOUNDS)
+    else:
+        theta, converged = _by_swarm(function, _pilot(z), solver, rng), np.array(True)
+    found = Parameterisation(_with_looks, theta, SPIKINESS_BOUNDS, False, fixed)
     # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
     ragged = record.from_iq and ignored_fault(replace(record, ceiling=np.inf))
-    return Estimate(found.law, ragged or status_of(found.law, best.converged), None, found)
+    return Estimate(found.law, ragged or status_of(found.law, converged), None, found)
 
 
-def _looks_of_weakest(record: Record, share: float) -> Any:
+def _looks_of_weakest(record: Record, share: float) -> Array | float:
     """The looks that the weakest samples show, with the others, and so any targets, censored."""
     record = replace(record, ceiling=min(np.quantile(record.values, share), record.ceiling))
-    usable = (
-        np.count_nonzero((record.values > record.floor) & (record.values < record.ceiling)) > 32
-    )
+    uncensored = (record.values > record.floor) & (record.values < record.ceiling)
+    usable = np.count_nonzero(uncensored) > 32  # fewer cannot show their looks
     several = more_looks(maximum_likelihood(record), record).estimate if usable else None
     return several.model.looks if several else 1.0
 
@@ -164,37 +167,30 @@ def _below(record: Record, level: float) -> Summary:
     )
 
 
-def _score_by_swarm(z: Array, search: Callable[..., Minimum]) -> Pareto:
+def _score_by_swarm(z: Array, search: Search) -> Pareto:
     """f3 vanishes like b² as b → 0. Dividing that out keeps a swarm from the false root."""
-    f3, median = estimators.f3(*condensed(z, 256)), np.median(thinned(z))
+    f3 = estimators.f3(*condensed(z, 256))
+    median = np.median(thinned(z))
     levelled = f3._replace(residual=lambda b: f3.residual(b) * (1 + f3.law(b).a) ** 2)
     law = _root(levelled, lambda s: np.expm1(np.log(2) * np.expm1(s) + 1e-5) / median, search)
     beats_the_limit = law.tail + np.log(law.power / z.mean()) < -1e-12
     return law if beats_the_limit else Pareto.from_tail(0, z.mean())
 
 
-def _root(equation: estimators.Equation, unknown: Cost, search: Callable[..., Minimum]) -> Pareto:
-    best = search(lambda s: abs(equation.residual(unknown(s[:, 0]))), np.array([2.0]))
-    return equation.law(unknown(best.x[0]))
+def _root(equation: estimators.Equation, unknown: Cost, search: Search) -> Pareto:
+    """Search the spikiness, which `unknown` turns into the equation's a or b."""
+    (best,) = search(lambda s: abs(equation.residual(unknown(s[:, 0]))), np.array([2.0]))
+    return equation.law(unknown(best))
 
 
-def _search(function: Cost, start: Array, solver: str, rng: Rng) -> Minimum:
+@np.errstate(all="ignore")
+def _by_swarm(function: Cost, start: Array, solver: str, rng: Rng) -> Array:
     """Minimise over the spikiness and, if `start` has two entries, the log median."""
-    if solver == "exact":
-        best = minimise(function, start, SPIKINESS_BOUNDS)
-    else:
-        spread = np.exp(start[0])
-        box = [(0.0, min(2 * start[0] + 1, SPIKINESS_BOUNDS[0, 1]))]
-        box += [(middle - spread, middle + spread) for middle in start[1:]]
-        # The stall rule would end searches early, while the inertia is still high.
-        found = (hpso if solver == "hpso" else pso)(function, box, steps=100, stall=None, rng=rng)
-        # A bouncing particle never rests on the wall, where the Rayleigh limit is.
-        limit = np.append(0.0, found.x[1:])
-        with np.errstate(all="ignore"):
-            at_limit = float(function(limit[None])[0])
-        best = (
-            Minimum(limit, at_limit, True)
-            if at_limit <= found.fun
-            else Minimum(found.x, found.fun, True)
-        )
-    return best._replace(converged=best.converged and best.x[0] < 0.999 * SPIKINESS_BOUNDS[0, 1])
+    spread = np.exp(start[0])
+    box = [(0.0, min(2 * start[0] + 1, SPIKINESS_BOUNDS[0, 1]))]
+    box += [(middle - spread, middle + spread) for middle in start[1:]]
+    # The stall rule would end searches early, while the inertia is still high.
+    found = (hpso if solver == "hpso" else pso)(function, box, steps=100, stall=None, rng=rng)
+    # A bouncing particle never rests on the wall, where the Rayleigh limit is.
+    limit = np.append(0.0, found.x[1:])
+    return limit if function(limit[None])[0] <= found.fun else found.x

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..fitting.pareto import fit_pareto
 from ..goodness import ks_distance
 from ..histogram import Histogram, histogram
 from ..law import Array
@@ -46,7 +45,7 @@ class Fits:
 
     def __init__(self, x: Array, seed: int, runs: int = 51) -> None:
         self.x, self.intensities, self._seed = x, Records(x**2), seed
-        self._record, self._bars = fit_pareto(x).record, dict[int, Histogram]()
+        self._bars: dict[int, Histogram] = {}
         self.exact = {method: self.intensities.exact(method) for method in SEVEN}
         self.rayleigh = Pareto.from_tail(0, self.intensities.z.mean())
         self.runs = {method: self._search(method, UPPER, swarms=runs) for method in SEVEN}
@@ -62,8 +61,7 @@ class Fits:
 
     def ks(self, law: Pareto) -> float:
         """A law's K-S distance from the record."""
-        assert self._record is not None
-        return ks_distance(self._record, law)
+        return ks_distance(self.x, law)
 
     def goodness(self, bins: int = 100) -> pd.DataFrame:
         """MSD, RMSD and K-S of each of `laws`, and of the exact histogram fit."""
@@ -86,7 +84,7 @@ class Fits:
 
     def _search(self, method: str, upper: float, **settings: Any) -> Pareto:
         """Swarms up to `upper`, or further if the record's own a or b would lie beyond it."""
-        a, b = min(self.exact["mle"].a, 100), self.exact["mle"].b
+        a, b = min(float(self.exact["mle"].a), 100), float(self.exact["mle"].b)
         box = np.maximum(upper, [1.5 * a, 1.5 * b])
         # As in Figure 7: with a limit far above the root, most searches for b end on the wall.
         line = 6 * max(b, LOWER["score"]) if method == "score" else box[0]
