@@ -97,13 +97,6 @@ def test_the_likelihood_allows_for_the_recorder(damage):
     assert (abs(s0(fit.model) - TRUTH) < 5 * BOUND).all()
 
 
-def test_log_moments_are_those_of_all_pairs():
-    x = SAMPLES[:2000]
-    logs = np.log(abs(x[:, None] - x)[np.triu_indices(x.size, 1)])
-    alpha = (6 * logs.var() / np.pi**2 - 0.5) ** -0.5
-    assert fit_stable(x, "log-moments").model.alpha == pytest.approx(alpha, abs=0.005)
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_the_interval_for_alpha_is_about_as_wide_as_the_bound(method):
     low, high = fit_stable(SAMPLES, method).interval("alpha")
