@@ -4,32 +4,30 @@ Near a maximum, an EM step covers a fixed fraction of the remaining way along ea
 directions: the share of the information that survives not knowing which component made each
 sample. Where components overlap, that is a thousandth or less. Louis's identity (J. R. Statist.
 Soc. B 44, 226, 1982) gives the fractions from the E-step, so the plain step can be stretched to
-the whole way. The stretched step is kept only if it gains.
+the whole way. The stretched step is kept only if it gains. Steps are in ln α, μ / σ and ln σ.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..law import Array
-from .em import Problem, expect, iterate, moved, plain_step
+from ..numerics import Array, Mask
+from .em import Problem
 
-# Turns powers of z into the derivatives of a component's density, over that density. Rows 0 to 2
-# are by log weight, mean / sigma and log sigma; the second derivative by i and j is row i + j.
+# Turns z to z⁴ into the second derivatives of a component's density, over that density: that by
+# coordinates i and j is row i + j. Keeping the weights' sum at 1 cancels row 0.
 DERIVATIVES = np.array(
-    [[1, 0, 0, 0, 0], [0, 1, 0, 0, 0], [-1, 0, 1, 0, 0], [0, -3, 0, 1, 0], [1, 0, -4, 0, 1]], float
+    [[0, 0, 0, 0, 0], [0, 1, 0, 0, 0], [-1, 0, 1, 0, 0], [0, -3, 0, 1, 0], [1, 0, -4, 0, 1]], float
 )
 PAIRS = np.add.outer(np.arange(3), np.arange(3))
-# The information in one sample about those three, were its component known.
-COMPLETE = np.array([[1.0], [1.0], [2.0]])
-# The most that stretching may add to any of the three.
-LONGEST_STRETCH = 1.0
-FIRST_DAMPING = 0.03
-LEAST_DAMPING = 1e-7
-# A run that gains less than this in a stretched step is on a ridge that is all but level.
-LEAST_GAIN = 0.003
+COMPLETE = np.array([[1.0], [1.0], [2.0]])  # the information in a sample of known component
+LONGEST_STRETCH = 1.0  # in any coordinate; a quadratic says nothing beyond it
+# Damping limits a stretch to its inverse. It falls after a gain and rises after a loss.
+FIRST_DAMPING, LEAST_DAMPING, EASE, TIGHTEN = 0.03, 1e-7, 0.2, 10
+SLIGHT_DAMPING = 1e-3  # above it, a step gains little however far there is to go
+LEAST_GAIN = 0.003  # a stretched step that gains less is on a ridge that is all but level
+OPTIMISM = 4  # a run may gain this many times what its quadratic predicts
 
 
 class Linearisation(NamedTuple):
@@ -38,18 +36,10 @@ class Linearisation(NamedTuple):
     theta: Array  # (S, 3, K)
     loglik: Array  # (S,)
     step: Array  # (S, 3, K)
-    limit: Array  # (S, K)
+    floor: Array  # (S, K)
     directions: Array  # (S, P, P), one to a column
     lengths: Array  # (S, P)
     fractions: Array  # (S, P)
-
-
-class Result(NamedTuple):
-    """Where S runs of EM ended, and whether each converged."""
-
-    theta: Array
-    loglik: Array
-    converged: NDArray[np.bool_]
 
 
 def accelerated_em(
@@ -59,81 +49,83 @@ def accelerated_em(
     steps: int,
     margin: float = np.inf,
     callback: Callable[[Array], None] | None = None,
-) -> Result:
-    """Accelerated EM from each of the mixtures `theta`, shape (S, 3, K).
+) -> tuple[Array, Array, Mask]:
+    """Where EM ends from each of `theta` (S, 3, K), its log-likelihood, and whether it converged.
 
-    Parameters
-    ----------
-    tolerance : float
-        A run stops when it has less than this left to gain in log-likelihood.
-    steps : int
-        The most steps to take.
-    margin : float
-        A run that will plainly end this far below the best is given up.
-    callback : callable, optional
-        Is shown the mixtures that are still running, after each step.
+    A run stops with less than `tolerance` left to gain, or once it will plainly end `margin` below
+    the best. After each step, `callback` is shown the mixtures that are still running.
     """
     here = _linearise(problem, theta)
-    end = Result(theta.copy(), here.loglik.copy(), np.ones(len(theta), dtype=bool))
-    rows = np.arange(len(theta))
-    damping, last_gain = np.full(rows.size, FIRST_DAMPING), np.full(rows.size, np.inf)
+    ends, logliks = theta.copy(), here.loglik.copy()
+    running = np.ones(len(theta), bool)
+    damping = np.full(len(theta), FIRST_DAMPING)
+    last_gain = np.full(len(theta), np.inf)
     for left in range(steps, 0, -1):
-        predicted = 0.5 * np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_DAMPING))
-        bound = here.loglik + np.minimum(4 * predicted, left * last_gain) + margin
+        predicted = np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_DAMPING)) / 2
+        hope = here.loglik + np.minimum(OPTIMISM * predicted, left * last_gain)
         gaining = (predicted > tolerance) & (last_gain > min(tolerance, LEAST_GAIN))
-        going = gaining & (bound > end.loglik.max())
+        going = gaining & (hope + margin > logliks.max())
         if not going.all():
+            running[running] = going
             if not going.any():
-                return end
+                break
             here = Linearisation(*(field[going] for field in here))
-            rows, damping, last_gain = rows[going], damping[going], last_gain[going]
+            damping, last_gain = damping[going], last_gain[going]
         there = _linearise(problem, _stretched_step(problem, here, damping))
-        # A damped step gains little however far there is to go.
-        gain = (there.loglik - here.loglik) * np.maximum(1, 1e3 * damping)
+        gain = (there.loglik - here.loglik) * np.maximum(1, damping / SLIGHT_DAMPING)
         lost = ~(gain >= 0)
         if lost.any():
             for new, old in zip(there, here, strict=True):
                 new[lost] = old[lost]
             gain[lost] = np.where(damping < 1, last_gain, 0)[lost]
-        here, last_gain = there, gain
-        damping = np.minimum(np.where(lost, 10, 0.2) * damping + LEAST_DAMPING, 1)
-        end.theta[rows], end.loglik[rows] = here.theta, here.loglik
+        here = there
+        last_gain = gain
+        damping = np.minimum(np.where(lost, TIGHTEN, EASE) * damping + LEAST_DAMPING, 1)
+        ends[running], logliks[running] = here.theta, here.loglik
         if callback:
             callback(here.theta)
-    end.converged[rows] = False
-    return end
+    return ends, logliks, ~running
 
 
 def _linearise(problem: Problem, theta: Array) -> Linearisation:
     """The plain step from `theta`, and the fraction of the way that it goes in each direction."""
-    count, _, k = theta.shape
-    seen = expect(problem, theta, powers=5)
-    step, limit = plain_step(problem, theta, seen)
+    runs, _, k = theta.shape
+    after, omega, floor = problem.iterate(theta)
+    step = (after - theta) / theta[:, 2:]
+    step[:, ::2] = np.log(after[:, ::2] / theta[:, ::2])
     free = np.ones_like(theta)
-    free[:, 1], free[:, 2] = not problem.zero_mean, step[:, 2] > limit
-    seen.shares[2] -= seen.shares[0]
-    scores = seen.shares[:3].transpose(1, 0, 2, 3) * np.sqrt(problem.counts)
-    scores = scores.reshape(count, 3 * k, -1)
+    free[:, 1] = not problem.zero_mean
+    free[:, 2] = after[:, 2] > floor
+
+    # Louis: the observed information is the scores' square, less each component's own curvature.
+    z, square, *higher = problem.powers(theta)
+    scores = np.concatenate([omega, omega * z, omega * (square - 1)], axis=1)
+    scores *= np.sqrt(problem.counts)
     information = scores @ scores.mT
-    curvature = (DERIVATIVES @ seen.sums.reshape(5, -1)).reshape(5, count, k)
-    # Keeping the weights' sum at 1 cancels their own curvature.
-    curvature[0] = 0
-    own_blocks = np.einsum("sikjk->ijsk", information.reshape(count, 3, k, 3, k))
-    own_blocks -= curvature[PAIRS]
-    root = np.sqrt(COMPLETE * seen.sums[0][:, None])
-    scale = (free / root).reshape(count, -1, 1)
+    shares = omega * problem.counts
+    total = shares.sum(axis=-1)
+    sums = np.array([total, *(np.vecdot(shares, power) for power in (z, square, *higher))])
+    own_blocks = np.einsum("sikjk->ijsk", information.reshape(runs, 3, k, 3, k))
+    own_blocks -= (sums.T @ DERIVATIVES.T).T[PAIRS]
+
+    root = np.sqrt(COMPLETE * total[:, None])
+    scale = (free / root).reshape(runs, -1, 1)
     fractions, axes = np.linalg.eigh(information * (scale * scale.mT))
-    lengths = ((step * root * free).reshape(count, 1, -1) @ axes)[:, 0]
+    lengths = ((step * root * free).reshape(runs, 1, -1) @ axes)[:, 0]
+    # Bayes' rule backwards, on the likeliest component, gives the density with no second E-step.
+    loglik = (problem.log_joint(theta).max(axis=1) - np.log(omega.max(axis=1))) @ problem.counts
     # A negative fraction marks a saddle, which EM leaves just as slowly.
-    return Linearisation(theta, seen.loglik, step, limit, axes * scale, lengths, np.abs(fractions))
+    return Linearisation(theta, loglik, step, floor, axes * scale, lengths, abs(fractions))
 
 
 def _stretched_step(problem: Problem, here: Linearisation, damping: Array) -> Array:
     """The plain step, stretched by up to 1 / `damping`."""
     fractions = damping[:, None] + (1 - damping[:, None]) * np.minimum(here.fractions, 1)
     extra = here.directions @ (here.lengths * (1 / fractions - 1))[..., None]
-    extra *= LONGEST_STRETCH / np.abs(extra).max(axis=1, keepdims=True, initial=LONGEST_STRETCH)
-    step = here.step + extra.reshape(here.step.shape)
-    step[:, 2] = np.maximum(step[:, 2], here.limit)
-    # Ridges curve, so a long step ends beside one; a plain step returns to it.
-    return iterate(problem, moved(here.theta, step))[0]
+    extra *= LONGEST_STRETCH / abs(extra).max(axis=1, keepdims=True, initial=LONGEST_STRETCH)
+    step = (here.step + extra.reshape(here.step.shape)).swapaxes(0, 1)
+    alpha, mu, sigma = here.theta.swapaxes(0, 1)
+    widths = np.maximum(sigma * np.exp(step[2]), here.floor)
+    stretched = np.array([alpha * np.exp(step[0]), mu + sigma * step[1], widths])
+    # Ridges curve, so a long step ends beside one. A plain step returns to it, and makes Σα 1.
+    return problem.iterate(stretched.swapaxes(0, 1))[0]

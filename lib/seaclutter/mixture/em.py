@@ -1,182 +1,151 @@
 """EM for Gaussian mixtures (section 3.2.2).
 
-`e_step` and `m_step` are the paper's two steps. `expect` and `plain_step` extend them to what a
-fit needs: many mixtures at once, weighted points, intervals, and floors under the widths. There S
-mixtures travel as ``theta``, of shape (S, 3, K): their log weights, means and log sigmas.
+`e_step` and `m_step` are the paper's two steps, and `em` repeats them. A `Problem` takes them for
+S mixtures at once, which travel as ``theta``, of shape (S, 3, K): their α, μ and σ.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
-from scipy.special import log_ndtr, softmax
+from numpy.typing import ArrayLike
 
-from ..fitting.summary import Summary
-from ..law import Array
+from ..checks import waveform
+from ..comb import Comb, find_comb
+from ..numerics import Array
+from ..points import condense, run_lengths
+from .floors import comb_floor, sampling_floor
+from .law import NEGLIGIBLE, Mixture, log_joint, log_sum
 
-LOG_ROOT_TWO_PI = float(0.5 * np.log(2 * np.pi))
-# Shares below exp(-200) count for nothing, and subnormal numbers are slow.
-NEGLIGIBLE = -200.0
-# Stands in for the infinite end of a rail, in standard deviations.
-FAR = 1e8
+POINTS = 1024  # that stand for the samples: enough for a sharp peak anywhere
+LEAST_WEIGHT = 1e-12  # in a start, since EM never revives a component of weight 0
 
 
 def e_step(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
-    """ω[i, k], the probability that component k made sample i (Eq. 7).
+    """ω[..., i, k], the probability that component k made sample i (Eq. 7).
 
-    `x` has shape (N,). The weights α (λ in Eq. 4), means μ and deviations σ have shape (K,).
+    `x` has shape (N,). The weights α (λ in Eq. 4), means μ and deviations σ have shape (..., K).
+    """
+    return bayes(log_joint(x, alpha, mu, sigma)).mT
+
+
+def bayes(logs: Array) -> Array:
+    """Each component's share of the terms (..., K, N) whose `logs` these are."""
+    shares: Array = logs - logs.max(axis=-2, keepdims=True)
+    np.exp(np.maximum(shares, NEGLIGIBLE, out=shares), out=shares)
+    shares /= shares.sum(axis=-2, keepdims=True)
+    return shares
+
+
+def m_step(x: Array, omega: Array, counts: Array | None = None) -> tuple[Array, Array, Array]:
+    """The α, μ and σ that maximise the expected log-likelihood, given ω (Eq. 9).
+
+    Each of `x` stands for one sample, or for as many as `counts` says.
+    """
+    counts = np.ones(x.shape[-1]) if counts is None else counts
+    x = x[..., None, :]
+    omega = omega.mT * counts
+    total = omega.sum(axis=-1)
+    alpha = total / counts.sum()
+    mu = np.vecdot(omega, x) / total
+    variance = np.vecdot(omega, (x - mu[..., None]) ** 2) / total
+    return alpha, mu, np.sqrt(variance)
+
+
+def em(x: ArrayLike, start: Mixture, *, steps: int = 1000, tolerance: float = 1e-6) -> Mixture:
+    """The paper's plain EM on samples `x` (n,). The components of `start` keep their places.
+
+    It stops after `steps`, or after a step that gains less than `tolerance` in log-likelihood.
 
     Examples
     --------
-    >>> import seaclutter as sc
-    >>> from seaclutter.mixture.em import e_step, m_step
-    >>> x = sc.Mixture([0.3, 0.7], [-2, 2], [1, 1]).rvs(10_000, rng=0)
-    >>> start = sc.Mixture([0.5, 0.5], [-1, 1], [2, 2])
-    >>> alpha, mu, sigma = start.weights, start.means, start.sigmas
-    >>> for _ in range(50):
-    ...     alpha, mu, sigma = m_step(x, e_step(x, alpha, mu, sigma))
-    >>> alpha.round(1), mu.round(1)
-    (array([0.3, 0.7]), array([-2.,  2.]))
+    >>> from seaclutter.mixture.em import Mixture, em
+    >>> x = Mixture([0.3, 0.7], [-2, 2], [1, 1]).rvs(10_000, rng=0)
+    >>> em(x, Mixture([0.5, 0.5], [-1, 1], [2, 2])).means.round(1)
+    array([-2.,  2.])
     """
-    log_joint = np.log(alpha / sigma) - ((x[..., None] - mu) / sigma) ** 2 / 2
-    omega: Array = softmax(log_joint, axis=-1)  # Bayes' rule, in logarithms against underflow
-    return omega
-
-
-def m_step(x: Array, omega: Array) -> tuple[Array, Array, Array]:
-    """The α, μ and σ that maximise the expected log-likelihood, given ω (Eq. 9)."""
-    total = omega.sum(axis=0)
-    alpha = total / len(x)
-    mu = x @ omega / total
-    variance = (omega * (x[:, None] - mu) ** 2).sum(axis=0) / total
-    return alpha, mu, np.sqrt(variance)
+    problem = Problem.of_samples(x)
+    *_, theta = problem.plain_path(problem.start(start), steps, tolerance)
+    return Mixture(*theta[0])
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A likelihood to maximise, and its constraints.
+    """A likelihood to maximise: N rising points, and how many samples each stands for.
 
-    Attributes
-    ----------
-    summary
-        The samples, as G weighted points and then I intervals.
-    floors : ndarray, shape (G + I,)
-        The least σ that the samples can support at each of those.
-    zero_mean
-        Whether every mean is held at zero.
+    `floors` is the least σ that the samples support at each; `zero_mean` holds every μ at zero.
     """
 
-    summary: Summary
+    points: Array
+    counts: Array
     floors: Array
     zero_mean: bool
 
-    @cached_property
-    def counts(self) -> Array:
-        """How many samples each of the G + I entries stands for."""
-        return np.append(self.summary.weights, self.summary.counts)
+    @classmethod
+    def of_samples(cls, x: ArrayLike, zero_mean: bool = False) -> Self:
+        """The problem of fitting a record (n,), which is checked and condensed."""
+        x = np.sort(waveform(x))
+        return cls.of_points(*condense(x, None, POINTS), find_comb(x), zero_mean)
 
+    @classmethod
+    def of_points(cls, points: Array, counts: Array, comb: Comb | None, zero_mean: bool) -> Self:
+        """The problem of fitting rising points, from samples that may lie on a `comb`."""
+        points, counts = run_lengths(points, counts)
+        floors = np.maximum(sampling_floor(points, counts), comb_floor(comb))
+        return cls(points, counts, floors, zero_mean)
 
-class Expectation(NamedTuple):
-    """The E-step, with z = (x - μ) / σ.
+    def start(self, law: Mixture) -> Array:
+        """`law` as a theta of shape (1, 3, K)."""
+        if not isinstance(law, Mixture) or law.weights.ndim != 1:
+            raise ValueError("EM needs one Mixture to start from")
+        means = np.zeros(law.k) if self.zero_mean else law.means
+        return np.array([[np.maximum(law.weights, LEAST_WEIGHT), means, law.sigmas]])
 
-    Attributes
-    ----------
-    loglik : ndarray, shape (S,)
-    shares : ndarray, shape (J, S, K, G + I)
-        ω times z⁰, z¹, ...; for an interval, times their means within it.
-    sums : ndarray, shape (J, S, K)
-        The same, added up over the samples.
-    """
+    def log_joint(self, theta: Array) -> Array:
+        """The log of each component's term in the likelihood of each point, shape (S, K, N)."""
+        return log_joint(self.points, *theta.swapaxes(0, 1))
 
-    loglik: Array
-    shares: Array
-    sums: Array
+    def loglik(self, theta: Array) -> Array:
+        """The log-likelihood of each mixture."""
+        return log_sum(self.log_joint(theta), axis=1) @ self.counts
 
+    def powers(self, theta: Array) -> list[Array]:
+        """z, z², z³ and z⁴ for z = (x - μ) / σ, each of shape (S, K, N)."""
+        _, mu, sigma = theta.swapaxes(0, 1)[..., None]
+        z = (self.points - mu) * (1 / sigma)
+        square = z * z
+        return [z, square, square * z, square * square]
 
-def expect(problem: Problem, theta: Array, powers: int = 3) -> Expectation:
-    """`e_step` on a summary; three `powers` of z serve the M-step."""
-    summary, counts = problem.summary, problem.counts
-    log_weight, mean, log_sigma = theta.transpose(1, 0, 2)[..., None]
-    precision = np.exp(-log_sigma)
-    z = summary.points - mean
-    z *= precision
-    logs = z * z
-    logs *= -0.5
-    logs += log_weight - log_sigma - LOG_ROOT_TWO_PI
-    if summary.counts.size:
-        low, high = ((end - mean) * precision for end in (summary.low, summary.high))
-        log_mass, moments = _truncated(low, high, powers)
-        logs = np.concatenate([logs, log_weight + log_mass], axis=-1)
+    def both_steps(self, theta: Array) -> tuple[Array, Array, Array, Array]:
+        """ω (S, K, N), and the α, μ and σ that follow from it."""
+        omega = e_step(self.points, *theta.swapaxes(0, 1))
+        return omega.mT, *m_step(self.points, omega, self.counts)
 
-    shares = np.empty((powers, *logs.shape))
-    top = logs.max(axis=1, keepdims=True)
-    logs -= top
-    omega = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=shares[0])
-    total = omega.sum(axis=1, keepdims=True)
-    omega /= total
-    exact = summary.points.size
-    for j in range(1, powers):
-        np.multiply(shares[j - 1, ..., :exact], z, out=shares[j, ..., :exact])
-        if summary.counts.size:
-            np.multiply(omega[..., exact:], moments[j], out=shares[j, ..., exact:])
-    sums = shares.reshape(-1, counts.size) @ counts
-    loglik = (top + np.log(total))[:, 0] @ counts
-    return Expectation(loglik, shares, sums.reshape(shares.shape[:3]))
+    def iterate(self, theta: Array, widen: bool = False) -> tuple[Array, Array, Array]:
+        """One EM iteration: the new mixtures, the ω of the old, and the least σ allowed (S, K).
 
+        No component is narrowed past the floor of the samples that it holds, or it would shrink on
+        to one value. Stopping short of the M-step's maximum still never lowers the likelihood.
+        With `widen`, one that is too narrow already is put right, whatever that costs.
+        """
+        omega, alpha, mu, sigma = self.both_steps(theta)
+        if self.zero_mean:
+            sigma = np.hypot(mu, sigma)
+            mu = np.zeros_like(mu)
+        floor = omega @ (self.counts * self.floors) / (omega @ self.counts)
+        if not widen:
+            floor = np.minimum(floor, theta[:, 2])
+        return np.array([alpha, mu, np.maximum(sigma, floor)]).swapaxes(0, 1), omega, floor
 
-def _truncated(a: Array, b: Array, powers: int) -> tuple[Array, list[Array]]:
-    """ln P(a < z < b) for a standard normal z, and the mean of each power of z in there."""
-    a, b = np.clip(a, -FAR, FAR), np.clip(b, -FAR, FAR)
-    # Mirrored into the left tail, where the CDF keeps its digits.
-    near, beyond = log_ndtr(np.minimum(b, -a)), log_ndtr(np.minimum(a, -b))
-    log_mass = near + np.log(np.maximum(-np.expm1(beyond - near), 1e-300))
-    at_a, at_b = (
-        np.exp(np.clip(-0.5 * end * end - LOG_ROOT_TWO_PI - log_mass, NEGLIGIBLE, 40))
-        for end in (a, b)
-    )
-    moments = [np.ones(1), at_a - at_b]
-    for j in range(2, powers):
-        at_a, at_b = at_a * a, at_b * b
-        moments.append((j - 1) * moments[j - 2] + at_a - at_b)
-    return log_mass, moments
-
-
-def plain_step(
-    problem: Problem, theta: Array, seen: Expectation, widen: bool = False
-) -> tuple[Array, Array]:
-    """`m_step` on a summary, as changes in log weight, mean / sigma and log sigma.
-
-    No component is narrowed past the floor of the samples that it holds, or it would shrink on
-    to one value. Stopping short of the M-step's maximum still never lowers the likelihood.
-    With `widen`, one that is too narrow already is put right, whatever that costs.
-
-    Returns
-    -------
-    step : ndarray, shape (S, 3, K)
-    limit : ndarray, shape (S, K)
-        The lowest change allowed in log sigma.
-    """
-    mass, first, second = seen.sums[:3]
-    step = np.empty_like(theta)
-    step[:, 0] = np.log(mass / mass.sum(axis=1, keepdims=True)) - theta[:, 0]
-    step[:, 1] = shift = 0.0 if problem.zero_mean else first / mass
-    variance = second / mass - shift * shift
-    floor = seen.shares[0] @ (problem.counts * problem.floors) / mass
-    limit = np.minimum(np.log(floor) - theta[:, 2], np.inf if widen else 0)
-    step[:, 2] = np.maximum(0.5 * np.log(np.maximum(variance, 1e-300)), limit)
-    return step, limit
-
-
-def moved(theta: Array, step: Array) -> Array:
-    """The mixtures after `step`, with weights that sum to 1."""
-    after = theta + step
-    after[:, 1] = theta[:, 1] + step[:, 1] * np.exp(theta[:, 2])
-    after[:, 0] -= np.logaddexp.reduce(after[:, 0], axis=1, keepdims=True)
-    return after
-
-
-def iterate(problem: Problem, theta: Array, widen: bool = False) -> tuple[Array, Array]:
-    """One plain EM iteration: the new mixtures, and the log-likelihood of the old."""
-    seen = expect(problem, theta)
-    return moved(theta, plain_step(problem, theta, seen, widen)[0]), seen.loglik
+    def plain_path(self, theta: Array, steps: int, tolerance: float) -> Iterator[Array]:
+        """One mixture `theta`, and the same after each step of plain EM."""
+        yield theta
+        before = -np.inf
+        for _ in range(steps):
+            (loglik,) = self.loglik(theta)
+            if loglik - before < tolerance:
+                return
+            before = loglik
+            theta = self.iterate(theta)[0]
+            yield theta

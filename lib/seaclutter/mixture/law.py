@@ -6,16 +6,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, softmax
 
 from ..law import Array, Law, Rng, Size, draw_shape
 from ..newton import Which, find_roots
 from ..numerics import Mask, log_complement
 from ..points import chunks
-from .em import LOG_ROOT_TWO_PI, e_step
 
-# Values taken at a time, so that the terms of every component stay in the cache.
-BLOCK = 8192
+LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
+NEGLIGIBLE = -200.0  # shares below its exp count for nothing, and subnormal numbers are slow
+BLOCK = 8192  # values taken at a time, so that the terms of every component stay in the cache
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -66,11 +66,11 @@ class Mixture(Law):
 
     def pdf(self, x: ArrayLike) -> Array:
         """Probability density."""
-        return self._each(x, lambda w, z, s: (w / s * np.exp(_log_bell(z))).sum(axis=0))
+        return self._each(x, lambda w, z, s: (w / s * np.exp(log_bell(z))).sum(axis=0))
 
     def logpdf(self, x: ArrayLike) -> Array:
         """Log of the probability density."""
-        return self._each(x, lambda w, z, s: _log_sum(np.log(w / s) + _log_bell(z)))
+        return self._each(x, lambda w, z, s: log_sum(np.log(w / s) + log_bell(z)))
 
     def cdf(self, x: ArrayLike) -> Array:
         """Probability of not exceeding `x`."""
@@ -97,7 +97,8 @@ class Mixture(Law):
     def responsibilities(self, x: ArrayLike) -> Array:
         """The probability that each component made `x` (Eq. 7), shape (..., K)."""
         with np.errstate(divide="ignore"):
-            return e_step(np.asarray(x, dtype=float), self.weights, self.means, self.sigmas)
+            logs = log_joint(np.asarray(x, dtype=float)[..., None], *self.parameters.values())
+        return softmax(logs[..., 0], axis=-1)
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent random draws."""
@@ -165,16 +166,28 @@ def _log_above(w: Array, z: Array) -> Array:
     """ln Σ w P(Z > z), with all its digits whether that is near 1 or far below any float."""
     tail = w * ndtr(-abs(z))
     above = np.where(z > 0, tail, w - tail).sum(axis=0)
-    logs = _log_sum(np.log(w) + log_ndtr(-z)) if (above < 1e-300).any() else np.log(above)
+    logs = log_sum(np.log(w) + log_ndtr(-z)) if (above < 1e-300).any() else np.log(above)
     below = np.where(z > 0, w - tail, tail).sum(axis=0)
     return np.where(below < 0.5, np.log1p(-np.minimum(below, 0.5)), logs)[()]
 
 
-def _log_bell(z: Array) -> Array:
+def log_bell(z: Array) -> Array:
+    """The log of the standard normal density."""
     return -0.5 * z * z - LOG_ROOT_TWO_PI
 
 
-def _log_sum(terms: Array) -> Array:
-    """ln Σ exp over the first axis; many times faster than scipy's general `logsumexp`."""
-    top = np.maximum(terms.max(axis=0), np.finfo(float).min)
-    return top + np.log(np.exp(terms - top).sum(axis=0))  # type: ignore[no-any-return]
+def log_joint(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
+    """ln α N(x; μ, σ), the terms of Eq. 4, shape (..., K, N): sums are fastest with N last."""
+    logs = x[..., None, :] - mu[..., None]
+    logs *= np.sqrt(0.5) / sigma[..., None]
+    logs *= logs
+    return np.log(alpha / sigma)[..., None] - LOG_ROOT_TWO_PI - logs
+
+
+def log_sum(logs: Array, axis: int = 0) -> Array:
+    """ln Σ exp; many times faster than scipy's general `logsumexp`."""
+    top: Array = logs.max(axis=axis)
+    with np.errstate(invalid="ignore"):  # where every term is 0
+        shifted = np.fmax(logs - np.expand_dims(top, axis), NEGLIGIBLE)
+    total: Array = np.exp(shifted).sum(axis=axis)
+    return top + np.log(total)

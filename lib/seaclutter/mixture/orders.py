@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..checks import require_choice
-from ..law import Array
+from ..checks import require_choice, waveform
+from ..histogram import Histogram, histogram
+from ..numerics import Array
 from .law import Mixture
+from .peaks import BINS, find_peaks
 
 RULES = ("auto", "aic", "bic", "parsimony")
 # Section 4 says "5 %" and section 5.2 "5‰"; only an absolute 0.005 gives the K_B of Table 4.
@@ -43,6 +46,44 @@ class Order(NamedTuple):
     mse: float
     model: Mixture
     picked_by: tuple[str, ...] = ()
+
+
+def score_orders(x: ArrayLike, models: Sequence[Mixture]) -> tuple[Order, ...]:
+    """A row for each of `models`, of rising order, on the samples `x` (n,) in time order."""
+    x = waveform(x)
+    orders = [model.k for model in models]
+    if not orders or orders != sorted(set(orders)):
+        raise ValueError(f"need mixtures of rising order, not of orders {orders}")
+    logliks = [float(model.logpdf(x).sum()) for model in models]
+    bars = histogram(x, BINS)
+    return tabulate(x, models, logliks, bars, find_peaks(bars).count)
+
+
+def tabulate(
+    x: Array,
+    models: Sequence[Mixture],
+    logliks: Sequence[float],
+    bars: Histogram,
+    peaks: int,
+    zero_mean: bool = False,
+) -> tuple[Order, ...]:
+    """`score_orders`, where the log-likelihoods, the histogram and its K_H are known."""
+    largest = max(x.max(), -x.min())
+    repeats = redundancy(x) if len(models) > 1 else np.nan
+    rows = []
+    for model, loglik in zip(models, logliks, strict=True):
+        free = (2 if zero_mean else 3) * model.k - 1
+        aic = 2 * free - 2 * loglik
+        bic = free * np.log(x.size) - 2 * loglik
+        effective = free * np.log(x.size / repeats) - 2 * loglik / repeats
+        rows.append(
+            Order(model.k, loglik, aic, bic, effective, bars.mse(model) * largest**2, model)
+        )
+    picks = {"peaks": peaks} | {rule: choose(rows, rule) for rule in RULES}
+    return tuple(
+        row._replace(picked_by=tuple(rule for rule in picks if picks[rule] == row.k))
+        for row in rows
+    )
 
 
 def choose(orders: Sequence[Order], rule: str = "auto") -> int:

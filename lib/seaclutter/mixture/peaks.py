@@ -5,11 +5,15 @@ from itertools import pairwise
 from statistics import median
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ..checks import SampleError, waveform
 from ..histogram import Histogram
-from ..law import Array
+from ..law import Array, Rng
 from .law import Mixture
 
+MOST_COMPONENTS = 32
+BINS = 100  # as in the paper
 SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 # In standard deviations of the noise: 100 flat bins span this much about once in a thousand.
 PROMINENCE = 7.0
@@ -77,7 +81,7 @@ class Peaks:
                 np.arange(-extra, extra + 1, 2) / extra
             )
         weights, means = (weights / parts).repeat(parts), self.means.repeat(parts)
-        return Mixture.unchecked(weights=weights, means=means, sigmas=sigmas)
+        return Mixture(weights, means, sigmas)
 
 
 def find_peaks(bars: Histogram, at_most: int | None = None) -> Peaks:
@@ -128,7 +132,23 @@ def histogram_start(bars: Histogram, k: int) -> Mixture:
     >>> histogram_start(histogram(x), 2).weights
     array([0.5, 0.5])
     """
+    require_order(k)
     return find_peaks(bars, at_most=k).mixture(k)
+
+
+def random_start(x: ArrayLike, k: int, rng: Rng = None) -> Mixture:
+    """The textbook start: equal weights, `k` of the samples as means, and their overall width."""
+    x = waveform(x)
+    require_order(k, x.size)
+    return Mixture(1 / k, np.random.default_rng(rng).choice(x, k, replace=False), x.std())
+
+
+def require_order(k: int, n: float = np.inf, name: str = "k") -> None:
+    """Refuse what is no number of components, or has more parameters than there are samples."""
+    if not (np.issubdtype(type(k), np.integer) and 1 <= k <= MOST_COMPONENTS):
+        raise ValueError(f"{name} must be a whole number from 1 to {MOST_COMPONENTS}, not {k!r}")
+    if n < 3 * k:
+        raise SampleError(f"too few samples for {k} components: need {3 * k}, got {n}", "too-short")
 
 
 def _noise(bars: Histogram) -> float:

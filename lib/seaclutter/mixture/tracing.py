@@ -5,16 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..comb import find_comb
-from ..fitting.inspection import signed_record
-from ..fitting.likelihood import log_likelihood
-from ..fitting.samples import time_last
-from ..law import Array
+from ..numerics import Array
 from .acceleration import accelerated_em
-from .em import iterate
-from .floors import problems
+from .em import Problem
 from .law import Mixture
-from .search import from_theta, to_theta
 
 
 class Trace(NamedTuple):
@@ -46,7 +40,7 @@ def trace_em(
     x : array_like, shape (n,)
     start : Mixture
     accelerate : bool
-        Take the steps that `fit_mixture` takes, each with two E-steps, instead of plain ones.
+        Take the steps that `best_mixture` takes, each with two E-steps, instead of plain ones.
     steps : int
         The most steps to take.
     tolerance : float
@@ -65,21 +59,11 @@ def trace_em(
     >>> len(trace.models), bool((np.diff(trace.logliks) > 0).all())
     (21, True)
     """
-    samples = time_last(x)
-    if samples.ndim != 1 or not isinstance(start, Mixture) or start.weights.ndim != 1:
-        raise ValueError("a trace needs one column of samples and one Mixture to start from")
-    record = signed_record(samples)
-    full, _ = problems(record.summary(), record.health.step, find_comb(record.values), zero_mean)
-    path = [to_theta(start, zero_mean)[None]]
+    problem = Problem.of_samples(x, zero_mean)
+    path = [problem.start(start)]
     if accelerate:
-        accelerated_em(full, path[0], tolerance, steps, callback=path.append)
+        accelerated_em(problem, path[0], tolerance, steps, callback=path.append)
     else:
-        before = -np.inf
-        for _ in range(steps):
-            theta, (loglik,) = iterate(full, path[-1])
-            if loglik - before < tolerance:
-                break
-            path.append(theta)
-            before = loglik
-    models = tuple(from_theta(theta[0]) for theta in path)
-    return Trace(models, np.array([log_likelihood(model, full.summary) for model in models]))
+        path = list(problem.plain_path(path[0], steps, tolerance))
+    models = tuple(Mixture(*theta[0]) for theta in path)
+    return Trace(models, np.concatenate([problem.loglik(theta) for theta in path]))

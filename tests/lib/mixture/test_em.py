@@ -4,17 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from seaclutter.fitting.summary import Summary
-from seaclutter.mixture.em import Problem, e_step, expect, iterate, m_step
+from seaclutter import Mixture
+from seaclutter.mixture.em import e_step, em, m_step
+from seaclutter.mixture.peaks import random_start
 
 ALPHA, MU, SIGMA = np.array([[0.2, 0.5, 0.3], [-2, 0, 1], [0.5, 1, 3]])
-THETA = np.array([[np.log(ALPHA), MU, np.log(SIGMA)]])
-
-
-def fast_step(summary):
-    floors = np.full(summary.points.size + summary.counts.size, 1e-9)
-    (log_alpha, mu, log_sigma), *_ = iterate(Problem(summary, floors, False), THETA)[0]
-    return np.exp(log_alpha), mu, np.exp(log_sigma)
+LAW = Mixture(ALPHA, MU, SIGMA)
 
 
 def test_the_e_step_is_bayes_rule():
@@ -32,20 +27,32 @@ def test_with_known_labels_the_m_step_gives_each_groups_own_statistics():
 
 @settings(max_examples=20)
 @given(st.integers(0, 999))
-def test_the_fast_step_on_weighted_points_is_the_papers(seed):
+def test_counts_stand_for_repeated_samples(seed):
     rng = np.random.default_rng(seed)
-    points, counts = np.sort(rng.standard_t(3, 50)), rng.integers(1, 5, 50)
-    x, summary = points.repeat(counts), Summary(points, counts.astype(float))
-    np.testing.assert_allclose(fast_step(summary), m_step(x, e_step(x, ALPHA, MU, SIGMA)))
-    seen = expect(Problem(summary, np.ones(50), False), THETA)
-    np.testing.assert_allclose(seen.shares[0, 0].T, e_step(points, ALPHA, MU, SIGMA), atol=1e-80)
+    points, counts = rng.standard_t(3, 50), rng.integers(1, 5, 50)
+    x = points.repeat(counts)
+    weighted = m_step(points, e_step(points, ALPHA, MU, SIGMA), counts)
+    np.testing.assert_allclose(weighted, m_step(x, e_step(x, ALPHA, MU, SIGMA)))
 
 
-def test_the_step_on_intervals_is_the_papers_on_the_values_expected_within_them():
-    edges, counts = np.array([-np.inf, -1.5, 0, 0.5, 2, np.inf]), np.array([3.0, 9, 4, 7, 2])
-    x = np.arange(-30, 30, 1e-3) + 5e-4
-    density, cell = stats.norm.pdf(x[:, None], MU, SIGMA) @ ALPHA, edges.searchsorted(x) - 1
-    copies = density * (counts / np.bincount(cell, density))[cell]
-    expected = m_step(x, e_step(x, ALPHA, MU, SIGMA) * (copies / copies.mean())[:, None])
-    summary = Summary(np.empty(0), np.empty(0), edges[:-1], edges[1:], counts)
-    assert np.array(fast_step(summary)) == pytest.approx(np.array(expected), abs=1e-6)
+def test_em_on_condensed_points_is_the_loop_on_every_sample():
+    x = LAW.rvs(20_000, rng=0)
+    start = random_start(x, 3, rng=0)
+    theta = start.parameters.values()
+    for _ in range(30):
+        theta = m_step(x, e_step(x, *theta))
+    np.testing.assert_allclose([*em(x, start, steps=30).parameters.values()], theta, rtol=1e-5)
+
+
+def test_no_component_collapses_on_to_a_level():
+    x = np.round(3 * LAW.rvs(5000, rng=1))
+    assert em(x, Mixture([0.1, 0.9], [0, 0], [0.6, 5])).sigmas.min() >= 0.5
+
+
+@pytest.mark.parametrize(
+    "x, start, cause",
+    [([1, 2, np.nan, 4], LAW, "NaN"), ([1, 2], LAW, "too few"), (np.arange(9), 3, "one Mixture")],
+)
+def test_bad_input_is_named(x, start, cause):
+    with pytest.raises(ValueError, match=cause):
+        em(x, start)

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import optimize, stats
 from sklearn.mixture import GaussianMixture
 
 from seaclutter import Mixture
-from seaclutter.fitting.mixture import random_start
+from seaclutter.mixture.peaks import random_start
 from seaclutter.mixture.tracing import trace_em
 
 TRUTH = Mixture([0.4, 0.6], [0, 0], [1, 2])
@@ -53,21 +52,6 @@ def test_no_step_lowers_the_likelihood(seed, k, step, clipped, accelerate):
     trace = trace_em(x, random_start(x, k, seed), accelerate=accelerate, steps=30)
     assert np.diff(trace.logliks).min() > -1e-8
     assert trace.logliks[-1] > trace.logliks[0]
-
-
-def test_steps_and_rails_reach_the_maximum_of_the_interval_likelihood():
-    x = np.clip(np.round(2 * TRUTH.rvs(20_000, rng=2)), -6, 7)
-    levels, counts = np.unique(x, return_counts=True)
-    edges = np.r_[-np.inf, levels[:-1] + 0.5, np.inf]
-
-    def cost(p):
-        cdf = stats.norm.cdf(edges[:, None], p[1:3], p[3:]) @ [p[0], 1 - p[0]]
-        return -counts @ np.log(np.diff(cdf))
-
-    best = optimize.minimize(cost, [0.4, 0, 0, 2, 4], method="Nelder-Mead", tol=1e-7)
-    trace = trace_em(x, Mixture([0.5, 0.5], [0, 0], [1, 5]), accelerate=True)
-    assert trace.logliks[-1] == pytest.approx(-best.fun, abs=1e-3)
-    np.testing.assert_allclose(trace.models[-1].sigmas, best.x[3:], rtol=1e-3)
 
 
 def test_a_batch_is_refused():

@@ -13,6 +13,13 @@ from scipy import optimize, stats
 from seaclutter import Mixture, fit_mixture
 from seaclutter.checks import SampleError
 from seaclutter.compendium.recordings import load_record
+from seaclutter.compendium.summaries import load_summary
+from seaclutter.fitting.mixture_intervals import IntervalProblem, problems
+from seaclutter.mixture.acceleration import accelerated_em
+from seaclutter.mixture.em import e_step, m_step
+from seaclutter.mixture.orders import score_orders
+from seaclutter.mixture.peaks import random_start
+from seaclutter.mixture.search import best_mixtures
 
 R = np.random.default_rng
 TABLE_1 = Mixture([0.4, 0.6], [0, 0], [1, 2])
@@ -54,6 +61,46 @@ def test_rails_are_no_components(order):
     assert fit.model.sigmas == pytest.approx([1.01], abs=0.005)
     assert fit.health.clipped == pytest.approx(0.139, abs=0.001)
     assert "peaks" in fit.orders[0].picked_by
+
+
+def test_steps_and_rails_reach_the_maximum_of_the_interval_likelihood():
+    x = np.clip(np.round(2 * TABLE_1.rvs(20_000, rng=2)), -6, 7)
+    levels, counts = np.unique(x, return_counts=True)
+    edges = np.r_[-np.inf, levels[:-1] + 0.5, np.inf]
+
+    def cost(p):
+        cdf = stats.norm.cdf(edges[:, None], p[1:3], p[3:]) @ [p[0], 1 - p[0]]
+        return -counts @ np.log(np.diff(cdf))
+
+    best = optimize.minimize(cost, [0.4, 0, 0, 2, 4], method="Nelder-Mead", tol=1e-7)
+    fit = fit_mixture(x, start=Mixture([0.5, 0.5], [0, 0], [1, 5]))
+    assert fit.loglik == pytest.approx(-best.fun, abs=1e-3)
+    np.testing.assert_allclose(fit.model.sigmas, best.x[3:], rtol=1e-3)
+
+
+ALPHA, MU, SIGMA = THETA = np.array([[0.2, 0.5, 0.3], [-2, 0, 1], [0.5, 1, 3]])
+
+
+def test_the_step_on_intervals_is_the_papers_on_the_values_expected_within_them():
+    edges, counts = np.array([-np.inf, -1.5, 0, 0.5, 2, np.inf]), np.array([3.0, 9, 4, 7, 2])
+    x = np.arange(-30, 30, 1e-3) + 5e-4
+    density, cell = stats.norm.pdf(x[:, None], MU, SIGMA) @ ALPHA, edges.searchsorted(x) - 1
+    copies = density * (counts / np.bincount(cell, density))[cell]
+    expected = m_step(x, e_step(x, ALPHA, MU, SIGMA), copies)
+    ends = np.array([edges[:-1], edges[1:]])
+    problem = IntervalProblem(np.empty(0), counts, np.zeros(5), False, ends)
+    assert problem.iterate(THETA[None])[0][0] == pytest.approx(np.array(expected), abs=1e-6)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 999), st.integers(1, 5), st.sampled_from([0, 0.5]))
+def test_no_step_on_intervals_lowers_the_likelihood(seed, k, step):
+    x = np.clip(R(seed).standard_t(3, 1500), -3, 2)
+    x = step * np.round(x / step) if step else x
+    problem, _ = problems(fit_mixture(x, 1).record.summary(), step, None, False)
+    path = list(problem.plain_path(problem.start(random_start(x, k, seed)), 10, -np.inf))
+    accelerated_em(problem, path[-1], 1e-6, 10, callback=path.append)
+    assert np.diff(problem.loglik(np.concatenate(path))).min() > -1e-8
 
 
 def test_an_offset_in_single_precision():
@@ -245,6 +292,15 @@ def test_the_summary_scores_recordings_as_their_samples_do(name, recordings, stu
             row.model.parameters.values(), x, fit.record.floor, fit.record.ceiling
         )
         assert row.loglik == pytest.approx(exact, abs=5)
+
+
+@pytest.mark.parametrize("name", ["fm-tail", "fish-school", "pinger", "echosounder-tail"])
+def test_the_plain_search_agrees_on_the_measured_records(name):
+    x = load_summary(name).samples
+    rows = score_orders(x, best_mixtures(x, 4))
+    for plain, inspected in zip(rows, fit_mixture(x, max_k=4).orders, strict=True):
+        assert plain.loglik == pytest.approx(inspected.model.logpdf(x).sum(), abs=0.5)
+        assert plain.picked_by == inspected.picked_by
 
 
 def test_the_pinger_has_three_peaks_and_no_component_on_a_tooth(recordings):

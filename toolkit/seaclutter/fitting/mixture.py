@@ -4,25 +4,24 @@ from functools import partial
 
 import numpy as np
 
-from ..checks import SampleError, finite_range, require_choice
+from ..checks import finite_range, require_choice
 from ..comb import find_comb
 from ..histogram import Histogram, aligned_edges, binned
 from ..law import Array, Rng
-from ..mixture.floors import problems
 from ..mixture.law import Mixture
-from ..mixture.orders import RULES, Order, choose, redundancy
-from ..mixture.peaks import find_peaks, histogram_start
-from ..mixture.search import from_theta, refine, search, to_theta
+from ..mixture.orders import RULES, choose, tabulate
+from ..mixture.peaks import BINS, find_peaks, histogram_start, random_start, require_order
+from ..mixture.search import refine, search
 from .declared import Faults
 from .estimation import fit_records
 from .fit import Fit
 from .inspection import Input, inspect
 from .likelihood import Estimate, Parameterisation
+from .mixture_intervals import problems
 from .record import Record
 from .summary import Summary
 
 STARTS = ("best", "histogram", "random")
-MOST_COMPONENTS = 32
 
 
 def fit_mixture(
@@ -85,12 +84,9 @@ def fit_mixture(
         k = start.k
     else:
         require_choice("start", start, STARTS)
-    for name, value in (("max_k", max_k), ("k", 1 if k is None else k)):
-        whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
-        if not (whole and 1 <= value <= MOST_COMPONENTS):
-            raise ValueError(
-                f"{name} must be a whole number from 1 to {MOST_COMPONENTS}, not {value!r}"
-            )
+    require_order(max_k, name="max_k")
+    if k is not None:
+        require_order(k)
     tried = range(1, max_k + 1) if k is None else range(k, k + 1)
     estimator = partial(
         estimate, tried=tried, rule=order, start=start, zero_mean=zero_mean, rng=rng
@@ -98,65 +94,41 @@ def fit_mixture(
     return fit_records(inspect(x, "signed", faults, axis), estimator, "em")
 
 
-def random_start(x: Array, k: int, rng: Rng = None) -> Mixture:
-    """The textbook start: equal weights, `k` of the samples as means, and their overall width."""
-    return Mixture(1 / k, np.random.default_rng(rng).choice(x, k, replace=False), x.std())
-
-
 def estimate(
     record: Record,
-    tried: range = range(1, 9),
-    rule: str = "auto",
-    start: str | Mixture = "best",
-    zero_mean: bool = False,
-    rng: Rng = None,
+    tried: range,
+    rule: str,
+    start: str | Mixture,
+    zero_mean: bool,
+    rng: Rng,
 ) -> Estimate[Mixture]:
     """Fit each number of components in `tried` to a checked record, and choose one by `rule`."""
-    if record.n < 3 * tried[0]:
-        raise SampleError(
-            f"too few samples for {tried[0]} components: need {3 * tried[0]}, got {record.n}",
-            "too-short",
-        )
+    require_order(tried.start, record.n)
     tried = range(tried.start, min(tried.stop, record.n // 3 + 1))
-    summary, comb = record.summary(), find_comb(record.values)
+    summary = record.summary()
+    comb = find_comb(record.values)
     full, coarse = problems(summary, record.health.step, comb, zero_mean)
-    span = finite_range(record.values)
-    bars = binned(record.values, aligned_edges(span, 100, comb))
+    bars = binned(record.values, aligned_edges(finite_range(record.values), BINS, comb))
     unclipped = _without_rails(bars, summary)
-    peaks = find_peaks(unclipped)
 
-    def single_start(k: int) -> Array:
+    def single_start(k: int) -> Mixture:
         if isinstance(start, Mixture):
-            law = start
-        elif start == "random":
-            law = random_start(record.values, k, rng)
-        else:
-            law = peaks.mixture(k) if k >= peaks.count else histogram_start(unclipped, k)
-        return to_theta(law, zero_mean)
+            return start
+        if start == "random":
+            return random_start(record.values, k, rng)
+        return histogram_start(unclipped, k)
 
     if start == "best":
-        results = search(full, coarse, single_start, tried)
+        found = search(full, coarse, unclipped, tried)
     else:
-        results = [refine(full, single_start(k)[None]) for k in tried]
-
-    peak = max(map(abs, span))
-    repeats = redundancy(record.values) if len(tried) > 1 else np.nan
-    orders = []
-    for k, result in zip(tried, results, strict=True):
-        model = from_theta(_sorted(result.theta[0]))
-        loglik = float(result.loglik[0] - summary.log_widths)
-        free = (2 if zero_mean else 3) * k - 1
-        aic, bic = 2 * free - 2 * loglik, free * np.log(record.n) - 2 * loglik
-        effective = free * np.log(record.n / repeats) - 2 * loglik / repeats
-        orders.append(Order(k, loglik, aic, bic, effective, bars.mse(model) * peak**2, model))
-    picks = {"peaks": peaks.count} | {name: choose(orders, name) for name in RULES}
-    rows = tuple(
-        row._replace(picked_by=tuple(name for name in picks if picks[name] == row.k))
-        for row in orders
-    )
-    best = rows[picks[rule] - tried.start]
-    status = "ok" if results[best.k - tried.start].converged else "not-converged"
-    return Estimate(best.model, status, best.loglik, _parameterisation(best.model, zero_mean), rows)
+        found = [refine(full, full.start(single_start(k))) for k in tried]
+    models = [each.model for each in found]
+    logliks = [float(each.loglik - summary.log_widths) for each in found]
+    rows = tabulate(record.values, models, logliks, bars, find_peaks(unclipped).count, zero_mean)
+    best = tried.index(choose(rows, rule))
+    status = "ok" if found[best].converged else "not-converged"
+    model = models[best]
+    return Estimate(model, status, logliks[best], _parameterisation(model, zero_mean), rows)
 
 
 def _without_rails(bars: Histogram, summary: Summary) -> Histogram:
@@ -165,12 +137,6 @@ def _without_rails(bars: Histogram, summary: Summary) -> Histogram:
     counts[0] -= summary.counts[np.isinf(summary.low)].sum()
     counts[-1] -= summary.counts[np.isinf(summary.high)].sum()
     return Histogram(bars.edges, np.maximum(counts, 0), bars.n)
-
-
-def _sorted(theta: Array) -> Array:
-    theta = theta[:, theta[1].argsort()]
-    apart = np.diff(theta[1]) > np.exp(np.minimum(theta[2, 1:], theta[2, :-1])) / 2
-    return theta[:, np.lexsort([theta[2], np.append(0, apart.cumsum())])]
 
 
 def _parameterisation(model: Mixture, zero_mean: bool) -> Parameterisation[Mixture]:
