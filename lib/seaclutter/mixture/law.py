@@ -14,7 +14,7 @@ from ..numerics import Mask, log_complement
 from ..points import chunks
 
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
-NEGLIGIBLE = -200.0  # shares below its exp count for nothing, and subnormal numbers are slow
+NEGLIGIBLE = -300.0  # shares below its exp count for nothing, and subnormal numbers are slow
 BLOCK = 8192  # values taken at a time, so that the terms of every component stay in the cache
 
 
