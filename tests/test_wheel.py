@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,12 @@ def test_fit_report_and_figures_from_an_installed_wheel(tmp_path):
     paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
     python, command = Path(paths["scripts"], "python"), Path(paths["scripts"], "seaclutter")
     (wheel,) = (tmp_path / "dist").iterdir()
+    with zipfile.ZipFile(wheel) as archive:
+        held = archive.namelist()
+    notebooks = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("notebooks/[!.]*/*.ipynb")]
+    bundled = {f"seaclutter/bundled/{path.relative_to(ROOT).as_posix()}" for path in notebooks}
+    assert {name for name in held if name.endswith(".ipynb")} == bundled
+    assert [name for name in held if "support" in name.split("/")] == []
     run(
         sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", wheel
     )
@@ -41,6 +48,7 @@ def test_fit_report_and_figures_from_an_installed_wheel(tmp_path):
     run(command, "report", "x.npy")
     assert f"a = {found['parameters']['a']:.3g}" in (tmp_path / "x.html").read_text("utf-8")
     # Figure 8 needs a summary and a published table as well as its notebook.
-    run(command, "figures", "reverberation/fig08", "-o", "out")
+    run(command, "figures", "reverberation/fig08", "clutter/fig10", "-o", "out")
+    assert (tmp_path / "out/clutter/fig10_ipix.png").is_file()
     (table,) = tmp_path.glob("out/reverberation/fig08_fish_school.table.csv")
     assert table.read_text("utf-8").endswith(",measured\n")
