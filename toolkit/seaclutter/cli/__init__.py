@@ -9,21 +9,19 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
+from . import data, detect, figures, fit, report, survey
 from .options import printable
 
-COMMANDS = ("fit", "report", "survey", "detect", "figures", "data")
 
-
-def build_parser(commands: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
-    """Return the parser of the whole command line, with the given subcommands."""
+def build_parser() -> argparse.ArgumentParser:
+    """Return the parser of the whole command line."""
     parser = argparse.ArgumentParser(
         prog="seaclutter", description="Statistics of radar sea clutter and sonar reverberation."
     )
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name in commands:
-        module = import_module(f"{__name__}.{name}")
+    for module in fit, report, survey, detect, figures, data:
+        name = module.__name__.rpartition(".")[2]
         summary = (module.__doc__ or "").partition("\n")[0]
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         module.add_arguments(subparser)
@@ -37,9 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     A ``ValueError`` or ``OSError`` is the user's to mend, so it becomes one line on standard
     error and status 1. Anything else is our fault and keeps its traceback.
     """
-    argv = sys.argv[1:] if argv is None else list(argv)
-    named = [name for name in argv[:1] if name in COMMANDS]
-    args = build_parser(named or COMMANDS).parse_args(argv)
+    args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's code page
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -47,15 +43,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `head`
         return 141
     except (ValueError, OSError) as error:
-        line = " ".join(map(str.strip, str(error).splitlines()))
-        print(f"seaclutter: {printable(line)}", file=sys.stderr)
-        return 1
+        cause = " ".join(map(str.strip, str(error).splitlines()))
     except MemoryError:
-        print(
-            "seaclutter: out of memory; take less at a time, with --span or --channels",
-            file=sys.stderr,
-        )
-        return 1
+        cause = "out of memory; take less at a time, with --span or --channels"
     except KeyboardInterrupt:
         print("seaclutter: interrupted", file=sys.stderr)
         return 130
+    print(f"seaclutter: {printable(cause)}", file=sys.stderr)
+    return 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,8 @@ from ..checks import SampleError
 from ..fitting.distance import ks_distance
 from ..fitting.fit import Fit
 from ..fitting.inspection import Input
-from ..law import Samples
+from ..law import Law
+from ..numerics import Array, Samples
 from ..reading import ReadError, Recording, read
 from ..reading.table import option
 from ..rivals.models import SIGNED, any_kind, fit_model
@@ -44,22 +45,18 @@ class Analysis:
     intervals, which cost far less than each channel's own.
     """
 
-    fit: Fit[Any]
-    batch: Fit[Any] | None = field(default=None, repr=False)
+    fit: Fit[Law]
+    batch: Fit[Law] | None = None
     column: int = 0
-    shared: Callable[[str], tuple[Any, Any]] | None = field(default=None, repr=False)
-
-    def __str__(self) -> str:
-        numbers = ", ".join(f"{each.label} = {each.value:z.4g}" for each in self.parameters())
-        return f"{self.fit.model.name} ({self.fit.status}): {numbers}"
+    shared: Callable[[str], tuple[Array, Array]] | None = None
 
     @cached_property
-    def intervals(self) -> dict[str, tuple[Any, Any]]:
+    def intervals(self) -> dict[str, list[Array]]:
         """The 95 % interval of each parameter."""
         names = self.fit.model.parameters | self.fit.model.printed
         if self.shared is None or any(map(np.ndim, names.values())):
-            return {name: self.fit.interval(name) for name in names}
-        return {name: tuple(end[self.column] for end in self.shared(name)) for name in names}
+            return {name: list(self.fit.interval(name)) for name in names}
+        return {name: [end[self.column] for end in self.shared(name)] for name in names}
 
     @cached_property
     def ks(self) -> float:
@@ -76,11 +73,11 @@ class Analysis:
         ]
 
 
-def read_settled(path: str, options: dict[str, Any], **choices: Any) -> Recording:
+def read_settled(path: str, options: dict[str, Any], **choices: object) -> Recording:
     """Read a file, refusing a layout that could be fitted in two ways.
 
     `options` are those of `read` and `pings`, which puts the pings' tails in place of a waveform.
-    `choices` are those of `analyse`.
+    `choices` are those of `analyse_all`.
     """
     recording = read(path, **{name: options[name] for name in options if name != "pings"})
     x = recording.samples
@@ -108,7 +105,7 @@ def read_settled(path: str, options: dict[str, Any], **choices: Any) -> Recordin
 
 
 def _counted(pings: "Pings") -> str:
-    return f"{len(pings)} ping{'s' * (len(pings) > 1)}"
+    return f"{len(pings)} ping{'s' if len(pings) > 1 else ''}"
 
 
 def _pings(x: Samples, recording: Recording) -> "Pings | None":
@@ -140,10 +137,11 @@ def _tails(path: str, recording: Recording) -> Recording:
 
 def channels_of(recording: Recording) -> list[tuple[str, Samples]]:
     """Each channel's name and samples, less any that the file marks as missing."""
-    columns: Any = recording.samples.reshape(len(recording.samples), -1).T
-    if recording.missing:
-        columns = [x[~np.isnan(x)] for x in columns]
-    return list(zip(recording.channels, columns, strict=True))
+    columns = recording.samples.reshape(len(recording.samples), -1).T
+    return [
+        (name, x[~np.isnan(x)] if recording.missing else x)
+        for name, x in zip(recording.channels, columns, strict=True)
+    ]
 
 
 def named_kind(name: str, x: Samples) -> str | None:
@@ -162,52 +160,37 @@ def named_kind(name: str, x: Samples) -> str | None:
     return "intensity" if words & {"intensity", "power"} else None
 
 
-def analyse(
-    x: Input, name: str = "", *, model: str | None = None, kind: str | None = None, **choices: Any
-) -> Analysis:
-    """Fit one channel: by default Pareto to I/Q or non-negative samples, else a mixture.
-
-    Parameters
-    ----------
-    x : ndarray, shape (n,)
-        Or a fit's `record`.
-    name
-        The channel's name, which may say that it holds intensities or decibels.
-    model, kind, method, k, looks, faults
-        As for ``seaclutter fit``.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from seaclutter.cli.analysis import analyse
-    >>> x = np.random.default_rng(0).normal(size=5000)
-    >>> analyse(x).fit.model.name, analyse(x**2, "power").fit.health.kind
-    ('mixture', 'intensity')
-    """
-    return Analysis(fit_model(x, model, kind=_kind(x, name, model, kind), **choices))
+def analyse(x: Input, model: str, looks: float | None = None) -> Analysis:
+    """Fit another model to a channel, given as a fit's `record`."""
+    return Analysis(fit_model(x, model, looks=looks))
 
 
 def analyse_all(
     recording: Recording, *, model: str | None = None, kind: str | None = None, **choices: Any
 ) -> list[Analysis | SampleError]:
-    """Analyse every channel. A bad one gives its error, which is raised if all are bad."""
+    """Fit every channel: by default Pareto to I/Q or non-negative samples, else a mixture.
+
+    The options are those of ``seaclutter fit``. A bad channel gives its error, which is raised if
+    all are bad.
+    """
     channels = channels_of(recording)
     results: dict[int, Analysis | SampleError] = {}
     alike: dict[tuple[str, int], list[int]] = {}
     for i, (name, x) in enumerate(channels):
+        named = None if model in SIGNED else named_kind(name, x)
         try:
-            alike.setdefault((_kind(x, name, model, kind), len(x)), []).append(i)
+            alike.setdefault((any_kind(x, kind or named, model), len(x)), []).append(i)
         except SampleError as error:
             results[i] = error
-    for (own, n), numbers in alike.items():
-        whole = len(numbers) == len(channels) and n == len(recording.samples)
-        x = (
-            recording.samples.reshape(n, -1)
-            if whole
-            else np.transpose([channels[i][1] for i in numbers])
-        )
+    for (own, _), numbers in alike.items():
+        if len(numbers) == 1:
+            x = channels[numbers[0]][1]
+        elif len(numbers) == len(channels) and not recording.missing:
+            x = recording.samples  # which may be too large to copy
+        else:
+            x = np.transpose([channels[i][1] for i in numbers])
         try:
-            batch = fit_model(x[:, 0] if len(numbers) == 1 else x, model, kind=own, **choices)
+            batch = fit_model(x, model, kind=own, **choices)
         except SampleError as error:
             results |= dict.fromkeys(numbers, error)
             continue
@@ -216,17 +199,12 @@ def analyse_all(
             try:
                 results[i] = (
                     Analysis(batch[column], batch, column, shared)
-                    if batch.parts
+                    if x.ndim > 1
                     else Analysis(batch)
                 )
             except SampleError as error:
                 results[i] = error
-    if all(isinstance(result, SampleError) for result in results.values()):
-        raise results[0]  # type: ignore[misc]
+    errors = [each for _, each in sorted(results.items()) if isinstance(each, SampleError)]
+    if len(errors) == len(channels):
+        raise errors[0]
     return [results[i] for i in range(len(channels))]
-
-
-def _kind(x: Input, name: str, model: str | None, kind: str | None) -> str:
-    if kind is None and model not in SIGNED and isinstance(x, np.ndarray):
-        kind = named_kind(name, x)
-    return any_kind(x, kind, model)

@@ -6,7 +6,7 @@ import re
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..compendium.places import DATA, FIGURES, IN_CHECKOUT, NOTEBOOKS
 
@@ -86,12 +86,12 @@ def run(args: argparse.Namespace) -> int:
 
     committed = _committed() if IN_CHECKOUT and not parameters else {}
 
-    ran, failed, unfinished = 0, 0, []
+    failed = 0
+    unfinished = []
     with closing(runner.run_all(stale, args.jobs or joblib.cpu_count())) as ended:
         # The bar needs a terminal; the lines serve a log as well.
         for job, error in tqdm(ended, total=len(stale), unit="notebook", leave=False, disable=None):
             if error is None:
-                ran += 1
                 tqdm.write(f"done     {job.name}")
                 continue
             unfinished.append(job)
@@ -108,6 +108,7 @@ def run(args: argparse.Namespace) -> int:
                 f"edited   {path.stem} gives no verdict, as it has another {', '.join(edited)} "
                 "than the paper. To judge at these settings from now on, add --adopt."
             )
+    ran = len(stale) - len(unfinished)
     print(f"{ran} run, {len(wanted) - len(stale)} up to date, {failed} failed; results in {output}")
     if data is None and any(takes_recordings(job.notebook) for job in wanted):
         print(
@@ -160,7 +161,7 @@ def _recordings(folder: Path | None) -> Path | None:
     return folder if any((folder / file).is_file() for file in downloads()) else None
 
 
-def _literal(text: str) -> Any:
+def _literal(text: str) -> object:
     """A number, list, None or truth value as Python writes it; anything else is text."""
     try:
         return ast.literal_eval(text)

@@ -2,11 +2,9 @@
 
 import argparse
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .options import FITTING, READING, add_options, given, naming, printable
 
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
     from ..detection.thresholds import Threshold
     from .analysis import Analysis
 
-LONG = 2_000_000  # samples
+LONG = 2_000_000  # samples that keep a user waiting, and so get a progress bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,21 +24,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the fits. A channel that cannot be fitted gets a status, unless none can."""
+    from tqdm import tqdm
+
+    from ..detection.thresholds import threshold
     from ..fitting.fit import plain
     from .analysis import Analysis, analyse_all, read_settled
 
     choices = given(args, FITTING)
     recording = read_settled(args.file, given(args, READING), **choices)
-    objects, tables = [], []
-    steps = 1 + bool(args.pfa) + len(recording.channels)
-    with naming(args.file), _progress(steps, recording.samples.size) as advance:
+    objects = []
+    tables = []
+    quiet = recording.samples.size < LONG
+    steps = 1 + len(recording.channels)
+    bar = tqdm(total=steps, desc="fitting", unit="step", leave=False, disable=quiet)
+    level_of = cache(lambda fit: threshold(fit.record, args.pfa, looks=args.looks))
+    with naming(args.file), bar:
         results = analyse_all(recording, **choices)
-        advance()
-        levels = _thresholds(results, args.pfa, args.looks) if args.pfa else {}
-        advance(bool(args.pfa))
-        for i, (name, result) in enumerate(zip(recording.channels, results, strict=True)):
+        bar.update()
+        for name, result in zip(recording.channels, results, strict=True):
             if isinstance(result, Analysis):
-                fields, rows = _fields(result, levels.get(i)), _rows(result, levels.get(i))
+                # Channels that were fitted together get their thresholds together.
+                level = level_of(result.batch or result.fit) if args.pfa else None
+                if level and result.batch:
+                    level = level[result.column]
+                fields = _fields(result, level)
+                rows = _rows(result, level)
             else:
                 fields = {"model": None, "parameters": {}, "status": result.status, "n": 0}
                 fields["error"] = str(result)
@@ -51,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
             alone = len(results) == 1 and name in ("0", "iq")
             title = args.file if alone else f"{args.file}, channel {name}"
             tables.append([title, *(f"  {label:<11} {text}" for label, text in rows)])
-            advance()
+            bar.update()
     if args.json:
         print(json.dumps(plain(objects), indent=2, allow_nan=False))
         return 0
@@ -61,37 +69,13 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-@contextmanager
-def _progress(steps: int, samples: int) -> Iterator[Callable[..., Any]]:
-    """A bar on standard error, for a file that is large enough to keep its user waiting."""
-    if samples < LONG:
-        yield lambda *_: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=steps, desc="fitting", unit="step", leave=False) as bar:
-        yield bar.update
-
-
-def _thresholds(results: list[Any], pfa: float, looks: float | None) -> "dict[int, Threshold]":
-    """Each fitted channel's threshold. Channels that were fitted together go together again."""
-    from ..detection.thresholds import threshold
-
-    of = cache(lambda fit: threshold(fit.record, pfa, looks=looks))
-    return {
-        i: of(each.fit) if each.batch is None else of(each.batch)[each.column]
-        for i, each in enumerate(results)
-        if not isinstance(each, Exception)
-    }
-
-
-def _fields(analysis: "Analysis", level: "Threshold | None") -> dict[str, Any]:
+def _fields(analysis: "Analysis", level: "Threshold | None") -> dict[str, object]:
     fields = analysis.fit.to_dict() | {
         "kind": analysis.fit.health.kind,
         "ks": analysis.ks,
         "reason": analysis.fit.reason,
+        "intervals": analysis.intervals,
     }
-    fields["intervals"] = {name: list(ends) for name, ends in analysis.intervals.items()}
     if level:
         fields["threshold"] = asdict(level)
     return fields

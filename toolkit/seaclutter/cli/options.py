@@ -16,7 +16,7 @@ FITTING = ("model", "method", "kind", "k", "looks", "faults")
 
 
 def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
-    """Add the options of `seaclutter.read` and of `analysis.analyse`."""
+    """Add the options of `seaclutter.read` and of `analysis.analyse_all`."""
     add = parser.add_argument_group("what to fit").add_argument
     add(
         "--model",
@@ -61,8 +61,15 @@ def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
 class _Fault(argparse.Action):
     """Gathers the declared faults into the one dict that the fits take."""
 
-    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
-        known, name = namespace.faults or {}, self.dest.removeprefix("dc_")
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option: str | None = None,
+    ) -> None:
+        known = namespace.faults or {}
+        name = self.dest.removeprefix("dc_")
         if known and "none" in (known, values):
             parser.error("--faults none leaves no fault to declare")
         namespace.faults = values if name == "faults" else known | {name: values}
@@ -139,7 +146,7 @@ def printable(line: str) -> str:
 
 
 def _rate(text: str) -> float:
-    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text, re.I) or not 0 < float(text) < 1:
+    if not re.fullmatch(_NUMBER, text) or not 0 < float(text) < 1:
         raise argparse.ArgumentTypeError(f"a rate lies between 0 and 1, as 1e-4 does, not {text!r}")
     return float(text)
 
@@ -147,7 +154,7 @@ def _rate(text: str) -> float:
 def _rails(text: str) -> list[float | None]:
     if not (ends := re.fullmatch(f"({_NUMBER})?:({_NUMBER})?", text)):
         raise argparse.ArgumentTypeError(f"rails are LOW:HIGH, as in -128:127, not {text!r}")
-    return [end and float(end) for end in ends.groups()]  # type: ignore[misc]
+    return [float(end) if end else None for end in ends.groups()]
 
 
 def _offset(text: str) -> float | list[float]:

@@ -56,7 +56,8 @@ def run(args: argparse.Namespace) -> int:
     from ..compendium.files import write_whole
     from ..compendium.places import NOTEBOOKS
 
-    file, template = Path(args.file), NOTEBOOKS / "report.ipynb"
+    file = Path(args.file)
+    template = NOTEBOOKS / "report.ipynb"
     page = args.output or Path(file.name).with_suffix(".html")
     kept = page.with_suffix(".ipynb") if args.notebook is True else args.notebook
     outputs = [page, kept] if kept else [page]

@@ -4,9 +4,6 @@ import argparse
 import glob
 import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from .options import READING, add_options, check_outputs, given, printable
@@ -46,14 +43,17 @@ def run(args: argparse.Namespace) -> int:
 
     choices = given(args, ("window", "model", "kind", "pfa"))
     plan = Plan(given(args, READING), **choices, declared=given(args, ("looks", "faults")))
+    # Unwind as Ctrl-C does, since by default the process would die and leave its workers.
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        with _stopping_on_sigterm():
-            rows = survey(files, args.output, plan, args.jobs or -1, args.scheduler)
+        rows = survey(files, args.output, plan, args.jobs or -1, args.scheduler)
     except BrokenExecutor:
         raise OSError(
             "a worker was killed, perhaps for want of memory; "
             "run the command again, with fewer --jobs, to carry on"
         ) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
     bad = [row for row in rows if row["status"] == "error"]
     for row in bad:
         print(printable(f"{row['file']}: {row['error']}"), file=sys.stderr)
@@ -69,16 +69,3 @@ def _expanded(name: str) -> list[str]:
         shown = (file for file in inside if not any(part.startswith(".") for part in file.parts))
         return [str(path / file) for file in sorted(shown)]
     return [name] if path.exists() else sorted(glob.glob(name, recursive=True)) or [name]  # noqa: PTH207
-
-
-@contextmanager
-def _stopping_on_sigterm() -> Iterator[None]:
-    """Unwind as Ctrl-C does, since by default the process would die and leave its workers."""
-    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

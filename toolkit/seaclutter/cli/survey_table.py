@@ -23,11 +23,11 @@ from tqdm import tqdm
 from ..checks import FEWEST
 from ..compendium.files import write_whole
 from ..detection.maps import fit_map
-from ..law import Samples
+from ..numerics import Samples
 from ..rivals.models import SIGNED, any_kind
 from .analysis import named_kind, read_settled
 
-Row = dict[str, Any]
+Row = dict[str, object]
 Task = tuple[str, Path, "Plan"]  # a file as it was named, where it is, and what to do with it
 _BATCH = 2**21  # samples fitted between two steps of the progress bar
 FIRST_COLUMNS = ("file", "channel", "start", "n", "kind", "model", "status")
@@ -40,7 +40,7 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 class Plan:
     """What to do with each file: the options of `read`, and those of `fit_map`."""
 
-    reading: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, object] = field(default_factory=dict)
     window: int | None = None
     model: str | None = None
     kind: str | None = None
@@ -74,9 +74,8 @@ def survey(
                     write_whole(saved[file], json.dumps(rows))
         table = [{"file": file, **row} for file in saved for row in done[file]]
         write_whole(output, _as_csv(table).encode(errors="backslashreplace"))
-        shutil.rmtree(
-            progress, ignore_errors=True
-        )  # Windows keeps the lock's file while it is held
+        # Windows keeps the lock's file while it is held.
+        shutil.rmtree(progress, ignore_errors=True)
     return table
 
 
@@ -141,7 +140,8 @@ def _task(task: Task, alone: bool = False) -> tuple[str, list[Row]]:
 
 def _rows(path: Path, plan: Plan, alone: bool) -> list[Row]:
     recording = read_settled(str(path), plan.reading, model=plan.model, kind=plan.kind)
-    x, kind = recording.samples.reshape(len(recording.samples), -1), plan.kind
+    x = recording.samples.reshape(len(recording.samples), -1)
+    kind = plan.kind
     if kind is None and plan.model not in SIGNED:
         kind, *others = {named_kind(name, x) for name in recording.channels}
         if others:
@@ -179,11 +179,12 @@ def _fitted(
         common = {"kind": found.kind, "model": found.fit.model.name, "lowest_pfa": 0.0}
         for place, row in enumerate(found.table().reset_index().to_dict("records")):
             row["start"] = int(times[row["start"]])
-            yield place // len(cells), cells[row.pop("cell")], {**common, **row}  # type: ignore[dict-item]
+            cell = cells[row.pop("cell")]
+            yield place // len(cells), cell, common | {str(name): row[name] for name in row}
 
 
 def _as_csv(rows: list[Row]) -> str:
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if isinstance(value, float):
             return "" if value != value else f"{value:z.6g}"
         return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

@@ -33,6 +33,6 @@ def without_blanks(samples: Samples, live: NDArray[np.bool_], kind: str) -> NDAr
     except SampleError:  # too few values to show a step
         padding = zeros.sum()
     if padding < 0.9 * zeros.sum():
-        runs = (ndimage.grey_opening(zeros, _RUN, axes=(axis,)) for axis in range(zeros.ndim))
+        runs = (ndimage.grey_opening(zeros, (_RUN,), axes=(axis,)) for axis in range(zeros.ndim))
         zeros = np.any(list(runs), axis=0) & bool(padding)
     return np.where(zeros, False, live)

@@ -270,7 +270,7 @@ def _levels(z: Array, window: Window, guard: int) -> Array:
     taps = np.pad(np.zeros(2 * guard + 1), window.side, constant_values=1 / (2 * window.side))
     reach = window.side + guard
     if window.rank is None:
-        return ndimage.correlate1d(z, taps)[:, reach:-reach]  # type: ignore[no-any-return]
+        return ndimage.correlate1d(z, taps)[:, reach:-reach]
     # ndimage.rank_filter is slower, or in one dimension blind to the guard cells' gap.
     # Rows are laid end to end, which is faster; the windows that straddle two are dropped.
     spans, levels = sliding_window_view(z.ravel(), len(taps)), np.empty(z.shape)

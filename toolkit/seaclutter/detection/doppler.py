@@ -107,7 +107,8 @@ class Detector(NamedTuple):
 
     def _bank(self, y: Samples) -> Array:
         """|pᴴy|² / pᴴR⁻¹p at two frequencies to a Doppler bin, for y = R⁻¹x."""
-        return np.abs(fft.fft(y, len(self.gains))) ** 2 / self.gains  # type: ignore[no-any-return]
+        power: Array = np.abs(fft.fft(y, len(self.gains))) ** 2
+        return power / self.gains
 
 
 def detect(

@@ -3,7 +3,7 @@
 Everything here takes a batch of records that are fitted alike, and gives an entry for each row.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..fitting.check import law_of
 from ..fitting.fit import Fit
 from ..fitting.record import Record
 from ..fitting.samples import count
-from ..law import Array, Samples
+from ..law import Array, Law, Samples
 from ..points import chunks
 from .recorded import above_the_step, reach, recorded_level
 from .tails import Tail
@@ -27,7 +27,7 @@ class Level(NamedTuple):
     lowest_pfa: Array
 
 
-def borne_out(record: Record, tail: Tail, fits: list[Fit[Any]]) -> Samples:
+def borne_out(record: Record, tail: Tail, fits: list[Fit[Law]]) -> Samples:
     """Whether the tail of the corrected samples bears each fit out, shape (fits, rows)."""
     if fits and (np.any(record.health.offset) or np.any(record.health.imbalance)):
         tail = Tail.of((record.values[:, span] for span in chunks(record.n)), record.n, 0)
@@ -38,7 +38,12 @@ def borne_out(record: Record, tail: Tail, fits: list[Fit[Any]]) -> Samples:
 
 
 def choose_level(
-    record: Record, tail: Tail | None, fits: list[Fit[Any]], costs: Array, clipped: Any, pfa: float
+    record: Record,
+    tail: Tail | None,
+    fits: list[Fit[Law]],
+    costs: Array,
+    clipped: Array,
+    pfa: float,
 ) -> Level:
     """The first level that neither the record nor the receiver rules out.
 
@@ -70,7 +75,7 @@ def choose_level(
 
 
 def _by_law(
-    record: Record, tail: Tail | None, fits: list[Fit[Any]], costs: Array, rail: Array, pfa: float
+    record: Record, tail: Tail | None, fits: list[Fit[Law]], costs: Array, rail: Array, pfa: float
 ) -> Level:
     """The level of the best law whose count the tail does not contradict; NaN if there is none."""
     value, basis, lowest = (
@@ -99,6 +104,6 @@ def _pile(record: Record, tail: Tail) -> Samples:
     pile = count(tail.greater == 0)
     if not record.from_iq:
         pile = np.maximum(pile, tail.count_above(reach(record) * (1 - 1e-9) + 0 * pile))
-    return np.where(  # type: ignore[no-any-return]
+    return np.where(
         pile < tail.top.shape[1], pile, np.maximum(pile, record.health.clipped * tail.n)
     )

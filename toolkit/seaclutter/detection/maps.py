@@ -12,7 +12,7 @@ from ..fitting.fit import Fit
 from ..fitting.record import gathered
 from ..fitting.samples import from_intensity, time_last
 from ..fitting.windows import inspect_windows
-from ..law import Array, Samples
+from ..law import Array, Law, Samples
 from ..rivals.models import MODELS, any_kind, fit_model
 from .levels import borne_out, choose_level
 from .tails import Tail
@@ -133,10 +133,10 @@ def fit_map(
     fitted = [(np.atleast_1d(rows), part) for rows, part in fit.parts if isinstance(part, Fit)]
     found = [(rows, _levels(part, pfa)) for rows, part in fitted]
 
-    def grid(values: Any) -> Any:
+    def grid(values: Samples) -> Samples:
         return values.reshape(len(start), cells, *values.shape[1:])
 
-    def joined(i: int, missing: Any) -> Any:
+    def joined(i: int, missing: float | str) -> Samples:
         return grid(gathered([(rows, each[i]) for rows, each in found], len(fit.n), missing))
 
     return Map(
@@ -155,7 +155,7 @@ def fit_map(
     )
 
 
-def _levels(fit: Fit[Any], pfa: float) -> tuple[Array, Array, Samples, Array]:
+def _levels(fit: Fit[Law], pfa: float) -> tuple[Array, Array, Samples, Array]:
     """The mean power of windows that were fitted alike, and the fields of their `Level`."""
     record = fit.record if np.ndim(fit.n) else fit.record[True]
     fits, rows = [] if record.signed else [fit], len(record.values)

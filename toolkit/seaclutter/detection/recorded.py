@@ -1,7 +1,6 @@
 """From a law of the sea to what a detector sees: magnitudes, with offset, imbalance and steps."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +35,7 @@ class Magnitude(Law):
         return np.abs(self.signed.rvs(size, rng))
 
 
-def recorded_level(record: Record, law: Law, pfa: Any) -> Array:
+def recorded_level(record: Record, law: Law, pfa: Array | float) -> Array:
     """The intensity that the recorded samples of each row exceed at the rate `pfa`, under `law`."""
     health, own = record.health, law.isf(pfa) + np.zeros(record.values.shape[:-1])
     if record.kind != "iq":
@@ -53,7 +52,8 @@ def recorded_level(record: Record, law: Law, pfa: Any) -> Array:
 
     def miss(excess: Array) -> Array:
         r = np.sqrt(along**2 + excess * (excess + 2 * d) / stretch) - along
-        return np.log(law.sf(r).mean(axis=0) / pfa + 1e-300)  # type: ignore[no-any-return]
+        rate: Array = law.sf(r).mean(axis=0)
+        return np.log(rate / pfa + 1e-300)
 
     before, excess = own, own * (1 - 0.25 * d / (d + own / 4) + 0.01)  # of T over d
     missed = miss(before)
@@ -74,7 +74,7 @@ def above_the_step(record: Record, intensity: Array) -> Array:
     return to_intensity(from_intensity(intensity, kind) + record.health.step / 2, kind)
 
 
-def reach(record: Record) -> Any:
+def reach(record: Record) -> Array:
     """The recorded intensity from which the receiver may clip."""
     offset, kind = record.health.offset, record.step_kind
     if record.signed:

@@ -171,5 +171,5 @@ def _exponential(rho: Samples, longest: int) -> tuple[float, float]:
 def _correlation(x: Samples) -> Samples:
     """The autocorrelation at lags from 0 to a quarter of the record."""
     lags = len(x) // 4
-    products = fft.ifft(abs(fft.fft(x, fft.next_fast_len(len(x) + lags))) ** 2)[:lags]
-    return products / products[0].real  # type: ignore[no-any-return]
+    products: Samples = fft.ifft(abs(fft.fft(x, fft.next_fast_len(len(x) + lags))) ** 2)[:lags]
+    return products / float(products[0].real)

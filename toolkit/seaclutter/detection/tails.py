@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import isqrt
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -46,10 +46,10 @@ class Tail:
             whens.append(when)
             if sum(each.shape[1] for each in tops) > 2 * depth or start == n:
                 z, when = np.hstack(tops), np.hstack(whens)
-                kept = _untied(z, when).argpartition(-depth, axis=1)[:, -depth:]
+                kept = z.argpartition(-depth, axis=1)[:, -depth:]
                 tops, whens = [np.take_along_axis(z, kept, 1)], [np.take_along_axis(when, kept, 1)]
                 least = tops[0].min()
-        order = _untied(tops[0], whens[0]).argsort(axis=1)[:, ::-1]
+        order = tops[0].argsort(axis=1)[:, ::-1]
         return cls(np.take_along_axis(tops[0], order, 1), np.take_along_axis(whens[0], order, 1), n)
 
     @property
@@ -66,7 +66,8 @@ class Tail:
         depth = self.fitted_depth
         apart = np.diff(np.sort(self.when[:, :depth]), prepend=-3) > 2
         place = np.arange(depth) - np.maximum.accumulate(apart * np.arange(depth), axis=1)
-        return np.maximum((1 + 2 * place.mean(axis=1)) / (1 + 5 * depth / self.n), 1)  # type: ignore[no-any-return]
+        run: Array = 1 + 2 * place.mean(axis=1)
+        return np.maximum(run / (1 + 5 * depth / self.n), 1)
 
     @cached_property
     def greater(self) -> Samples:
@@ -96,7 +97,7 @@ class Tail:
         many = (ratio > TOLERATED) & (telling | (due > self.cluster))
         return (due >= TESTABLE) & (many | ((ratio < 1 / TOLERATED) & telling))
 
-    def bears_out(self, law: Law, rail: Any) -> Samples:
+    def bears_out(self, law: Law, rail: Array) -> Samples:
         """Whether about 0, 1, 2, 4, … samples exceed the levels, below `rail`, where `law` says."""
         ranks = np.append(
             0, 2 ** np.arange(int(np.log2(min(self.top.shape[1] - 1, self.n / 8 + 1))) + 1)
@@ -111,16 +112,15 @@ class Tail:
             special.gammainc(seen + 1e-9, due + 1e-300),
         )
         visible = levels < rail
-        return ((np.minimum(as_few, as_many) > SURPRISE) | ~visible).all(axis=0) & visible.any(  # type: ignore[no-any-return]
-            axis=0
-        )
+        expected = np.minimum(as_few, as_many) > SURPRISE
+        return np.asarray((expected | ~visible).all(axis=0) & visible.any(axis=0))
 
-    def quantile(self, pfa: Any) -> Array:
+    def quantile(self, pfa: Array | float) -> Array:
         """The intensity that a share `pfa` of the samples exceed; fewer, if some are tied."""
         rank = np.minimum(np.round(self.n * pfa), self.top.shape[1] - 1) + np.zeros(len(self.top))
         return self._just_above(rank.astype(int)[:, None])[:, 0]
 
-    def fitted(self, pfa: Any) -> Array:
+    def fitted(self, pfa: Array | float) -> Array:
         """The same level from a generalized Pareto law, fitted to the excess over a high base.
 
         The fit never falls faster than Rayleigh's tail. A law with an end point could follow a
@@ -165,16 +165,17 @@ class Tail:
             held_out = (blocks >= first) & (blocks < first + BLOCKS // 4)
             above = (~held_out).cumsum(axis=1, dtype=np.int32) <= 0.75 * self.n * rate
             ratios.append(count(held_out & above) / (0.25 * self.n * rate))
-        return np.minimum(pfa * np.array([np.min(ratios, axis=0), np.max(ratios, axis=0)]), 1)  # type: ignore[no-any-return]
+        ends: Array = np.array([np.min(ratios, axis=0), np.max(ratios, axis=0)])
+        return np.minimum(pfa * ends, 1)
 
-    def _variance(self, counted: Any) -> Array:
+    def _variance(self, counted: Samples) -> Array:
         """Of the logarithm of a count of the greatest samples, from its scatter between blocks."""
         rows, depth = len(self.top), min(int(np.max(counted)) + 1, self.top.shape[1])
         cells = self.when[:, :depth] * BLOCKS // self.n + BLOCKS * np.arange(rows)[:, None]
         inside = np.broadcast_to(np.arange(depth) < np.reshape(counted, (-1, 1)), cells.shape)
         counts = np.bincount(cells[inside], minlength=rows * BLOCKS).reshape(rows, BLOCKS)
-        scatter = counts.var(axis=1, ddof=1) * BLOCKS / counts.sum(axis=1) ** 2
-        return np.maximum(scatter, np.minimum(self.cluster * (1 / counted - 1 / self.n), 1))  # type: ignore[no-any-return]
+        scatter: Array = counts.var(axis=1, ddof=1) * BLOCKS / counts.sum(axis=1) ** 2
+        return np.maximum(scatter, np.minimum(self.cluster * (1 / counted - 1 / self.n), 1))
 
     @cached_property
     def _excess(self) -> tuple[Array, Pareto]:
@@ -203,9 +204,5 @@ class Tail:
         # Where the greatest value is tied, it stands for a cell too.
         pile = count(self.greater == 0)[:, None]
         down = np.sqrt(np.take_along_axis(self.top, np.minimum(pile, self.top.shape[1] - 1), 1))
-        return ((own + np.where((greater == 0) & (pile > 1), 2 * own - down, up)) / 2) ** 2  # type: ignore[no-any-return]
-
-
-def _untied(z: Array, when: Samples) -> Array:
-    """Sort keys that scatter tied samples over time, where a sort alone would bunch them."""
-    return z * (1 + 1e-15 * (when * 40503 & 1023))  # type: ignore[no-any-return]
+        edge: Array = (own + np.where((greater == 0) & (pile > 1), 2 * own - down, up)) / 2
+        return edge**2

@@ -16,7 +16,7 @@ from ..fitting.inspection import Input, inspect
 from ..fitting.looks import require_looks
 from ..fitting.record import Record, gathered
 from ..fitting.samples import count, from_intensity, rows_of
-from ..law import Array
+from ..law import Array, Law
 from ..rivals import estimators
 from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters
 from .levels import Level, borne_out, choose_level
@@ -170,7 +170,7 @@ def _joined(
 ) -> Threshold:
     """One threshold over all the rows of a batch."""
 
-    def joined(name: str, missing: Any) -> Any:
+    def joined(name: str, missing: object) -> Any:
         causes = [(rows, error.status) for rows, error in failed if missing == ""]
         return gathered([(rows, vars(each)[name]) for rows, each in parts] + causes, size, missing)
 
@@ -246,7 +246,7 @@ def _later(tail: Tail, level: Level, ends: Array, pfa: float, confidence: float)
 def _interval(
     record: Record,
     tail: Tail,
-    fits: list[Fit[Any]],
+    fits: list[Fit[Law]],
     costs: Array,
     level: Level,
     pfa: float,
@@ -271,7 +271,7 @@ def _interval(
     return np.array([np.minimum(low, value), np.maximum(np.minimum(high, full_scale), value)])
 
 
-def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Any]]:
+def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Law]]:
     """The laws that a level may come from, fitted to every row; the noisy ones where they may gain.
 
     A Rayleigh mixture can mimic any record, but beyond its last samples falls like Rayleigh's law.

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..law import Samples
+from ..numerics import Samples
 from .choosing import choose_variables, readable, stored_rate
 from .counts import correct_iq, has_wrapped, unwrap
 from .formats import open_file
 from .loading import load_all, time_axis
-from .table import Options, ReadError, option
+from .table import Channels, Options, ReadError, Span, option
 
 __all__ = ["ReadError", "Recording", "read"]
 
@@ -52,8 +52,8 @@ def read(
     path: str | os.PathLike[str],
     *,
     variable: str | Sequence[str] | None = None,
-    channels: int | str | Sequence[int | str] | None = None,
-    span: Sequence[int | None] | slice | None = None,
+    channels: Channels = None,
+    span: Span = None,
     iq: bool | None = None,
     transpose: bool = False,
     rate: float | None = None,
@@ -114,7 +114,8 @@ def read(
     >>> recording.samples, recording.rate
     (array([ 1.5+2.j, -0.5+1.j,  0. -3.j]), 1000.0)
     """
-    path, notes = Path(path), list[str]()
+    path = Path(path)
+    notes: list[str] = []
     variables = [variable] if isinstance(variable, str) else list(variable or ())
     with _naming(path), ExitStack() as files:
         if rate is not None and not 0 < rate < np.inf:
@@ -125,15 +126,29 @@ def read(
             raise ReadError(f"{option('channel_count')} and {option('offset')} are for raw samples")
         if not path.stat().st_size or not path.is_file():
             raise ReadError("is a folder" if path.is_dir() else "is empty, or not a regular file")
-        how = transpose, dtype, channel_count, offset, header, decimal, encoding, max_bytes
-        options = Options(variables, channels, span, iq, *how, files)
+        options = Options(
+            variables,
+            channels,
+            span,
+            iq,
+            transpose,
+            dtype,
+            channel_count,
+            offset,
+            header,
+            decimal,
+            encoding,
+            max_bytes,
+            files,
+        )
         tables = readable(open_file(path, options), notes)
         chosen = choose_variables(tables, options, notes)
         samples, names = load_all(chosen, options, notes)
         table, *others = (table for parts in chosen.values() for table in parts)
         notes[:0] = table.notes
         fill_values = any(each.fill_values for each in (table, *others))
-        if missing := int(np.isnan(samples).sum()) if fill_values else 0:
+        missing = int(np.isnan(samples).sum()) if fill_values else 0
+        if missing:
             notes.append(f"{missing} of {samples.size} samples are missing (fill values)")
 
         if repair:
@@ -152,7 +167,7 @@ def read(
             rate = float(table.rate)
         rate = rate or stored_rate(tables, (*table.shape, 1)[time], options, notes)
 
-    unnamed = not (table.names or others) and iq is channels is None
+    unnamed = not (table.names or others) and iq is None and channels is None
     may_be_iq = unnamed and samples.shape[1] == 2 and samples.dtype.kind != "c"
     samples = samples[:, 0] if samples.shape[1] == 1 else samples
     return Recording(samples, rate, tuple(names), tuple(notes), may_be_iq, missing)

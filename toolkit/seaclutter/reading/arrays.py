@@ -3,12 +3,13 @@
 import math
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
 
+from ..numerics import Samples
 from .table import Box, Contents, Options, ReadError, Table
 
 _PICKLED = "pickled Python objects, which are never loaded"
@@ -16,16 +17,18 @@ _PICKLED = "pickled Python objects, which are never loaded"
 
 def open_npy(path: Path, options: Options) -> Contents:
     """Map an NPY file. The fields of a structured array are its variables."""
-    if _header(options.files.enter_context(path.open("rb")), path.stat().st_size)[1].hasobject:
+    with path.open("rb") as stream:
+        _, dtype = _header(stream, path.stat().st_size)
+    if dtype.hasobject:
         raise ReadError(f"holds {_PICKLED}")
     array = np.load(path, mmap_mode="r")
-    return {name: Table.of(array[name] if name else array) for name in array.dtype.names or [""]}
+    return {name: Table.of(array[name] if name else array) for name in dtype.names or [""]}
 
 
 def open_npz(archive: ZipFile, members: list[str]) -> Contents:
     """Describe the arrays of an NPZ file, reading only their headers."""
 
-    def fetch(member: str, box: Box) -> Any:
+    def fetch(member: str, box: Box) -> Samples:
         return npy.read_array(archive.open(member), allow_pickle=False)[box]
 
     contents: Contents = {}
@@ -42,7 +45,8 @@ def open_raw(path: Path, options: Options) -> Contents:
         dtype = np.dtype(options.dtype)
     except (TypeError, SyntaxError):
         raise ReadError(f"{options.dtype!r} is not a NumPy type, such as int16 or '>f4'") from None
-    columns, size = options.channel_count, path.stat().st_size - options.offset
+    columns = options.channel_count
+    size = path.stat().st_size - options.offset
     if columns < 1 or options.offset < 0 or size <= 0 or dtype.kind not in "iufc":
         raise ReadError(f"holds no {columns} channel(s) of {dtype} after {options.offset} bytes")
     if options.iq and columns == 1 and dtype.kind != "c":
@@ -53,11 +57,12 @@ def open_raw(path: Path, options: Options) -> Contents:
     return {"": Table.of(np.memmap(path, dtype, "r", options.offset, (rows, columns)))}
 
 
-def _header(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def _header(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
     """Return an NPY stream's shape and type, having checked that `size` bytes can hold it."""
     first = npy.read_magic(stream) == (1, 0)
     shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(stream)
-    declared, held = math.prod(shape) * dtype.itemsize, size - stream.tell()
+    declared = math.prod(shape) * dtype.itemsize
+    held = size - stream.tell()
     if declared > held and not dtype.hasobject:
         raise ReadError(f"is truncated: it holds {held} of its {declared} bytes of samples")
     return shape, dtype

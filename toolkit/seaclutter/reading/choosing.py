@@ -4,20 +4,22 @@ import math
 
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Samples
 from .loading import find, iq_fields
 from .names import even_step, iq_pairs, is_axis, is_rate, is_time, rate_of
 from .table import Contents, Options, ReadError, Table, listing, option
 
 # The X-band programme keeps a header for each pulse, with the PRF in its 26th column.
-_XBAND_HEADER, _XBAND_PRF = "amplitude_complex_info", 25
+_XBAND_HEADER = "amplitude_complex_info"
+_XBAND_PRF = 25
 # Beside longer variables, one with fewer values than this is a setting and not a recording.
 _FEWEST = 64
 
 
 def readable(contents: Contents, notes: list[str]) -> dict[str, Table]:
     """Return the variables that hold numbers, with I/Q compounds as complex, and name the rest."""
-    tables, skipped = {}, []
+    tables = {}
+    skipped = []
     for name, table in contents.items():
         if isinstance(table, str):
             skipped.append(f"{name!r} ({table})")
@@ -62,7 +64,9 @@ def choose_variables(
         likely = list(filter(suits, likely)) or likely
     # Beside a variable that was skipped, a setting or an axis must not stand in for it.
     if len(likely) != 1 or (notes and _is_setting(likely[0], groups[likely[0]][0])):
-        marks = {name: " complex" * _is_complex(groups[name]) for name in [*likely, *shapes]}
+        marks = {
+            name: " complex" if _is_complex(groups[name]) else "" for name in [*likely, *shapes]
+        }
         held = [f"{name!r} ({' x '.join(map(str, shapes[name]))}{marks[name]})" for name in marks]
         ask = f"holds {listing(held)}; choose with {option('variable')}"
         raise ReadError("; ".join([ask if held else "holds no numeric samples", *notes]))
@@ -76,7 +80,9 @@ def stored_rate(
 ) -> float | None:
     """Return the rate that a variable beside the samples states or implies."""
     for name, table in tables.items():
-        rate, size, field = None, math.prod(table.shape), name.rpartition(".")[2]
+        rate = None
+        size = math.prod(table.shape)
+        field = name.rpartition(".")[2]
         if name == _XBAND_HEADER and table.shape[-1] > _XBAND_PRF:
             rate = _start(table, _XBAND_PRF + 1).reshape(-1)[_XBAND_PRF]
         elif is_rate(field) and size == 1:

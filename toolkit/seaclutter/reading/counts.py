@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Samples
 from .table import ReadError
 
 

@@ -4,9 +4,9 @@ import gzip
 import re
 import zipfile
 from dataclasses import replace
-from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import IO
 
@@ -16,13 +16,13 @@ from .table import Contents, Options, ReadError, listing, option
 # Each format's first bytes, the suffixes that promise it, and its reader. That is imported only
 # when needed, because most bring a slow library with them.
 _FORMATS = {
-    "sound": (rb"RIF[FX]|RF64|fLaC|OggS", ".wav .flac .mp3 .sf .htk .sds .mpc", "sound.open_sound"),
-    "NPY": (rb"\x93NUMPY", ".npy", "arrays.open_npy"),
-    "MAT": (rb".{124}(\x00\x01IM|\x01\x00MI)", ".mat", "matlab.open_mat"),
-    "HDF5": (rb"(.{512})?\x89HDF", ".h5 .hdf5 .mat .nc .cdf", "hdf5.open_hdf5"),
-    "netCDF-3": (rb"CDF[\x01\x02]", ".cdf .nc", "netcdf.open_netcdf"),
-    "zip": (rb"PK(\x03\x04|\x05\x06)", ".zip .npz", "formats.open_zip"),
-    "gzip": (rb"\x1f\x8b\x08", ".gz", "formats.open_gzip"),
+    "sound": (rb"RIF[FX]|RF64|fLaC|OggS", ".wav .flac .mp3 .sf .htk .sds .mpc", "sound:open_sound"),
+    "NPY": (rb"\x93NUMPY", ".npy", "arrays:open_npy"),
+    "MAT": (rb".{124}(\x00\x01IM|\x01\x00MI)", ".mat", "matlab:open_mat"),
+    "HDF5": (rb"(.{512})?\x89HDF", ".h5 .hdf5 .mat .nc .cdf", "hdf5:open_hdf5"),
+    "netCDF-3": (rb"CDF[\x01\x02]", ".cdf .nc", "netcdf:open_netcdf"),
+    "zip": (rb"PK(\x03\x04|\x05\x06)", ".zip .npz", "formats:open_zip"),
+    "gzip": (rb"\x1f\x8b\x08", ".gz", "formats:open_gzip"),
 }
 # Those that are not read, with a package that opens each.
 _OTHERS = {
@@ -47,7 +47,8 @@ def open_file(path: Path, options: Options) -> Contents:
     """Describe a file by its first bytes, or failing those by its suffix."""
     with path.open("rb") as stream:
         head = stream.read(4096)
-    known, suffix = _OTHERS | _FORMATS, path.suffix.lower()
+    known = _OTHERS | _FORMATS
+    suffix = path.suffix.lower()
     found = [name for name in known if re.match(known[name][0], head, re.S)]
     promised = [name for name in known if suffix in known[name][1].split()]
     if options.dtype is not None and (options.offset or not found):
@@ -67,17 +68,17 @@ def open_file(path: Path, options: Options) -> Contents:
         reader = _FORMATS[(found or promised)[0]][2]
     elif len(re.findall(r"[\0-\x08\x0e-\x19\x7f]", start)) <= len(start) / 200:
         options.admit(_COPIES * path.stat().st_size, "reading it as text")
-        reader, options = "text.open_text", replace(options, encoding=encoding)
+        reader = "text:open_text"
+        options = replace(options, encoding=encoding)
     elif re.match(rb"[ .\w]{4}|ID3", head):  # libsndfile would take many raw files for MP3
-        reader = "sound.open_sound"
+        reader = "sound:open_sound"
     else:
         raw = f"; if it is bare samples, give their {option('dtype')}"
         raise ReadError(
             f"is in no known format, nor text in {option('encoding', encoding)}"
             + (raw if _RAW_SUFFIXES.fullmatch(suffix) else "")
         )
-    module, _, function = reader.partition(".")
-    contents: Contents = getattr(import_module(f".{module}", __package__), function)(path, options)
+    contents: Contents = resolve_name(f"{__package__}.{reader}")(path, options)
     return contents
 
 
@@ -104,7 +105,8 @@ def open_zip(path: Path, options: Options) -> Contents:
 
 def _unpacked(stream: IO[bytes] | BufferedIOBase, name: str, options: Options) -> Contents:
     folder = options.files.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-    with stream, (path := Path(folder, "unpacked" + Path(name).suffix)).open("wb") as copy:
+    path = Path(folder, "unpacked" + Path(name).suffix)
+    with stream, path.open("wb") as copy:
         if options.unpacked:
             raise ReadError("holds another archive; unpack it first")
         while copy.write(stream.read(2**24)):

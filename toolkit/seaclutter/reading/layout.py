@@ -50,7 +50,8 @@ def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
     short = False
     named = len(names) == width and any(preamble[-1])
     if options.header or (options.header is None and not named and _is_pandas_header(top, rows)):
-        first, names = first + 1, [] if _is_numbering(top) else top
+        first += 1
+        names = [] if _is_numbering(top) else top
     elif 0 < len(names) == numeric[-1] and (numeric[0] or head[first].startswith('"1"')):
         names = ["", *names]  # R leaves its column of row names unnamed
     elif short := 0 < len(names) <= numeric[-1]:
@@ -60,7 +61,8 @@ def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
                 f"its header has {len(names)} names ({listing(names)}) over {width} columns; "
                 f"which columns are samples? Say with {option(answer)}, counting from 0"
             )
-        names, numeric = [], list(range(width))
+        names = []
+        numeric = list(range(width))
     columns = [[row[j] for row in rows if row[j:]] for j in numeric]
     decimal = options.decimal or _decimal_mark(columns, delimiter)
     # A named I or Q that is empty is missing, and must not leave its partner as the record.
@@ -81,7 +83,9 @@ def _delimiter(head: list[str], body: list[str], options: Options) -> str:
 
     bare = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in body]
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in bare) > len(bare)]
-    delimiter = max(common, key=readable) if common and common[0] not in ";|" else [*common, ";"][0]
+    if not common or common[0] in ";|":
+        return common[0] if common else ";"
+    delimiter = max(common, key=readable)
     lines = [line.strip() for line in body if is_number(line.partition(",")[0].strip(' "'))]
     if delimiter != "," or not lines or not all(map(_COMMA_DECIMAL.fullmatch, lines)):
         return delimiter

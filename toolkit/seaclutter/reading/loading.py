@@ -4,13 +4,12 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Samples
 from .names import iq_pairs, split_unit
-from .table import Options, ReadError, Table, as_complex, listing, option
+from .table import Channels, Options, ReadError, Span, Table, as_complex, listing, option
 
 _MOST_CHANNELS = 2**20
 # A mapped array larger than this stays on disk, and a smaller one is copied to outlive its file.
@@ -39,14 +38,17 @@ def iq_fields(table: Table) -> list[str]:
 def time_axis(table: Table, options: Options) -> int:
     """Return the last axis longer than 1 if transposed, else the one named as time or the first."""
     axes = [axis for axis, length in enumerate(table.shape) if length != 1] or [0]
-    return axes[-1] if options.transpose else axes[0] if table.time is None else table.time
+    if options.transpose:
+        return axes[-1]
+    return axes[0] if table.time is None else table.time
 
 
 def load_all(
     chosen: dict[str, list[Table]], options: Options, notes: list[str]
 ) -> tuple[Samples, list[str]]:
     """Return the samples of one or more variables side by side, and each channel's name."""
-    blocks, names = [], []
+    blocks = []
+    names = []
     for name, tables in chosen.items():
         alone = options if len(tables) == len(chosen) == 1 else replace(options, iq=False)
         parts, titles = zip(*(_load(name, table, alone, notes) for table in tables), strict=True)
@@ -61,8 +63,10 @@ def load_all(
 
 def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[Samples, list[str]]:
     """Return samples as time by channels, into which all other axes are flattened, and names."""
-    across, time = list(table.shape or [1]), time_axis(table, options)
-    rows, count = _rows(options.span, across.pop(time)), math.prod(across)
+    time = time_axis(table, options)
+    across = list(table.shape or [1])
+    rows = _rows(options.span, across.pop(time))
+    count = math.prod(across)
     stored = table.names if time == 0 else ()
     columns = _columns(options.channels, count, stored)
     lone = name if count == 1 else ""
@@ -79,7 +83,8 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
     indices = np.unravel_index(columns, across) if across else ()
     box = [slice(int(index.min()), int(index.max()) + 1) for index in indices]
     box.insert(time, rows)
-    size, boxed = (rows.stop - rows.start) * len(columns), math.prod(s.stop - s.start for s in box)
+    size = (rows.stop - rows.start) * len(columns)
+    boxed = math.prod(s.stop - s.start for s in box)
     unpacked = size if table.chunk is None else max(boxed, table.chunk)
     options.admit(unpacked * table.dtype.itemsize, f"loading {name or 'the samples'}")
     x = np.moveaxis(np.atleast_1d(table.fetch(tuple(box[: len(table.shape)]))), time, 0)
@@ -97,10 +102,12 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
     return (as_complex(x[:, 0::2], x[:, 1::2]), list(pairs)) if pairs else (x, names)
 
 
-def _rows(span: Any, rows: int) -> slice:
+def _rows(span: Span, rows: int) -> slice:
     if isinstance(span, slice) and span.step in (None, 1):
         span = span.start, span.stop
     try:
+        if isinstance(span, slice):
+            raise TypeError("a span has no step")
         start, stop = (None if end is None else operator.index(end) for end in span or (0, rows))
     except (TypeError, ValueError):
         raise ReadError(f"a span is a start and a stop, in samples, not {span!r}") from None
@@ -110,7 +117,7 @@ def _rows(span: Any, rows: int) -> slice:
     return chosen
 
 
-def _columns(channels: Any, count: int, names: Sequence[str]) -> Sequence[int]:
+def _columns(channels: Channels, count: int, names: Sequence[str]) -> Sequence[int]:
     if channels is None:
         if count > _MOST_CHANNELS:
             raise ReadError(f"has {count} channels; if time is last, {option('transpose', True)}")

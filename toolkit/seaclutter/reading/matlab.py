@@ -7,26 +7,27 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import repeat
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.io import matlab
 
+from ..numerics import Samples
 from .table import Box, Contents, Options, ReadError, Table
 
 _NUMBERS = {"double", "single"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
-_COMPRESSED, _COMPLEX_FLAG = 15, 0x800
+_COMPRESSED = 15  # the type of a zipped element
+_COMPLEX_FLAG = 0x800
 
 
 def open_mat(path: Path, options: Options) -> Contents:
     """Describe the variables of a MAT file. A struct's fields are ``name.field``."""
 
     @cache
-    def whole(name: str, size: int) -> Any:
+    def whole(name: str, size: int) -> Samples:
         options.admit(size, f"unpacking {name!r}")
-        return matlab.loadmat(path, variable_names=[name])[name]
+        return np.asarray(matlab.loadmat(path, variable_names=[name])[name])
 
-    def fetch(name: str, size: int, box: Box) -> Any:
+    def fetch(name: str, size: int, box: Box) -> Samples:
         return whole(name, size)[box]
 
     version_4 = matlab.matfile_version(path)[0] == 0
@@ -45,7 +46,7 @@ def open_mat(path: Path, options: Options) -> Contents:
     return contents
 
 
-def _fields(name: str, array: Any) -> Iterator[tuple[str, Table | str]]:
+def _fields(name: str, array: Samples) -> Iterator[tuple[str, Table | str]]:
     """Yield an array, or the arrays in a struct, however deep."""
     if array.dtype.names and array.size == 1:
         for field in array.dtype.names:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Samples
 
 _PARTS = ["real imaginary", "real imag", "re im", "inphase quadrature", "i q"]
 _TIME = re.compile(r"(t|time|times|timestamp|datetime|seconds?|secs?|elapsed(time)?|zeit|temps)")
@@ -23,6 +23,8 @@ _UNIT = re.compile(
 _SECONDS = {"": 1.0, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9, "p": 1e-12}
 _SECONDS |= dict.fromkeys(["u", "μ", "micro", "\ufffd"], 1e-6)
 _LONGER = {"minute": 60.0, "hour": 3600.0, "day": 86400.0}
+# Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
+_MOST_SECONDS = 1e11
 
 
 def split_unit(name: str) -> tuple[str, str]:
@@ -68,16 +70,15 @@ def even_step(times: Samples) -> float | None:
 
 def rate_of(times: Samples, name: str, notes: list[str]) -> float | None:
     """Return the rate in hertz that a time axis implies, and note how it was found."""
-    step, unit = even_step(times), split_unit(name)[1]
-    # Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
-    seconds = seconds_in(unit) if unit else 1.0 if step and times[0] < 1e11 else None
-    if step is None:
+    unit = split_unit(name)[1]
+    if not (step := even_step(times)):
         notes.append(f"no rate: {name!r} has gaps, uneven steps or unreadable values")
-    elif seconds is None:
+    elif not (seconds := seconds_in(unit or "s")) or (not unit and times[0] >= _MOST_SECONDS):
         notes.append(f"no rate: the unit of {name!r} is not known")
     else:
         notes.append(f"the rate comes from {name!r}" + ("" if unit else ", taken to be in seconds"))
-    return float(f"{1 / (step * seconds):.9g}") if step and seconds else None
+        return float(f"{1 / (step * seconds):.9g}")
+    return None
 
 
 def iq_pairs(names: Sequence[str]) -> dict[str, tuple[int, int]]:

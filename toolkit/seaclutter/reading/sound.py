@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from ..law import Samples
+from ..numerics import Samples
 from .table import Box, Contents, Options, ReadError, Table, option
 
 # A recorder that streams its output leaves a size near one of these in the header.
@@ -19,19 +19,20 @@ _UNCOMPRESSED = "(WAV|WAVEX|RF64|AIFF|CAF|AU) (PCM|FLOAT|DOUBLE)"
 _TRUNCATED = "is truncated: it was cut short of the samples that its header declares"
 
 
-class _Sound(soundfile.SoundFile):  # type: ignore[misc]
-    def seekable(self) -> bool:
-        """Stop soundfile's seek after each read, which fails at the end of a streamed FLAC."""
-        return False
+def _open(path: Path) -> soundfile.SoundFile:
+    sound = soundfile.SoundFile(path)
+    # This stops soundfile's seek after each read, which fails at the end of a streamed FLAC.
+    sound.seekable = lambda: False
+    return sound
 
 
 def open_sound(path: Path, options: Options) -> Contents:
     """Describe a sound file, whose samples load as exact fractions of full scale."""
-    sound = options.files.enter_context(_Sound(path))
+    sound = options.files.enter_context(_open(path))
     _check_length(path, sound, options)
     frames = sound.frames
     if frames > 2**62:  # not stated
-        with _Sound(path) as counted:
+        with _open(path) as counted:
             frames = sum(iter(lambda: len(counted.read(_BLOCK, "int16")), 0))
     dtype = np.dtype("float64" if sound.subtype in ("PCM_32", "ALAC_32", "DOUBLE") else "float32")
 
@@ -69,7 +70,8 @@ def _check_length(path: Path, sound: soundfile.SoundFile, options: Options) -> N
         return
     with path.open("rb") as stream, soundfile.SoundFile(stream) as measured:
         measured.seek(0, soundfile.SEEK_END)
-        spare, rest = path.stat().st_size - stream.tell(), stream.read(_BLOCK).lstrip(b"\0")
+        spare = path.stat().st_size - stream.tell()
+        rest = stream.read(_BLOCK).lstrip(b"\0")
     # Only a little padding, a chunk or a tag may follow the samples.
     tagged = re.match(rb"\w[\w ]{3}.{0,3}\0|ID3|TAG|APET|list|junk|levl", rest, re.S)
     if (rest or spare > _BLOCK) and not tagged and not (options.span and sound.frames):

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ..law import Samples
+from ..numerics import Samples
 
 Box = tuple[slice, ...]
+Channels = int | str | Sequence[int | str] | None
+Span = Sequence[int | None] | slice | None
 
 
 class ReadError(ValueError):
@@ -21,18 +24,18 @@ class Options:
     """The options of `read`, and the files that it holds open."""
 
     variables: list[str]
-    channels: Any
-    span: Any
+    channels: Channels
+    span: Span
     iq: bool | None
     transpose: bool
-    dtype: Any
+    dtype: DTypeLike | None
     channel_count: int
     offset: int
     header: bool | None
     decimal: str | None
     encoding: str
     max_bytes: int
-    files: ExitStack = field(default_factory=ExitStack)
+    files: ExitStack
     unpacked: bool = False
 
     def admit(self, size: float, what: str) -> None:
@@ -49,8 +52,8 @@ class Table:
     """One variable of a file, of which ``fetch(box)`` returns a rectangular part."""
 
     shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    fetch: Callable[[Box], Any]
+    dtype: np.dtype[np.generic]
+    fetch: Callable[[Box], Samples]
     chunk: int | None = 0  # the values that are unpacked together; None if mapped or in memory
     time: int | None = None  # the axis, if the file says
     names: Sequence[str] = ()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..law import Samples
+from ..numerics import Samples
 from .cells import number, split
 from .layout import Layout, find_layout
 from .names import even_step, is_time, rate_of, split_unit
@@ -34,7 +34,7 @@ def open_text(path: Path, options: Options) -> Contents:
     layout = find_layout(head, [line[0] for line in probes if line] if head[80:] else head, options)
     values = _parse(text, layout)
     notes = []
-    if layout.first_line > any(layout.names):
+    if layout.first_line > (1 if any(layout.names) else 0):
         notes.append(f"the samples start on line {layout.first_line + 1}")
     if empty := text.count("\n") + 1 - layout.first_line - len(values):
         notes.append(f"{empty} empty or comment line(s) were skipped")
@@ -44,7 +44,8 @@ def open_text(path: Path, options: Options) -> Contents:
     places = [layout.numeric[j] for j in kept]
 
     def fault(row: int, column: int) -> str:
-        (count, cells), j = next(islice(_rows(text, layout), row, None)), places[column]
+        count, cells = next(islice(_rows(text, layout), row, None))
+        j = places[column]
         cause = f"{cells[j][:40]!r} is not a finite number" if cells[j] else "a value is missing"
         return f"line {count}, column {layout.names[j] or j + 1!r}: {cause}"
 
@@ -55,7 +56,8 @@ def open_text(path: Path, options: Options) -> Contents:
     samples = values if len(kept) == values.shape[1] else values[:, kept]
     table = Table(samples.shape, samples.dtype, fetch, None, rate=rate, notes=notes, fault=fault)
     if any(layout.names[j] for j in places):  # else a lone row is a record
-        table.time, table.names = 0, [layout.names[j] or str(n) for n, j in enumerate(places)]
+        table.time = 0
+        table.names = [layout.names[j] or str(n) for n, j in enumerate(places)]
     return {"": table}
 
 
