@@ -42,7 +42,7 @@ def choose_level(
     tail: Tail | None,
     fits: list[Fit[Law]],
     costs: Array,
-    clipped: Array,
+    clipped: Samples | bool,
     pfa: float,
 ) -> Level:
     """The first level that neither the record nor the receiver rules out.
@@ -104,6 +104,5 @@ def _pile(record: Record, tail: Tail) -> Samples:
     pile = count(tail.greater == 0)
     if not record.from_iq:
         pile = np.maximum(pile, tail.count_above(reach(record) * (1 - 1e-9) + 0 * pile))
-    return np.where(
-        pile < tail.top.shape[1], pile, np.maximum(pile, record.health.clipped * tail.n)
-    )
+    clipped: Array = np.maximum(pile, record.health.clipped * tail.n)
+    return np.where(pile < tail.top.shape[1], pile, clipped)

@@ -78,6 +78,6 @@ def reach(record: Record) -> Array:
     """The recorded intensity from which the receiver may clip."""
     offset, kind = record.health.offset, record.step_kind
     if record.signed:
-        return record.rail
+        return np.asarray(record.rail)
     by = abs(offset) if record.kind == "iq" else np.real(offset)
     return to_intensity(from_intensity(record.rail, kind) + by, kind)

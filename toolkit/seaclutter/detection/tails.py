@@ -168,7 +168,7 @@ class Tail:
         ends: Array = np.array([np.min(ratios, axis=0), np.max(ratios, axis=0)])
         return np.minimum(pfa * ends, 1)
 
-    def _variance(self, counted: Samples) -> Array:
+    def _variance(self, counted: Samples | int) -> Array:
         """Of the logarithm of a count of the greatest samples, from its scatter between blocks."""
         rows, depth = len(self.top), min(int(np.max(counted)) + 1, self.top.shape[1])
         cells = self.when[:, :depth] * BLOCKS // self.n + BLOCKS * np.arange(rows)[:, None]

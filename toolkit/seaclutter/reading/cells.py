@@ -54,10 +54,7 @@ def split(line: str, delimiter: str) -> list[str]:
         line = line.replace("\t", " ")
     if line.strip() == '""':  # how a CSV writer spells a missing value in a lone column
         return [""]
-    if '"' in line:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    else:
-        cells = line.split(None if delimiter == " " else delimiter)
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()

@@ -103,11 +103,10 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
 
 
 def _rows(span: Span, rows: int) -> slice:
-    if isinstance(span, slice) and span.step in (None, 1):
-        span = span.start, span.stop
+    if isinstance(span, slice):
+        stepped = span.step not in (None, 1)
+        span = [span.start, span.stop, span.step] if stepped else [span.start, span.stop]
     try:
-        if isinstance(span, slice):
-            raise TypeError("a span has no step")
         start, stop = (None if end is None else operator.index(end) for end in span or (0, rows))
     except (TypeError, ValueError):
         raise ReadError(f"a span is a start and a stop, in samples, not {span!r}") from None
