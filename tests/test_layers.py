@@ -97,3 +97,7 @@ def test_the_tool_kit_imports_down_its_table():
     assert {user for user, used in found if used == "compendium"} == {"cli"}
     within = {(user, used) for user, used in found if used not in parts("notebooks/support")}
     assert {(user, used) for user, used in within if DEPTH[used] <= DEPTH[user]} == set()
+
+
+def test_a_search_for_notebooks_finds_nothing_in_their_support():
+    assert list((ROOT / "notebooks/support").rglob("*.ipynb")) == []

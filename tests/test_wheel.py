@@ -39,7 +39,7 @@ def test_fit_report_and_figures_from_an_installed_wheel(tmp_path):
         sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", wheel
     )
     # This lends the dependencies, but not the .pth file beside them that leads to the checkout.
-    Path(paths["purelib"], "lent.pth").write_text(sysconfig.get_path("purelib"))
+    Path(paths["purelib"], "lent.pth").write_text(str(Path(np.__file__).parents[1]))
     assert run(python, "-c", "import seaclutter; print(seaclutter.__file__)").startswith(str(home))
 
     np.save(tmp_path / "x.npy", x := sc.Pareto(2.5, 0.3).rvs(2000, rng=0))
