@@ -235,3 +235,10 @@ def test_any_way_of_saving_a_table_gives_it_back(
     recording = sc.read(path)
     assert_allclose(recording.samples.reshape(rows, -1), np.array(cells, float), rtol=1e-14)
     assert recording.channels == tuple(lines[0])
+
+
+def test_one_row_longer_than_the_csv_module_allows_a_cell(tmp_path):
+    x = np.random.default_rng(0).normal(size=6000)
+    np.savetxt(path := tmp_path / "row.csv", x[None], delimiter=",")
+    assert path.stat().st_size > 2**17
+    assert sc.read(path).samples == pytest.approx(x)

@@ -54,7 +54,10 @@ def split(line: str, delimiter: str) -> list[str]:
         line = line.replace("\t", " ")
     if line.strip() == '""':  # how a CSV writer spells a missing value in a lone column
         return [""]
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:  # csv refuses a cell over 128 kB, as a long row is under a wrong delimiter
+        cells = line.split(None if delimiter == " " else delimiter)
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
