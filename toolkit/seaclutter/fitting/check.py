@@ -8,22 +8,26 @@ clipped before a conversion hid the pile, and at the bottom for an offset or sev
 from collections.abc import Iterator
 from functools import cache
 from math import isqrt, log
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import digamma, zeta
 
-from ..law import Array, Law, Samples
+from ..law import Law
+from ..numerics import Array, Indices, Mask, Samples
 from ..points import thinned
 from .correlation import correlation_time, run_length
 from .rails import FEWEST_BURSTS
 from .record import Record
-from .samples import rows_of
+from .samples import Rows, Texts, rows_of
+
+SomeLaw = TypeVar("SomeLaw", bound=Law)
 
 TOLERATED_GAP = 0.05  # in the CDF; Pareto fits of sound recordings leave up to 0.03
 TOLERATED_RISE = 0.2  # in the log of the hazard rate
 DEVIATIONS = 3.5  # beyond those, counted in independent samples, that reject a fit
 MOST = 1 << 17  # samples looked at
+IMPOSSIBLE = -25  # ln of an expected count at which one sample refutes a law
 
 _STATUSES = np.array(["", "too-correlated", "coarse-steps", "clipped", "poor-fit"], "U16")
 _CORRELATED, _COARSE, _CLIPPED, _POOR = 1, 2, 3, 4
@@ -58,12 +62,13 @@ class Quantiles(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def check(record: Record, law: Law, bulk_only: bool = False) -> Any:
+def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
     """Why each fit of a record cannot be trusted, or "". `bulk_only` allows for targets."""
-    bulk_only, few = bulk_only or record.signed, thinned(record.values, 16 * isqrt(record.n))
+    bulk_only = bulk_only or record.signed
+    few = thinned(record.values, 16 * isqrt(record.n))
     faults, above_largest = _faults(record, law, few, record.probe, bulk_only)
     due = above_largest + log(record.n)  # ln of the count that the law puts beyond the largest
-    if not bulk_only and np.count_nonzero((due > 1) | (due < -25)):
+    if not bulk_only and np.count_nonzero((due > 1) | (due < IMPOSSIBLE)):
         # If there should be some, only the very top of the record can show why there are none.
         short = np.asarray((due > 1) & (faults < _CLIPPED) & (few.shape[-1] < record.n))
         if short.any():
@@ -72,13 +77,13 @@ def check(record: Record, law: Law, bulk_only: bool = False) -> Any:
             )
             more = thinned(part.values, MOST)
             faults[short] = _faults(part, some, more, np.sort(more), bulk_only)[0]
-        faults[due < -25] = _POOR  # the largest sample is impossible
+        faults[due < IMPOSSIBLE] = _POOR  # the largest sample is impossible
     if record.coarse and not record.declared and record.step_kind in ("amplitude", "intensity"):
         faults[(faults == 0) & _misses_the_zeros(record, law)] = _COARSE
     return _STATUSES[faults]
 
 
-def _misses_the_zeros(record: Record, law: Law) -> Any:
+def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
     """Whether many samples are zero, and the law fails Pearson's test on the lowest levels.
 
     Padding scattered among them cannot then be told from a sea that the law does not describe.
@@ -91,10 +96,11 @@ def _misses_the_zeros(record: Record, law: Law) -> Any:
     due = -record.n * np.diff(law.sf(np.minimum(edges, 1e100)), axis=0)[0]
     misfit = ((seen - due) ** 2 / due * (due > 5) * (seen > 0)).sum(axis=0)
     weakest = z <= np.asarray(summary.high[0])[..., None] ** 2
-    return many & (misfit > 20 * np.sqrt(correlation_time(weakest)) * run_length(weakest))
+    limit = 20 * np.sqrt(correlation_time(weakest)) * run_length(weakest)
+    return np.asarray(many & (misfit > limit))
 
 
-def law_of(law: Law, rows: Any) -> Any:
+def law_of(law: SomeLaw, rows: Rows) -> SomeLaw:
     """Some rows of a batch's law."""
     return law.unchecked(**rows_of(vars(law), rows))
 
@@ -113,7 +119,7 @@ def _bands(m: int, ndim: int) -> Bands:
 
 def _faults(
     record: Record, law: Law, samples: Array, ordered: Array, bulk_only: bool
-) -> tuple[Any, Any]:
+) -> tuple[Indices, Array]:
     """An index into the statuses for each record, and ln sf at its largest sample."""
     bands = _bands(ordered.shape[-1], ordered.ndim)
     levels = ordered.T[bands.ranks]
@@ -135,7 +141,7 @@ def _faults(
     return faults, above_low[-1]
 
 
-def _distance(found: Quantiles, bands: Bands, samples: Array) -> tuple[Any, Any]:
+def _distance(found: Quantiles, bands: Bands, samples: Array) -> tuple[Indices, Array]:
     """The faults that the gap between the two CDFs shows, and that gap."""
     gaps = np.maximum(
         -np.expm1(found.above_low) - bands.shares, bands.shares + np.expm1(found.above_high)
@@ -153,7 +159,7 @@ def _distance(found: Quantiles, bands: Bands, samples: Array) -> tuple[Any, Any]
 
 def _rising_hazards(
     found: Quantiles, bands: Bands, samples: Array, law_may_rise: bool
-) -> Iterator[tuple[Any, Any]]:
+) -> Iterator[tuple[tuple[int, ...], int]]:
     """The records whose hazard rate rises by more than their law's does, and the band where."""
     z_low, z_high, errors = found.low**2, found.high**2, bands.hazard_error
     widest, narrowest = z_high.copy(), z_low.copy()
@@ -171,7 +177,7 @@ def _rising_hazards(
     if not np.count_nonzero(rises > 2):
         return
     for row in map(tuple, np.argwhere((rises > 2).any(axis=0))):
-        j = np.nanargmax(rises[:, *row])
+        j = int(np.nanargmax(rises[:, *row]))
         i = upper[: j + 1, *row].argmin()
         rise = (least[j, *row] - most[i, *row] - TOLERATED_RISE) / np.hypot(errors[i], errors[j])
         edges = np.append(0, found.levels[:, *row])
@@ -181,7 +187,7 @@ def _rising_hazards(
             yield row, j
 
 
-def _hazard_time(z: Array, edges: Array, *bands: Any) -> float:
+def _hazard_time(z: Array, edges: Array, *bands: int) -> float:
     """How many samples count as one when the hazard rates of two bands are compared.
 
     A slow texture is no obstacle, since no sequence of powers can make the hazard rate rise.

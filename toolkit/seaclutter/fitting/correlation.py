@@ -1,17 +1,15 @@
 """How many samples count as one. Every detector weighs its evidence by this."""
 
-from typing import Any
-
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Array, Mask, Samples
 from .samples import count
 
 FEWEST_BLOCKS = 8
 RESOLVED = 14  # fewer independent samples than this cannot show their own correlation time
 
 
-def correlation_time(series: Samples) -> Any:
+def correlation_time(series: Samples) -> Array:
     """The factor by which correlation inflates the variance of the mean of a series (..., n).
 
     It is measured on blocks of 2, 4, 8, … samples (Flyvbjerg and Petersen 1989), and is the
@@ -28,23 +26,26 @@ def correlation_time(series: Samples) -> Any:
     n = series.shape[-1]
     length = max(n // FEWEST_BLOCKS, 1)
     centred = series - series.mean(axis=-1, keepdims=True)
-    variance, time = np.vecdot(centred, centred) / n + 1e-30, np.ones(series.shape[:-1])
+    variance = np.vecdot(centred, centred) / n + 1e-30
+    time = np.ones(series.shape[:-1])
     sums = centred.cumsum(axis=-1)
     while length > 1:
         totals = np.diff(sums[..., length - 1 :: length], prepend=0)
         spare = totals.shape[-1] - 1
         ratio = np.vecdot(totals, totals) / (spare * length * variance)
-        time = np.maximum(time, ratio * (ratio > 1 + 3 * np.sqrt(2 / spare)))
+        significant = ratio > 1 + 3 * np.sqrt(2 / spare)
+        time = np.where(significant, np.maximum(time, ratio), time)
         length //= 2
     return np.where(time * RESOLVED > n, np.inf, time)[()]
 
 
-def run_length(marked: Samples) -> Any:
+def run_length(marked: Mask) -> Array:
     """The mean length of the runs of marked samples (..., n); 1 if there are none."""
     starts = count(marked[..., 1:] > marked[..., :-1]) + marked[..., 0]
     return np.maximum(count(marked), 1) / np.maximum(starts, 1)
 
 
-def hold_time(values: Samples) -> Any:
+def hold_time(values: Samples) -> Array:
     """For how many samples a value of each record (..., n) is held, on average."""
-    return values.shape[-1] / (1 + count(values[..., 1:] != values[..., :-1]))
+    changes = count(values[..., 1:] != values[..., :-1])
+    return np.asarray(values.shape[-1] / (1 + changes))

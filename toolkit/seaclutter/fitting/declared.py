@@ -28,7 +28,7 @@ def declared_faults(faults: Faults, kind: str) -> Declared:
         return Declared(0.0, -inf, inf, 0j, look=False)
     if not isinstance(faults, Mapping) or set(faults) - {"step", "rails", "offset"}:
         raise ValueError(f'faults is "none", or a dict of step, rails and offset, not {faults!r}')
-    step: Any = faults.get("step")
+    step = faults.get("step")
     offset: Any = faults.get("offset")
     if step is not None and not (_is_number(step, "iuf") and step >= 0):
         raise ValueError(f"the step must be zero or positive, not {step!r}")
@@ -51,6 +51,6 @@ def _rails(rails: Any) -> tuple[float | None, float | None]:
     raise ValueError(f"rails are (low, high), either of which may be None, not {rails!r}")
 
 
-def _is_number(value: Any, kinds: str) -> bool:
+def _is_number(value: object, kinds: str) -> bool:
     number = np.asarray(value)
     return not number.ndim and number.dtype.kind in kinds and bool(np.isfinite(number))

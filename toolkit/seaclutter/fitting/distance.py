@@ -13,7 +13,7 @@ from ..numerics import Array, Indices
 from ..points import CHUNK, chunks, run_lengths, thinned
 from .inspection import Input, inspect
 from .record import Record
-from .samples import cell_edges, unlifted
+from .samples import cell_edges, restore_zeros
 
 MOST_LEVELS = 1 << 16  # at which a long record is compared; the gap changes little between them
 
@@ -73,7 +73,7 @@ def ks_distance(record: Input, law: HasCdf, *, kind: str | None = None) -> float
 def _blurred(record: Record, law: HasCdf) -> tuple[Record, Callable[[Array], Array]]:
     """Spread each I/Q sample over a cell; give the law the noise of that and of the rounding."""
     step = record.health.step
-    x = unlifted(np.sqrt(thinned(record.values, min(record.n, CHUNK))), step)
+    x = restore_zeros(np.sqrt(thinned(record.values, min(record.n, CHUNK))), step)
     along, across = np.random.default_rng(0).uniform(-step / 2, step / 2, (2, len(x)))
     ceiling = max(sqrt(record.ceiling) - step, step) ** 2
     # Gauss–Laguerre in the power of the noise, and the midpoint rule in its phase.

@@ -1,20 +1,22 @@
 """From inspected samples to a `Fit`: run an estimator, count the looks, and check the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checks import SampleError
-from ..law import Array
+from ..numerics import Array
 from .check import check
 from .declared import Faults
-from .fit import Estimator, Fit, merged
+from .fit import Estimator, Fit, FitPart, merged
 from .inspection import Input, inspect
 from .likelihood import Estimate, LawT, record_log_likelihood
 from .looks import estimate_of, more_looks, require_looks, with_looks
-from .record import Batch, Record
+from .record import Batch, Part, Record
+
+_FEWEST_LEVELS = 12  # below the median, for a method that ignores ADC steps to hold
 
 
 class Options(NamedTuple):
@@ -49,48 +51,51 @@ def fit_records(
             return _fit(records, estimator, method, options)
         size = len(records.values)
         records = Batch([(np.arange(size), records)], size, records.kind)
-    parts: list[tuple[Any, Fit[LawT] | SampleError]] = []
-    for rows, group in records.parts:
-        if isinstance(group, SampleError):
-            parts.append((rows, group))
-            continue
-        apart = np.ndim(rows) and not options.batched
-        for row, record in (
-            [(int(r), group[i]) for i, r in enumerate(rows)] if apart else [(rows, group)]
-        ):
-            try:
-                parts.append((row, _fit(record, estimator, method, options)))
-            except SampleError as error:
-                parts.append((row, error))
+    parts: list[FitPart[LawT]] = []
+    for rows, group in records.parts if options.batched else _singly(records):
+        try:
+            if isinstance(group, SampleError):
+                parts.append((rows, group))
+            else:
+                parts.append((rows, _fit(group, estimator, method, options)))
+        except SampleError as error:
+            parts.append((rows, error))
     return merged(parts, records)
+
+
+def _singly(batch: Batch) -> Iterator[Part]:
+    for rows, group in batch.parts:
+        if isinstance(group, Record) and isinstance(rows, np.ndarray):
+            yield from ((int(row), group[i]) for i, row in enumerate(rows))
+        else:
+            yield rows, group
 
 
 def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Options) -> Fit[LawT]:
     """Fit records that are alike, but perhaps for their looks."""
-    looks, checked = options.looks, partial(_checked, method=method, checks=options.checks)
-    extended = partial(_with_looks, estimator, looks, options.settle)
-    if looks is not None:
-        estimator = estimator if looks == 1 else extended
+    checked = partial(_checked, method=method, checks=options.checks)
+    multi_look = partial(_with_looks, estimator, options)
+    if options.looks is not None:
+        estimator = estimator if options.looks == 1 else multi_look
         return checked(record, estimator, estimator(record))
     single = estimator(record)
     chosen, several, ambiguous = more_looks(single, record)
-    if np.count_nonzero(ambiguous):
+    if np.any(ambiguous):
         single = single._replace(status=np.where(ambiguous, "ambiguous-looks", single.status))
     if several is None:
-        return checked(record, estimator, single, sought=True)
-    several = options.settle(several) if options.settle else several
+        return checked(record, estimator, single, looks_sought=True)
+    if options.settle:
+        several = options.settle(several)
     if chosen.all():
-        return checked(record, extended, several)
-    one = checked(record[~chosen], estimator, estimate_of(single, ~chosen), sought=True)
-    more = checked(record[chosen], extended, several)
+        return checked(record, multi_look, several)
+    one = checked(record[~chosen], estimator, estimate_of(single, ~chosen), looks_sought=True)
+    more = checked(record[chosen], multi_look, several)
     return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
 
 
-def _with_looks(
-    estimator: Estimator[LawT], looks: float | None, settle: Any, record: Record
-) -> Estimate[LawT]:
-    found = with_looks(estimator(record), record, looks)
-    return settle(found) if settle and looks is None else found
+def _with_looks(estimator: Estimator[LawT], options: Options, record: Record) -> Estimate[LawT]:
+    found = with_looks(estimator(record), record, options.looks)
+    return options.settle(found) if options.settle and options.looks is None else found
 
 
 def _checked(
@@ -99,27 +104,30 @@ def _checked(
     estimate: Estimate[LawT],
     method: str,
     checks: str,
-    sought: bool = False,
+    looks_sought: bool = False,
 ) -> Fit[LawT]:
     model, status, loglik, parameterisation, orders, _ = estimate
     if loglik is None:
         loglik = record_log_likelihood(model, record)
-    if checks != "none" and np.count_nonzero(fault := check(record, model, checks == "bulk")):
-        sound = np.isin(status, ("ok", "rayleigh-limit"))
-        sound |= (status == "ambiguous-looks") & (not sought)  # else the looks explain the misfit
-        status = np.where(sound & (fault != ""), fault, status)
-    n: Any = record.n
-    if record.values.ndim == 1:
-        status, loglik = str(status), float(loglik)
-    else:
-        n, status = np.full(len(loglik), n), np.full(len(loglik), status, "U16")
-    numbers = (model, method, status, loglik, n, record.health, orders)
+    if checks != "none":
+        fault = check(record, model, bulk_only=checks == "bulk")
+        replaceable = (status == "ok") | (status == "rayleigh-limit")
+        if not looks_sought:  # else the looks explain the misfit
+            replaceable |= status == "ambiguous-looks"
+        status = np.where(replaceable & (fault != ""), fault, status)
+    shape = record.values.shape[:-1]
     return Fit(
-        *numbers,
+        model,
+        method,
+        np.full(shape, status, "U16") if shape else str(status),
+        loglik if shape else float(loglik),
+        np.full(shape, record.n) if shape else record.n,
+        record.health,
+        orders,
         record=record,
         estimator=estimator,
         parameterisation=parameterisation,
-        single_look=estimate if sought else None,
+        single_look=estimate if looks_sought else None,
     )
 
 
@@ -127,7 +135,7 @@ def ignored_fault(record: Record) -> str:
     """What a plain function of the values would be misled by in one record, or ""."""
     if record.censored:
         return "clipped"
-    few_steps = len(np.unique(record.probe[: len(record.probe) // 2 + 1])) < 12
+    few_steps = len(np.unique(record.probe[record.probe <= record.quantile(0.5)])) < _FEWEST_LEVELS
     return "coarse-steps" if record.coarse and few_steps else ""
 
 

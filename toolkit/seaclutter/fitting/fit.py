@@ -8,19 +8,21 @@ from operator import attrgetter
 from typing import Any, Generic
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..checks import SampleError, require_choice, require_share
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array, Indices, Mask, Samples
 from . import intervals
 from .check import law_of
 from .likelihood import Estimate, LawT, Parameterisation
 from .looks import PERHAPS, estimate_of, more_looks
 from .record import Batch, Health, Record, gathered
 from .rounding import other_rounding
-from .samples import rows_of
+from .samples import PerRecord, Rows, rows_of
 
 Estimator = Callable[[Record], Estimate[LawT]]
-Target = Callable[[Law], Any]
+Target = Callable[[Law], PerRecord]
 
 REASONS = {
     "poor-fit": "the law does not describe these samples; try another, or check what they are",
@@ -31,6 +33,13 @@ REASONS = {
     "ambiguous-looks": "the samples may have several looks, but cannot settle how many; give them",
     "out-of-range": "the samples lie outside this method's range, so its estimate is wrong",
     "not-converged": "the search for the maximum did not end",
+}
+_FAULT_FORMATS = {
+    "step": ".4g",
+    "clipped": ".2%",
+    "padding": "d",
+    "offset": ".3g",
+    "imbalance": ".3f",
 }
 
 
@@ -69,7 +78,7 @@ class Fit(Generic[LawT]):
     estimator: Estimator[LawT] | None = field(default=None, kw_only=True)
     parameterisation: Parameterisation[LawT] | None = field(default=None, kw_only=True)
     single_look: Estimate[LawT] | None = field(default=None, kw_only=True)  # if looks were sought
-    parts: "list[tuple[Any, Fit[LawT] | SampleError]]" = field(default_factory=list, kw_only=True)
+    parts: "list[FitPart[LawT]]" = field(default_factory=list, kw_only=True)
 
     @property
     def reason(self) -> str:
@@ -82,19 +91,21 @@ class Fit(Generic[LawT]):
             raise TypeError("this is the fit of a single record; it has no columns")
         index = range(len(self.n))[index]
         if not self.parts:
-            return self.rows_at(index)
-        rows, part = self.parts[self._owners[index]]
+            return self._rows_at(index)
+        rows, part = self.parts[int(self._owners[index])]
         if isinstance(part, SampleError):
             raise part
-        return part[rows.searchsorted(index)] if np.ndim(rows) else part  # type: ignore[no-any-return]
+        return part[int(np.searchsorted(rows, index))] if np.ndim(rows) else part
 
     @cached_property
-    def _owners(self) -> Any:
+    def _owners(self) -> Indices:
+        """Which of the parts holds each column."""
         return gathered([(rows, i) for i, (rows, _) in enumerate(self.parts)], len(self.n), 0)
 
-    def rows_at(self, rows: Any) -> "Fit[LawT]":
+    def _rows_at(self, rows: Rows) -> "Fit[LawT]":
         """Some rows of a batch whose columns were all fitted alike."""
-        record, found = self.record[rows], self.parameterisation
+        record = self.record[rows]
+        found = self.parameterisation
         numbers = rows_of({name: getattr(self, name) for name in ("status", "loglik", "n")}, rows)
         numbers |= {
             "record": record,
@@ -106,7 +117,7 @@ class Fit(Generic[LawT]):
 
     def interval(
         self, parameter: str | None = None, *, pfa: float | None = None, level: float = 0.95
-    ) -> tuple[Any, Any]:
+    ) -> tuple[Array, Array]:
         """A confidence interval that allows for correlation between samples.
 
         Parameters
@@ -139,7 +150,7 @@ class Fit(Generic[LawT]):
             )
         return low, high
 
-    def range_of(self, target: Target, level: float, wanted: Any = True) -> Array:
+    def range_of(self, target: Target, level: float, wanted: Mask | bool = True) -> Array:
         """The interval (2, ...) for any function of the law, in the `wanted` columns."""
         if not self.parts and np.all(wanted):
             return self._range_of(target, level)
@@ -147,7 +158,7 @@ class Fit(Generic[LawT]):
         wanted = np.broadcast_to(wanted, len(self.n))
         length = np.shape(target(self.model))[1:] if lists else ()
         ends = np.full((2, len(wanted), *length), np.nan)
-        for rows, part in self.parts or [(np.flatnonzero(wanted), self.rows_at(wanted))]:
+        for rows, part in self.parts or [(np.flatnonzero(wanted), self._rows_at(wanted))]:
             if isinstance(part, Fit) and wanted[rows].any():
                 found = part.range_of(target, level, wanted[rows])
                 ends[:, rows, *map(slice, found.shape[1:] if length else ())] = found
@@ -168,12 +179,13 @@ class Fit(Generic[LawT]):
         return ends
 
     @cached_property
-    def _other_readings(self) -> "list[tuple[Any, Fit[LawT]]]":
+    def _other_readings(self) -> "list[tuple[Mask, Fit[LawT]]]":
         """Rows, and fits of them that cannot be ruled out: the other rounding, or more looks."""
 
         def refit(record: Record, estimate: Estimate[LawT]) -> Fit[LawT]:
-            changes: Any = {"parameterisation": estimate.parameterisation, "single_look": None}
-            return replace(self, record=replace(record, declared=True), **changes)
+            record = replace(record, declared=True)
+            found = estimate.parameterisation
+            return replace(self, record=record, parameterisation=found, single_look=None)
 
         readings = []
         rows, record = other_rounding(self.record)
@@ -182,9 +194,8 @@ class Fit(Generic[LawT]):
         if self.single_look:
             rows, several, _ = more_looks(self.single_look, self.record, PERHAPS)
             if several:
-                readings.append(
-                    (rows, refit(self.record[rows] if rows.ndim else self.record, several))
-                )
+                record = self.record[rows] if rows.ndim else self.record
+                readings.append((rows, refit(record, several)))
         return readings
 
     @cached_property
@@ -199,15 +210,14 @@ class Fit(Generic[LawT]):
         if found.theta[0] - found.bounds[0, 0] > 2 / np.sqrt(record.n):
             return reruns
         # A bound hides the scatter of reruns, but no estimator is steadier than the likelihood.
-        return max(
-            reruns, intervals.sandwich(found, record), key=lambda each: each[:, 0] @ each[:, 0]
-        )
+        sandwich = intervals.sandwich(found, record)
+        return max(reruns, sandwich, key=lambda influences: influences[:, 0] @ influences[:, 0])
 
     def to_dict(self) -> dict[str, Any]:
         """The fit in plain types for strict JSON; whatever is infinite or missing becomes None."""
         summary = {"model": self.model.name, "parameters": self.model.parameters}
         summary |= {name: getattr(self, name) for name in ("method", "status", "loglik", "n")}
-        return plain(summary | {"health": vars(self.health)})  # type: ignore[no-any-return]
+        return dict(plain(summary | {"health": vars(self.health)}))
 
     def rows(self) -> list[tuple[str, str]]:
         """The lines of the printed table, as (label, text)."""
@@ -215,22 +225,13 @@ class Fit(Generic[LawT]):
         rows += [(name, _text(value)) for name, value in self.model.printed.items()]
         statuses, counts = np.unique(self.status, return_counts=True)
         tally = ", ".join(f"{count} {name}" for name, count in zip(statuses, counts, strict=True))
+        explained = f"{self.status}: {self.reason}" if self.reason else self.status
         rows += [
-            (
-                "status",
-                tally if np.ndim(self.n) else ": ".join(filter(None, (self.status, self.reason))),
-            ),
+            ("status", tally if np.ndim(self.n) else explained),
             ("loglik", _text(self.loglik, "z.1f")),
             ("n", f"{_text(self.n, 'd')} ({self.health.kind})"),
         ]
-        faults = {
-            "step": ".4g",
-            "clipped": ".2%",
-            "padding": "d",
-            "offset": ".3g",
-            "imbalance": ".3f",
-        }
-        for name, form in faults.items():
+        for name, form in _FAULT_FORMATS.items():
             if np.any(value := getattr(self.health, name)):
                 rows.append((name, _text(value, form)))
         if kinds := set(np.ravel(self.health.step_kind).tolist()) - {""}:
@@ -245,12 +246,15 @@ class Fit(Generic[LawT]):
         return f"<table>{''.join(row.format(*map(escape, line)) for line in self.rows())}</table>"
 
 
-def _text(value: Any, form: str = "z.4g") -> str:
+FitPart = tuple[int | Indices, Fit[LawT] | SampleError]
+
+
+def _text(value: ArrayLike, form: str = "z.4g") -> str:
     texts = [format(item, form) for item in np.ravel(value)[:9].tolist()]
     return ", ".join([*texts[:8], "…"] if len(texts) > 8 else texts)
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """Nested values in the types of strict JSON."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
@@ -263,7 +267,7 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
-def merged(parts: list[tuple[Any, Fit[LawT] | SampleError]], batch: Batch | Record) -> Fit[LawT]:
+def merged(parts: list[FitPart[LawT]], batch: Batch | Record) -> Fit[LawT]:
     """Join the parts of a batch. If none could be fitted, the first error is raised."""
     size = batch.size if isinstance(batch, Batch) else len(batch.values)
     fits = [(rows, part) for rows, part in parts if isinstance(part, Fit)]
@@ -271,22 +275,21 @@ def merged(parts: list[tuple[Any, Fit[LawT] | SampleError]], batch: Batch | Reco
         error = min(parts, key=lambda part: part[0])[1]
         raise SampleError(f"no column can be fitted; in the first, {error}", error.status)
 
-    def joined(get: Callable[[Fit[LawT]], Any], missing: Any) -> Any:
-        return gathered([(rows, get(fit)) for rows, fit in fits], size, missing)
+    def joined(attribute: str, missing: complex | str) -> Samples:
+        return gathered([(rows, attrgetter(attribute)(fit)) for rows, fit in fits], size, missing)
 
     first = fits[0][1]
-    orders: tuple[Any, ...] = ()
+    orders: tuple[object, ...] = ()
     if any(np.ndim(rows) for rows, _ in fits):
-        names = first.model.__match_args__  # type: ignore[attr-defined]
-        law = first.model.unchecked(
-            **{name: joined(attrgetter(f"model.{name}"), np.nan) for name in names}
-        )
+        values = {name: joined(f"model.{name}", np.nan) for name in first.model.fields}
+        law = first.model.unchecked(**values)
     else:  # mixtures hold lists, and may differ in their length
         columns = [*map(dict(fits).get, range(size))]
         law = first.model.stack([fit.model if fit else None for fit in columns])
         orders = tuple(fit.orders if fit else () for fit in columns) if first.orders else ()
-    faults = (joined(attrgetter(f"health.{f.name}"), f.default) for f in fields(Health)[1:])
-    status = gathered([(rows, part.status) for rows, part in parts], size, "")
-    loglik, n = joined(attrgetter("loglik"), np.nan), joined(attrgetter("n"), 0)
+    faults = (joined(f"health.{f.name}", getattr(Health, f.name)) for f in fields(Health)[1:])
     health = Health(first.health.kind, *faults)
+    status = gathered([(rows, part.status) for rows, part in parts], size, "")
+    loglik = joined("loglik", np.nan)
+    n = joined("n", 0)
     return Fit(law, first.method, status, loglik, n, health, orders, record=batch, parts=parts)

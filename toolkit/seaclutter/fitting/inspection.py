@@ -5,22 +5,28 @@ zeros (`padding`), a pile at an extreme (`rails`), and an I/Q offset or imbalanc
 look at a whole channel, and take (..., n), so one record and a batch share them.
 """
 
+from dataclasses import replace
 from math import inf, isqrt
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import FEWEST, LARGEST, SMALLEST, SampleError, finite_range
-from ..law import Samples
+from ..numerics import Mask, Samples
 from ..points import CHUNK, thinned
 from . import receiver
-from .correction import Channel, corrected
+from .correction import CLEAR_OF_ZERO, Channel, corrected
 from .declared import Declared, Faults, declared_faults
 from .lattice import find_lattice
 from .padding import drop, find_padding, has_excess_zeros, squelch_level
-from .record import Batch, Health, Record, grouped, settled, sorted_probe
-from .samples import clutter_kind, count, from_intensity, time_last, to_intensity
+from .record import Batch, Health, Part, Record, grouped, ready_to_fit, sorted_probe
+from .samples import (
+    clutter_kind,
+    count,
+    from_intensity,
+    time_last,
+    to_intensity,
+)
 
 Input = ArrayLike | Record | Batch
 """Samples, or a fit's `record`, which saves inspecting them again."""
@@ -43,9 +49,9 @@ def inspect(
         return _one(x, kind, declared) if x.ndim == 1 else _many(x, kind, declared)
 
 
-def clutter_record(x: Samples, kind: str | None = None) -> Record:
+def clutter_record(x: Samples, kind: str | None = None, faults: Faults = None) -> Record:
     """Inspect one record of I/Q, amplitude, intensity or decibels."""
-    record = inspect(x, kind)
+    record = inspect(x, kind, faults)
     if not isinstance(record, Record):
         raise ValueError("this takes one record; pass each column in turn, as x[:, 0]")
     return record
@@ -70,14 +76,14 @@ def _one(x: Samples, kind: str, declared: Declared) -> Record:
     record = corrected(channel, kind, declared)
     if abs(record.health.imbalance) > receiver.DEAD:
         raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
-    faults: Any = {name: np.asarray(value).item() for name, value in vars(record.health).items()}
+    faults = {name: np.asarray(value).item() for name, value in vars(record.health).items()}
     faults["padding"] = 0 if blank is None else int(count(blank))
-    return settled(record.knowing(health=Health(**faults), blank=blank))
+    return ready_to_fit(replace(record, health=Health(**faults), blank=blank))
 
 
 def _many(x: Samples, kind: str, declared: Declared) -> Batch:
     """Rows go together unless they are invalid, padded or on another kind's lattice."""
-    parts: list[tuple[Any, Record | SampleError]] = []
+    parts: list[Part] = []
     together = np.zeros(len(x), bool)
     if kind != "signed" and x.shape[1] <= CHUNK:
         channel, together = _first_look(x, kind, declared)
@@ -89,7 +95,8 @@ def _many(x: Samples, kind: str, declared: Declared) -> Batch:
     if together.any():
         if not together.all():
             channel = _first_look(x[together], kind, declared)[0]
-        record, rows = corrected(channel, kind, declared), np.flatnonzero(together)
+        record = corrected(channel, kind, declared)
+        rows = np.flatnonzero(together)
         together[rows] = abs(record.health.imbalance) <= receiver.DEAD
         record = record if together[rows].all() else record[together[rows]]
         parts = grouped(record, np.flatnonzero(together)) if together.any() else []
@@ -101,34 +108,45 @@ def _many(x: Samples, kind: str, declared: Declared) -> Batch:
     return Batch(parts, len(x), kind)
 
 
-def _first_look(x: Samples, kind: str, declared: Declared) -> tuple[Channel, Any]:
+def _first_look(x: Samples, kind: str, declared: Declared) -> tuple[Channel, Mask]:
     """Copy the samples and find their range and lattice; also say which records are valid."""
-    if kind == "iq":
-        values = np.moveaxis(x[..., None].view(x.real.dtype), -1, 0)
-        values = np.ascontiguousarray(values) if x.shape[-1] <= CHUNK else values
-        low, high = values.min(axis=-1).astype(float), values.max(axis=-1).astype(float)
-        top = np.maximum(-low, high).max(axis=0) ** 2
-        valid = (top > SMALLEST) & (top < LARGEST) & (low < high).any(axis=0)
-        probe = np.sort(thinned(values, 128 + 2 * isqrt(x.shape[-1]))).astype(float)
-        steps = find_lattice(probe, "signed")[0]
-        # Their mean square gives the power of the rounding noise. Mixing hides or splits a lattice.
-        steps *= steps > steps.max(axis=0) / 4
-        step = np.sqrt((steps**2).sum(axis=0) / np.maximum((steps > 0).sum(axis=0), 1))
-        other, mixed = np.zeros(step.shape, "U9"), (steps > 0).sum(axis=0) == 1
-    else:
-        x = x if x.ndim == 1 else np.ascontiguousarray(x)
-        own = "intensity" if kind == "signed" else kind  # a plain float64 copy
-        ends = np.array([x.min(axis=-1), x.max(axis=-1)], float)
-        values, (low, high) = to_intensity(x, own), to_intensity(ends, own)
-        size = (high - low) ** 2 if kind == "signed" else high
-        valid = (size > SMALLEST) & (size < LARGEST) & ((ends[0] >= 0) | (kind in ("signed", "db")))
-        probe = sorted_probe(values)
-        (step, other), mixed = find_lattice(probe, kind), False
+    channel, valid = _iq_channel(x) if kind == "iq" else _real_channel(x, kind)
     if declared.step is not None:
-        step, other = np.full(step.shape, float(declared.step)), np.zeros_like(other)
+        step = np.full(channel.step.shape, float(declared.step))
+        channel = channel._replace(step=step, step_kind=np.zeros_like(channel.step_kind))
+    return channel, valid
+
+
+def _iq_channel(x: Samples) -> tuple[Channel, Mask]:
+    values = np.moveaxis(x[..., None].view(x.real.dtype), -1, 0)
+    if x.shape[-1] <= CHUNK:  # a long record has no room for a copy
+        values = np.ascontiguousarray(values)
+    low, high = values.min(axis=-1).astype(float), values.max(axis=-1).astype(float)
+    top = np.maximum(-low, high).max(axis=0) ** 2
+    valid = (top > SMALLEST) & (top < LARGEST) & (low < high).any(axis=0)
+    probe = np.sort(thinned(values, 128 + 2 * isqrt(x.shape[-1]))).astype(float)
+    steps = find_lattice(probe, "signed")[0]
+    # A correction that mixes I and Q hides the lattice of one, or splits it into a much finer one.
+    stepped = steps > steps.max(axis=0) / 4
+    number = stepped.sum(axis=0)
+    # The mean square gives the power of the rounding noise.
+    step = np.asarray(np.sqrt((steps**2).sum(axis=0, where=stepped) / np.maximum(number, 1)))
+    step_kind = np.zeros(step.shape, "U9")
+    return Channel(values, low, high, probe, step, step_kind, mixed=number == 1), valid
+
+
+def _real_channel(x: Samples, kind: str) -> tuple[Channel, Mask]:
+    x = x if x.ndim == 1 else np.ascontiguousarray(x)
+    own = "intensity" if kind == "signed" else kind  # a plain float64 copy
+    ends = np.array([x.min(axis=-1), x.max(axis=-1)], float)
+    values = to_intensity(x, own)
+    low, high = to_intensity(ends, own)
+    size = (high - low) ** 2 if kind == "signed" else high
+    valid = (size > SMALLEST) & (size < LARGEST) & ((ends[0] >= 0) | (kind in ("signed", "db")))
+    probe = sorted_probe(values)
     whole = x.dtype.kind in "iu" and kind != "db"
     full_scale = float(to_intensity(np.iinfo(x.dtype).max, kind)) if whole else inf
-    return Channel(values, low, high, probe, np.asarray(step), other, full_scale, mixed), valid
+    return Channel(values, low, high, probe, *find_lattice(probe, kind), full_scale), valid
 
 
 def _refuse(x: Samples, kind: str) -> None:
@@ -150,17 +168,16 @@ def _refuse(x: Samples, kind: str) -> None:
     )
 
 
-def _may_be_padded(channel: Channel, kind: str) -> Any:
+def _may_be_padded(channel: Channel, kind: str) -> Mask:
     if kind == "iq":
-        iq, rows = channel.values, np.array(((channel.low <= 0) & (channel.high >= 0)).all(axis=0))
-        if rows.any():
-            rows &= count((iq[0] == 0) & (iq[1] == 0)) > 0
+        iq = channel.values
+        rows = np.array(((iq[0] == 0) & (iq[1] == 0)).any(axis=-1))
         if rows.any():
             iq, step = (iq, channel.step) if rows.all() else (iq[:, rows], channel.step[rows])
             rows[rows] = has_excess_zeros(receiver.corrected_intensity(iq), "amplitude", step)
         return rows
     if kind not in ("signed", "db") and not np.count_nonzero(channel.low == 0):
-        return np.False_
+        return np.array(False)
     return has_excess_zeros(channel.values, _rounded_as(channel, kind), channel.step)
 
 
@@ -172,14 +189,16 @@ def _rounded_as(channel: Channel, kind: str) -> str:
 
 def _without_padding(
     channel: Channel, kind: str, declared: Declared
-) -> tuple[Channel, Samples | None]:
+) -> tuple[Channel, Mask | None]:
     """Leave out one record's padding, or raise its squelched samples to their floor."""
-    values, step, own = channel.values, float(channel.step), _rounded_as(channel, kind)
+    values = channel.values
+    step = float(channel.step)
+    own = _rounded_as(channel, kind)
     z = receiver.corrected_intensity(values) if kind == "iq" else values
     gate = squelch_level(z) if kind in ("amplitude", "intensity") and not declared.offset else 0.0
-    if gate > to_intensity(8 * step, own):
+    if gate > to_intensity(CLEAR_OF_ZERO * step, own):
         np.maximum(values, gate, out=values)
-        return channel._replace(low=gate, probe=sorted_probe(values)), None
+        return channel._replace(low=np.asarray(gate), probe=sorted_probe(values)), None
     if kind == "db" and channel.step_kind:  # then 0 dB is one of many unevenly spaced levels
         step = 1e-9
     blank = find_padding(z, own, step)

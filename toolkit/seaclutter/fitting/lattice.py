@@ -1,18 +1,16 @@
 """ADC steps: values that lie on an even lattice, in their own kind or in another."""
 
-from typing import Any
-
 import numpy as np
 
-from ..law import Array
+from ..numerics import Array
 from ..points import run_lengths
-from .samples import count, from_intensity
+from .samples import Texts, count, from_intensity
 
 # The least sums of two squares: of whole numbers, and of halves for an ADC with no zero level.
 _SQUARES = np.array([[1, 2, 4, 5], [0.5, 2.5, 4.5, 6.5]])
 
 
-def find_lattice(ordered: Array, kind: str) -> tuple[Any, Any]:
+def find_lattice(ordered: Array, kind: str) -> tuple[Array, Texts]:
     """The step of sorted intensities or signed values (..., n), or 0; and the kind that it is in.
 
     Samples are often rounded in one kind and converted to another, and magnitudes may come from

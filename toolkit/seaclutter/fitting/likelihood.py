@@ -8,11 +8,12 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law
-from ..newton import minimise
+from ..law import Law
+from ..newton import SPACING, minimise
+from ..numerics import Array, Indices, Mask
 from ..points import chunks
 from .record import Record
-from .samples import rows_of, unlifted
+from .samples import PerRecord, Rows, Texts, restore_zeros, rows_of
 from .summary import Summary
 
 LawT = TypeVar("LawT", bound=Law, covariant=True)
@@ -21,8 +22,12 @@ LawT = TypeVar("LawT", bound=Law, covariant=True)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
 _CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
-_STATUSES = np.array(["not-converged", "rayleigh-limit", "ok"], "U16")
-_SWEEP = np.exp(2j * np.pi * np.arange(0.5, 24) / 24)
+_SWEEP = np.exp(
+    2j * np.pi * np.arange(0.5, 24) / 24
+)  # directions from the origin to a cell's walls
+_AT_THE_ORIGIN = 0.72  # steps; a cell whose centre is within half a diagonal may hold the origin
+_TOLERANCE = 1e-7  # a gain in log-likelihood that is not worth another step
+_HEAVIEST_TAIL = 200  # 1/shape at the bound of every search, where one that ends has failed
 _TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
 
 
@@ -50,7 +55,7 @@ class Parameterisation(Generic[LawT]):
     theta: Array
     bounds: Array
     is_maximum: bool = True
-    fixed: Mapping[str, Any] = field(default_factory=dict)
+    fixed: Mapping[str, PerRecord] = field(default_factory=dict)
     hessian: Array | None = None
     restarts: tuple[Array, ...] = ()
 
@@ -63,7 +68,7 @@ class Parameterisation(Generic[LawT]):
         """The law at other coordinates (..., dims)."""
         return self.build(*np.moveaxis(theta, -1, 0), **self.fixed)
 
-    def __getitem__(self, rows: Any) -> Self:
+    def __getitem__(self, rows: Rows) -> Self:
         """Some rows of a batch."""
         hessian = self.hessian if self.hessian is None else self.hessian[rows]
         return replace(
@@ -79,11 +84,11 @@ class Estimate(NamedTuple, Generic[LawT]):
     """
 
     model: LawT
-    status: Any = "ok"
+    status: str | Texts = "ok"
     loglik: Any = None
     parameterisation: Parameterisation[LawT] | None = None
     orders: tuple[Any, ...] = ()
-    looks_score: Any = None  # `score_test` of the looks, where a closed form gives it
+    looks_score: PerRecord | None = None  # `score_test` of the looks, where a closed form gives it
 
 
 def log_terms(law: Law, summary: Summary) -> Array:
@@ -91,7 +96,8 @@ def log_terms(law: Law, summary: Summary) -> Array:
 
     A law with parameters (m, 1), or (m, 1, rows) for a batch, gives a leading axis of m.
     """
-    axis, parts = -summary.points.ndim, []
+    axis = -summary.points.ndim
+    parts = []
     with np.errstate(divide="ignore", invalid="ignore"):
         if np.count_nonzero(summary.iq_step) and len(summary.points):
             parts.append(_log_cell_density(law, summary.points, summary.iq_step))
@@ -100,26 +106,21 @@ def log_terms(law: Law, summary: Summary) -> Array:
         if len(summary.counts):
             edges = np.concatenate([summary.low, summary.high])
             is_open = np.isinf(edges)
-            if not is_open.any():
-                log_sf = law.logsf(edges)
-            else:  # laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf
-                inner = law.logsf(np.where(is_open, np.roll(edges, len(edges) // 2, 0), edges))
-                log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
+            # Laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf.
+            inner = law.logsf(np.where(is_open, np.roll(edges, len(edges) // 2, 0), edges))
+            log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
             above_low, above_high = np.split(log_sf, 2, axis)
             parts.append(above_low + np.log(-np.expm1(above_high - above_low)))
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
+    return np.concatenate(parts, axis)
 
 
 def log_likelihood(law: Law, summary: Summary) -> Array:
     """The log density of the samples, with any leading axis as in `log_terms`."""
-    weights, terms = np.concatenate([summary.weights, summary.counts]), log_terms(law, summary)
+    weights = np.concatenate([summary.weights, summary.counts])
+    terms = np.where(weights, log_terms(law, summary), 0)  # an entry of no weight may be impossible
     with np.errstate(invalid="ignore"):
-        total = (
-            terms @ weights if weights.ndim == 1 else np.einsum("...gr,gr->...r", terms, weights)
-        )
-        if np.isnan(total).any():  # an entry of no weight may be impossible
-            total = np.where(weights, terms * weights, 0).sum(axis=-weights.ndim)
-    return np.fmax(total - summary.log_widths, -np.inf)  # type: ignore[no-any-return]
+        total = (terms * weights).sum(axis=-weights.ndim)
+    return np.asarray(np.fmax(total - summary.log_widths, -np.inf))[()]
 
 
 def record_log_likelihood(law: Law, record: Record) -> float:
@@ -130,39 +131,41 @@ def record_log_likelihood(law: Law, record: Record) -> float:
     return float(sum(law.logpdf(np.sqrt(record.values[part])).sum() for part in parts))
 
 
-def _log_cell_density(law: Law, amplitudes: Array, step: Any) -> Array:
+def _log_cell_density(law: Law, amplitudes: Array, step: PerRecord) -> Array:
     """ln of the amplitude density, averaged over the I/Q cell around each amplitude."""
     axis = -1 - amplitudes.ndim
     nodes, weights = (v.reshape(-1, *[1] * amplitudes.ndim) for v in (_CELL_NODES, _CELL_WEIGHTS))
-    radii = abs(unlifted(amplitudes, step) + step * nodes)
+    centres = restore_zeros(amplitudes, step)
+    radii = abs(centres + step * nodes)
+    mean_radius = (radii * weights).sum(axis=0)
     logs = law.logpdf(np.concatenate(radii))
     logs = logs.reshape(*logs.shape[: axis + 1], *radii.shape)
     top = logs.max(axis=axis, keepdims=True)
     planar = (np.exp(logs - top) * (weights / radii)).sum(axis=axis)
-    logs = top.squeeze(axis) + np.log(planar * (radii * weights).sum(axis=0))
+    logs = top.squeeze(axis) + np.log(planar * mean_radius)
     # A spiky law is singular at the origin, so there the cell is swept out by its CDF instead.
-    distance = unlifted(amplitudes, step) / step
-    near = np.flatnonzero((distance < 0.72).reshape(len(distance), -1).any(axis=1))
+    distance = centres / step
+    near = np.flatnonzero((distance < _AT_THE_ORIGIN).reshape(len(distance), -1).any(axis=1))
     if len(near):
-        inside = distance[near] < 0.72
+        inside = distance[near] < _AT_THE_ORIGIN
         x = np.minimum(distance[near], 0.5)
         y = np.sqrt(np.clip(distance[near] ** 2 - x**2, 0, 0.25))
         cos, sin = (part.reshape(-1, *[1] * x.ndim) for part in (_SWEEP.real, _SWEEP.imag))
         walls = np.minimum((0.5 + x * np.sign(cos)) / abs(cos), (0.5 + y * np.sign(sin)) / abs(sin))
         mass = law.cdf(np.concatenate(step * walls))
         mass = mass.reshape(*mass.shape[: axis + 1], *walls.shape).mean(axis=axis)
-        swept = np.log(mass / step**2 * 2 * np.pi * (radii * weights).sum(axis=0)[near])
+        swept = np.log(mass / step**2 * 2 * np.pi * mean_radius[near])
         at = (..., near, *[slice(None)] * (x.ndim - 1))
         logs[at] = np.where(inside, swept, logs[at])
-    return logs  # type: ignore[no-any-return]
+    return np.asarray(logs)
 
 
 def cost(
     build: Callable[..., Law],
-    fixed: Mapping[str, Any],
+    fixed: Mapping[str, PerRecord],
     summary: Summary,
     theta: Array,
-    rows: Any = None,
+    rows: Indices | None = None,
 ) -> Array:
     """Minus the log-likelihood at points (m, dims), or (m, rows, dims) for some `rows`."""
     if theta.ndim == 2:
@@ -181,59 +184,64 @@ def maximise(
     summary: Summary,
     start: ArrayLike,
     bounds: ArrayLike,
-    tolerance: float = 1e-7,
-    **fixed: Any,
-) -> tuple[Parameterisation[LawT], Any, Any]:
+    tolerance: float = _TOLERANCE,
+    **fixed: PerRecord,
+) -> tuple[Parameterisation[LawT], Array, Mask]:
     """The maximum above `start` (..., dims), its log-likelihood, and whether the search ended.
 
     Given several starts, along a further leading axis, the likeliest is taken.
     """
-    box, function = np.asarray(bounds, dtype=float), partial(cost, build, fixed, summary)
+    box = np.asarray(bounds, dtype=float)
+    function = partial(cost, build, fixed, summary)
     start = np.clip(start, *box.T)
     if start.ndim > summary.points.ndim:
         with np.errstate(all="ignore"):
             start = np.take_along_axis(start, function(start).argmin(axis=0)[None, ..., None], 0)[0]
     best = minimise(function, start, box, tolerance)
-    return (
-        Parameterisation(build, best.x, box, True, fixed, best.hessian),
-        -best.fun,
-        best.converged,
-    )
+    found = Parameterisation(build, best.x, box, fixed=fixed, hessian=best.hessian)
+    return found, -best.fun, best.converged
 
 
 def most_likely(
-    build: Callable[..., LawT], summary: Summary, starts: Any, bounds: ArrayLike, **fixed: Any
+    build: Callable[..., LawT],
+    summary: Summary,
+    starts: ArrayLike,
+    bounds: ArrayLike,
+    **fixed: PerRecord,
 ) -> Estimate[LawT]:
     """`maximise`, as the estimate of a law of clutter."""
-    found, loglik, converged = maximise(build, summary, starts, bounds, **fixed)
+    found, loglik, converged = maximise(build, summary, starts, bounds, _TOLERANCE, **fixed)
     law = found.law
     return Estimate(law, status_of(law, converged), loglik, found)
 
 
-def status_of(law: Law, converged: Any = True) -> Any:
+def status_of(law: Law, converged: Mask | bool = True) -> Texts:
     """The status of each estimate of clutter, before it is checked."""
     tail = getattr(law, "tail", 1)
-    textured, converged = (
-        tail != 0,
-        converged & (abs(tail - 200) > 0.2),
-    )  # the search's bound
-    return _STATUSES[converged * (1 + textured)]
+    on_the_bound = ~(np.abs(tail / _HEAVIEST_TAIL - 1) > 1e-3)  # or NaN
+    status = np.where(tail == 0, "rayleigh-limit", "ok")
+    return np.where(converged & ~on_the_bound, status, "not-converged")[()]
 
 
-def score_test(plain: Any, wider: Parameterisation[Law], summary: Summary) -> Any:
+def score_test(
+    plain: Parameterisation[Law], wider: Parameterisation[Law], summary: Summary
+) -> Array:
     """How strongly the samples pull up the last coordinate of a `wider` model, in deviations.
 
     `plain` is the maximum without it. Rao's test needs no second fit, so it decides cheaply which
     records deserve one. Samples are taken as independent.
     """
-    dims, weights = wider.theta.shape[-1], np.concatenate([summary.weights, summary.counts])
-    moves = 1e-4 * np.eye(dims + 1, dims, -1).reshape(dims + 1, 1, *[1] * (weights.ndim - 1), dims)
+    dims = wider.theta.shape[-1]
+    weights = np.concatenate([summary.weights, summary.counts])
+    moves = SPACING * np.eye(dims + 1, dims, -1).reshape(
+        dims + 1, 1, *[1] * (weights.ndim - 1), dims
+    )
     with np.errstate(all="ignore"):
         laws = plain.at(plain.theta + moves[:-1, ..., :-1]), wider.at(wider.theta + moves[-1:])
         terms = np.concatenate([log_terms(law, summary) for law in laws])
-        scores = np.nan_to_num(terms[1:] - terms[0], posinf=0, neginf=0) * 1e4
+        scores = np.nan_to_num(terms[1:] - terms[0], posinf=0, neginf=0) / SPACING
         totals = (scores * weights).sum(axis=1)
         scores -= (totals / summary.n)[:, None]
         information = np.einsum("ig...,jg...,g...->...ij", scores, scores, weights)
         variance = np.linalg.inv(information + 1e-9 * summary.n[..., None, None] * np.eye(dims))
-        return totals[-1] * np.sqrt(variance[..., -1, -1])
+        return np.asarray(totals[-1] * np.sqrt(variance[..., -1, -1]))[()]

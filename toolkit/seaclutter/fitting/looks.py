@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
-from ..law import Array, Law
+from ..numerics import Array, Mask
 from ..points import thinned
 from .check import TOLERATED_RISE, law_of
 from .correlation import correlation_time
-from .likelihood import Estimate, Parameterisation, most_likely, score_test
+from .likelihood import Estimate, LawT, Parameterisation, most_likely, score_test
 from .record import Record
-from .samples import rows_of
+from .samples import PerRecord, Rows, rows_of
 
 MOST_LOOKS = 1000.0
 SHORTEST, LONGEST_FROZEN = 100, 2048  # samples
@@ -29,7 +29,7 @@ def require_looks(looks: float | None, kind: str) -> None:
         raise ValueError("I/Q samples and waveforms have one look; averaging takes intensities")
 
 
-def with_looks(single: Estimate[Any], record: Record, looks: float | None) -> Estimate[Any]:
+def with_looks(single: Estimate[LawT], record: Record, looks: float | None) -> Estimate[LawT]:
     """Refit a `single`-look maximum with these `looks`, or with their number free if None."""
     own = single.parameterisation
     assert own is not None
@@ -39,7 +39,7 @@ def with_looks(single: Estimate[Any], record: Record, looks: float | None) -> Es
     return results[0] if len(results) == 1 else max(results, key=lambda result: result.loglik)
 
 
-def _refitted(own: Parameterisation[Any], record: Record, looks: float | None) -> Estimate[Any]:
+def _refitted(own: Parameterisation[LawT], record: Record, looks: float | None) -> Estimate[LawT]:
     found = _wider(own)
     # Looks narrow the speckle, so what the single look explained now takes a spikier texture.
     moves = np.zeros((3, 5, *found.theta.shape))
@@ -54,15 +54,15 @@ def _refitted(own: Parameterisation[Any], record: Record, looks: float | None) -
     return most_likely(build, record.summary(), starts, found.bounds[:-1], **found.fixed)
 
 
-class Looks(NamedTuple):
+class Looks(NamedTuple, Generic[LawT]):
     """Which records show several looks, their estimate, and which others might have several."""
 
-    chosen: Any
-    estimate: Estimate[Any] | None = None
-    ambiguous: Any = False
+    chosen: Mask
+    estimate: Estimate[LawT] | None = None
+    ambiguous: Mask | bool = False
 
 
-def more_looks(single: Estimate[Any], record: Record, deviations: float = CLEARLY) -> Looks:
+def more_looks(single: Estimate[LawT], record: Record, deviations: float = CLEARLY) -> Looks[LawT]:
     """Try several looks on the records that a score test picks out."""
     score = single.looks_score
     tried = np.full(record.values.shape[:-1], not record.from_iq)
@@ -72,6 +72,7 @@ def more_looks(single: Estimate[Any], record: Record, deviations: float = CLEARL
     if tried.any() and score is None:
         part, found = _rows(record, single, tried)
         own = found.parameterisation
+        assert own is not None
         tried[tried] = score_test(own, _wider(own), part.summary()) > 0.7 * deviations
     if not tried.any():
         return Looks(tried)
@@ -87,36 +88,38 @@ def more_looks(single: Estimate[Any], record: Record, deviations: float = CLEARL
 
 
 def _fits_better(
-    several: Estimate[Any], single: Estimate[Any], record: Record, deviations: float
-) -> Any:
+    several: Estimate[LawT], single: Estimate[LawT], record: Record, deviations: float
+) -> Mask:
     """Whether several looks gain that many deviations, and mimic nothing else."""
     few = np.sqrt(thinned(record.values, 1 << 14)).T
     with np.errstate(all="ignore"):
         gains = np.nan_to_num(several.model.logpdf(few) - single.model.logpdf(few)).clip(-50, 50)
     time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
     # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
-    least: Any = 1.8 if deviations == CLEARLY else 1.2
+    least: PerRecord = 1.8 if deviations == CLEARLY else 1.2
     if record.coarse and deviations == CLEARLY:  # and among many zeros, a cut can mimic several
-        weak = record.probe[..., record.probe.shape[-1] // 20]
+        weak = record.quantile(0.05)
         least = np.where(record.cells(weak)[0], least, np.inf)
-    real = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (several.model.looks > least)
-    return real & (2 * (several.loglik - single.loglik) > deviations**2 * time)
+    real = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (
+        several.model.fields["looks"] > least
+    )
+    return np.asarray(real & (2 * (several.loglik - single.loglik) > deviations**2 * time))
 
 
-def _speckle_may_be_frozen(record: Record) -> Any:
+def _speckle_may_be_frozen(record: Record) -> Mask:
     """Whether a record may lie within a few coherence times, where one look is as steady as many.
 
     A short one then drifts smoothly. A very short one need not show even that.
     """
     if not SHORTEST <= record.n <= LONGEST_FROZEN:
-        return np.bool_(record.n < SHORTEST)
+        return np.asarray(record.n < SHORTEST)
     logs = np.log(record.values[..., : record.n // 16 * 16])
     means = logs.reshape(*logs.shape[:-1], 16, -1).mean(axis=-1)
     # Von Neumann's ratio, which is 2 ± 0.5 for independent blocks.
-    return (np.diff(means) ** 2).mean(axis=-1) < 0.9 * means.var(axis=-1, ddof=1)
+    return np.asarray((np.diff(means) ** 2).mean(axis=-1) < 0.9 * means.var(axis=-1, ddof=1))
 
 
-def _hazard_rise(record: Record, surely: bool = False) -> Any:
+def _hazard_rise(record: Record, surely: bool = False) -> Array:
     """ln of the mean hazard rate of the weakest 30 % over that of the weakest 5 %."""
     shares = np.array([0.05, 0.3])
     levels = record.probe.T[(shares * record.probe.shape[-1]).astype(int)]
@@ -124,14 +127,15 @@ def _hazard_rise(record: Record, surely: bool = False) -> Any:
         low, high = record.cells(levels)
         levels = np.array([low[0], high[1]]) ** 2
     with np.errstate(divide="ignore"):
-        return np.log(levels[0] / levels[1] * np.log1p(-shares[1]) / np.log1p(-shares[0]))
+        hazards = np.log1p(-shares)
+        return np.asarray(np.log(levels[0] / levels[1] * hazards[1] / hazards[0]))
 
 
-def _rows(record: Record, single: Estimate[Any], rows: Any) -> tuple[Record, Estimate[Any]]:
+def _rows(record: Record, single: Estimate[LawT], rows: Mask) -> tuple[Record, Estimate[LawT]]:
     return (record, single) if rows.all() else (record[rows], estimate_of(single, rows))
 
 
-def estimate_of(estimate: Estimate[Any], rows: Any) -> Estimate[Any]:
+def estimate_of(estimate: Estimate[LawT], rows: Rows) -> Estimate[LawT]:
     """Some rows of a batch's estimate."""
     numbers = rows_of(
         {name: getattr(estimate, name) for name in ("status", "loglik", "looks_score")}, rows
@@ -140,20 +144,20 @@ def estimate_of(estimate: Estimate[Any], rows: Any) -> Estimate[Any]:
     return Estimate(law_of(estimate.model, rows), parameterisation=found and found[rows], **numbers)
 
 
-def _wider(found: Any) -> Parameterisation[Any]:
+def _wider(found: Parameterisation[LawT]) -> Parameterisation[LawT]:
     """The same maximum, with ln(looks) as a further coordinate."""
     theta = np.append(found.theta, np.zeros_like(found.theta[..., :1]), axis=-1)
     bounds = np.append(found.bounds, [[0, np.log(MOST_LOOKS)]], axis=0)
     return Parameterisation(partial(_free, found.build), theta, bounds, fixed=found.fixed)
 
 
-def _free(build: Callable[..., Law], *theta: Array, **fixed: Any) -> Law:
+def _free(build: Callable[..., LawT], *theta: Array, **fixed: PerRecord) -> LawT:
     law = build(*theta[:-1], **fixed)
     return law.unchecked(**vars(law) | {"looks": np.exp(theta[-1])})
 
 
 def _fixed(
-    build: Callable[..., Law], log_looks: float, looks: float, *theta: Array, **fixed: Any
-) -> Law:
+    build: Callable[..., LawT], log_looks: float, looks: float, *theta: Array, **fixed: PerRecord
+) -> LawT:
     law = build(*theta, log_looks, **fixed)
     return law.unchecked(**vars(law) | {"looks": float(looks)})

@@ -1,16 +1,14 @@
 """An excess of zeros: padding, or weak samples that a squelch set to zero."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ..law import Array, Samples
+from ..numerics import Array, Indices, Mask, Samples
 from ..points import chunks, run_lengths, thinned
 from .correlation import hold_time, run_length
-from .samples import count, to_intensity
+from .samples import PerRecord, count, to_intensity
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
+_DEVIATIONS = 5  # by which the zeros must exceed their due to be more than Poisson noise
 
 
 def zero_of(kind: str) -> float:
@@ -18,26 +16,28 @@ def zero_of(kind: str) -> float:
     return 1.0 if kind == "db" else 0.0
 
 
-def has_excess_zeros(values: Samples, kind: str, step: Any) -> Any:
+def has_excess_zeros(values: Samples, kind: str, step: Array) -> Mask:
     """Whether records (..., n) of intensities or signed values may hold padding."""
     zero = values == zero_of(kind)
     zeros = count(zero)
-    suspect = zeros >= (3 if kind in ("signed", "db") else 1)
+    suspect: Mask = zeros >= (3 if kind in ("signed", "db") else 1)
     if not np.count_nonzero(suspect & (step > 0)):
         return suspect
     full = np.packbits(zero, axis=-1) == 255
     long_run = (full[..., 2:] & full[..., 1:-1] & full[..., :-2]).any(axis=-1)
     most = _true_zeros(values, kind, step)[0]
-    return suspect & ((step == 0) | long_run | (zeros > most + 5 * np.sqrt(most)))
+    too_many = zeros > most + _DEVIATIONS * np.sqrt(most)
+    return np.asarray(suspect & ((step == 0) | long_run | too_many))
 
 
-def find_padding(values: Samples, kind: str, step: float) -> NDArray[np.bool_]:
+def find_padding(values: Samples, kind: str, step: float) -> Mask:
     """Mark the zeros of one record that are padding, rather than small values rounded to zero.
 
     Those are the runs that are too long for chance, and any excess over what the neighbouring
     levels allow.
     """
-    zero, few = values == zero_of(kind), np.sort(thinned(values))
+    zero: Mask = values == zero_of(kind)
+    few = np.sort(thinned(values))
     most, likely = _true_zeros(values, kind, step)
     if kind in ("signed", "db"):
         others = few[few != zero_of(kind)]
@@ -45,26 +45,26 @@ def find_padding(values: Samples, kind: str, step: float) -> NDArray[np.bool_]:
         if len(others) and (zero[values.argmin()] or zero[values.argmax()]):
             # Zeros at an end of the range are a rail if the other samples come right up to them.
             reach = max(0.6 * np.ptp(np.quantile(others, [0.25, 0.75])), 1.5 * step)
-            return zero & (abs(others).min() > reach)  # type: ignore[no-any-return]
+            return np.asarray(zero & (abs(others).min() > reach))
         levels, counts = run_lengths(others)  # twice rounded, the next level may be steps away
         nearest = counts[max(levels.searchsorted(0) - 1, 0) :][:2].sum() - 2
         most = max(most, 2 * nearest * len(values) / len(few))
     if not step:
-        return zero  # type: ignore[no-any-return]
+        return zero
     padding = _long_runs(zero, hold_time(values[~zero][: 1 << 20]))
     left = zero & ~padding
-    if count(left) <= most + 5 * np.sqrt(most * run_length(left)):
+    if count(left) <= most + _DEVIATIONS * np.sqrt(most * run_length(left)):
         return padding
     places = np.flatnonzero(left)
     zero[places[np.linspace(0, len(places) - 1, round(float(likely)), dtype=int)]] = False
-    return zero  # type: ignore[no-any-return]
+    return zero
 
 
-def _true_zeros(values: Samples, kind: str, step: Any) -> tuple[Any, Any]:
+def _true_zeros(values: Samples, kind: str, step: PerRecord) -> tuple[Array, Array]:
     """The most zeros, and the likely number, that go with the counts on the next two levels."""
     edges = np.multiply.outer([0.5, 1.5, 2.5], step)[..., None]
 
-    def up_to(edge: Array) -> Any:
+    def up_to(edge: Array) -> Indices:
         return count(values <= (edge if kind == "signed" else to_intensity(edge, kind)))
 
     first, second = np.diff([up_to(edge) for edge in edges], axis=0)
@@ -79,7 +79,7 @@ def _true_zeros(values: Samples, kind: str, step: Any) -> tuple[Any, Any]:
     return most, (first + 1) / (3**steepest - 1)
 
 
-def _long_runs(zero: NDArray[np.bool_], hold: float) -> NDArray[np.bool_]:
+def _long_runs(zero: Mask, hold: Array) -> Mask:
     """Mark the runs that are too long for the share of zeros on either side of them."""
     marked = np.zeros_like(zero)
     runs = np.flatnonzero(np.diff(zero, prepend=False, append=False)).reshape(-1, 2)
@@ -106,7 +106,7 @@ def squelch_level(z: Array) -> float:
     return float(z.min(where=z > 0, initial=others[0]))
 
 
-def drop(values: Samples, blank: NDArray[np.bool_]) -> Samples:
+def drop(values: Samples, blank: Mask) -> Samples:
     """Close up our own array in place, since a long record has no room for a second copy."""
     kept = 0
     for part in chunks(len(values)):

@@ -1,31 +1,46 @@
 """Clipping: a pile of samples at an extreme value."""
 
-from typing import Any
-
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Array, Indices, Mask, Samples
 from ..points import thinned
 from .correlation import run_length
 from .samples import count
 
-FEWEST_BURSTS = 8  # of 64 spans of time, that must reach a rail which makes no pile
+SMALLEST_PILE = 3  # two samples can tie by chance; on coarse steps, twice as many can
+# A pile's height is its count over the mean count on the next three levels. Chance reaches these:
+_HEIGHT_OF_TIES = 2.5  # among values that are not on coarse steps
+_HEIGHT_ON_STEPS = 5.5  # on steps
+_HEIGHT_OF_ONE_PEAK = 15  # on steps, where a slow signal dwells on each level as it turns
+_DWELLING = 3  # samples a level, from which a signal may be that slow
+
+_SPANS = 64  # of time, in which separate visits to a rail are counted
+FEWEST_BURSTS = 8  # spans that must reach a rail which makes no pile
+_FALLING = 0.75  # counts that fall by this factor a level are a tail, not a plateau
+_DEVIATIONS = 5  # by which a count must exceed its neighbour to be more than Poisson noise
+_MISSING = 20  # visits that a tail would have paid beyond the last level; none is a chance of e⁻²⁰
+
+_OUTERMOST = 4096  # I/Q samples among which a slanted edge is sought
+_STRAIGHT = 1e-6  # how far single precision moves a sample off an edge, for its size
+_LEAST_SLANT = 1e-4  # radians; an edge nearer to an axis is an ordinary rail
+
+_DITHER = 8  # steps over which dither spreads a rail
+_INSIDE = 80  # steps from the end, of which the rail must hold most of the samples:
+_DITHERED_SHARE = 0.8
 
 
-def on_rail(values: Samples, end: Any, side: int, stepped: Any) -> Any:
+def on_rail(values: Samples, end: Array, side: int, stepped: Mask | bool) -> Indices:
     """How many samples of each record (..., n) are clipped at `end`, or 0.
 
     `end` is the greatest value (`side` 1) or the least (-1). On coarse steps, which `stepped`
     marks, the levels near an extreme repeat by nature, so a pile has to be higher.
     """
-    piles = np.asarray(count(values == np.asarray(end)[..., None]))
-    suspects = piles >= 3 + 3 * stepped
-    if not np.count_nonzero(suspects):
-        return piles * 0
+    piles = count(values == np.asarray(end)[..., None])
     stepped = np.broadcast_to(stepped, piles.shape)
-    for row in map(tuple, np.argwhere(suspects)):
-        piles[row] *= _is_rail(values[row], side, stepped[row])
-    return piles * suspects
+    clipped = np.array(piles >= np.where(stepped, 2 * SMALLEST_PILE, SMALLEST_PILE))
+    for row in map(tuple, np.argwhere(clipped)):
+        clipped[row] = _is_rail(values[row], side, stepped[row])
+    return np.where(clipped, piles, 0)
 
 
 def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
@@ -36,17 +51,21 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
     if len(counts) < 3:
         return False
     pile, first, second = counts[:3].astype(float)
-    height = pile / counts[1:].mean()
-    if height > (2.5 if not stepped else 5.5 if counts[1:].mean() < 3 else 15):
+    usual = counts[1:].mean()
+    height = pile / usual
+    if not stepped:
+        return bool(height > _HEIGHT_OF_TIES)
+    if height > (_HEIGHT_ON_STEPS if usual < _DWELLING else _HEIGHT_OF_ONE_PEAK):
         return True
     # On coarse steps a rail need not stand out, but the levels beyond it are missing. A slow
-    # signal dwells at its peak too, so this takes many separate visits.
+    # signal dwells at its peak too, so this takes many separate visits: half of the spans, or
+    # three times as many as the pile would fill.
     at_end = values == levels[0]
-    spans = len(np.unique(np.flatnonzero(at_end) * 64 // len(values)))
-    scattered = spans >= max(FEWEST_BURSTS, min(32, 3 * 64 * at_end.mean()))
-    uneven = first < 0.75 * second or pile > first + 5 * np.sqrt(first)
-    abrupt = pile**3 > 20 * first**2 * run_length(at_end)
-    return bool(stepped and scattered and (height > 5.5 or (uneven and abrupt)))
+    spans = len(np.unique(np.flatnonzero(at_end) * _SPANS // len(values)))
+    scattered = spans >= max(FEWEST_BURSTS, _SPANS * min(0.5, 3 * at_end.mean()))
+    uneven = first < _FALLING * second or pile > first + _DEVIATIONS * np.sqrt(first)
+    abrupt = pile * (pile / first) ** 2 > _MISSING * run_length(at_end)
+    return bool(scattered and (height > _HEIGHT_ON_STEPS or (uneven and abrupt)))
 
 
 def slanted_rail(c: Samples) -> tuple[float, int]:
@@ -54,7 +73,8 @@ def slanted_rail(c: Samples) -> tuple[float, int]:
 
     A rotation, or a correction that mixes I and Q, turns a rail into such an edge.
     """
-    c = c[np.argpartition(-abs(c), min(4096, len(c) // 8))[: min(4096, len(c) // 8) + 1]]
+    outer = min(_OUTERMOST, len(c) // 8)
+    c = c[np.argpartition(-abs(c), outer)[: outer + 1]]
     edges: dict[float, tuple[float, int]] = {}
     for turned in (c, 1j * c, -c, -1j * c):
         corner = turned[turned.real.argmax()]
@@ -62,19 +82,20 @@ def slanted_rail(c: Samples) -> tuple[float, int]:
         angles = np.angle(-offsets)
         for along in offsets[[angles.argmin(), angles.argmax()]] if len(offsets) else ():
             along /= abs(along)
-            on_edge = offsets[abs((offsets / along).imag) < 1e-6 * abs(corner)]
-            if len(np.unique(on_edge)) >= FEWEST_BURSTS and 1e-4 < abs(along.real) < 1 - 1e-8:
+            on_edge = offsets[abs((offsets / along).imag) < _STRAIGHT * abs(corner)]
+            slanted = min(abs(along.real), abs(along.imag)) > _LEAST_SLANT
+            if slanted and len(np.unique(on_edge)) >= FEWEST_BURSTS:
                 distance = abs((corner / along).imag)
                 edges[round(np.log(distance + 1e-300), 4)] = distance, len(on_edge)
     distances, counts = zip((np.inf, 0), *edges.values(), strict=True)
     return min(distances), sum(counts)
 
 
-def dithered_rail(values: Samples, end: float, side: int, step: float) -> tuple[float, int]:
-    """Where a rail that dither spread over 8 steps of one waveform begins, and its count, or 0."""
-    edge = end - side * 79.5 * step
+def dithered_rail(values: Samples, end: Array, side: int, step: Array) -> tuple[float, int] | None:
+    """Where a rail that dither spread over a few steps of one waveform begins, and its count."""
+    edge = end - side * (_INSIDE - 0.5) * step
     near = values[values > edge if side > 0 else values < edge]
-    pile = near[abs(near - end) < 7.5 * step]
-    if not max(8, 4 * (len(near) - len(pile))) <= len(pile) < len(values) / 2:
-        return end, 0
+    pile = near[abs(near - end) < (_DITHER - 0.5) * step]
+    if not max(_DITHER, _DITHERED_SHARE * len(near)) <= len(pile) < len(values) / 2:
+        return None
     return float(pile.min() if side > 0 else pile.max()), len(pile)

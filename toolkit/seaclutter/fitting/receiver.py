@@ -3,17 +3,17 @@
 The model is c = d + s + k·conj(s), with offset d, imbalance k and circular clutter s.
 """
 
-from itertools import product
 from math import isqrt
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..law import Array, Samples
-from ..points import chunks, thinned
+from ..numerics import Array, Mask, Samples
+from ..points import TILE, chunks, thinned
 from .correlation import correlation_time
 
-_TILE = 1 << 14  # samples worked on at a time, so that the temporaries stay in cache
+Complex = NDArray[np.complex128]
+
 DEAD = 0.9  # an imbalance beyond this leaves one channel, not two
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
 # Independent uniform phases give a mean phasor this significant once in e⁸ records. The bar rises
@@ -21,7 +21,7 @@ NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
 EVIDENCE, FEW = 8.0, 22.0
 
 
-def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Any, Any]:
+def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Complex, Complex]:
     """The offset and the imbalance of I and Q (2, ..., n); 0 where a record shows none.
 
     `centre` (2, ...) holds their medians.
@@ -67,7 +67,7 @@ def _balance(c: Samples, d: Samples, blur: Samples, sharp: bool = False) -> Samp
     return d
 
 
-def _complex(parts: Samples, unit: Array, origin: Any = 0j) -> Samples:
+def _complex(parts: Samples, unit: Array, origin: Complex | complex = 0j) -> Samples:
     c, origin = np.empty(parts.shape[1:], np.complex64), np.asarray(origin)[..., None]
     for part, at, out in zip(parts, (origin.real, origin.imag), (c.real, c.imag), strict=True):
         np.multiply(part - at if at.any() else part, 1 / unit[..., None], out=out)
@@ -75,14 +75,14 @@ def _complex(parts: Samples, unit: Array, origin: Any = 0j) -> Samples:
 
 
 def _power(c: Samples) -> Samples:
-    return c.real**2 + c.imag**2  # type: ignore[no-any-return]
+    return np.asarray(c.real**2 + c.imag**2)
 
 
 def _phasors(c: Samples, blur: Samples) -> Samples:
-    return c * (1 / np.sqrt(_power(c) + blur))  # type: ignore[no-any-return]
+    return np.asarray(c * (1 / np.sqrt(_power(c) + blur)))
 
 
-def _is_biased(u: Samples) -> Any:
+def _is_biased(u: Samples) -> Mask:
     """Whether phasors (..., n) have a mean, beyond what their independent samples explain.
 
     Only their swing across the mean tells how many those are. Along it, the texture moves them too.
@@ -101,27 +101,27 @@ def _is_biased(u: Samples) -> Any:
     return biased
 
 
-def corrected_intensity(parts: Samples, offset: Any = 0j, imbalance: Any = 0j) -> Array:
+def corrected_intensity(
+    parts: Samples, offset: Complex | complex = 0j, imbalance: Complex | complex = 0j
+) -> Array:
     """|s|² from I and Q (2, ..., n), at the mean power that c has about its offset."""
-    n = parts.shape[-1]
-    z, records = np.empty((parts[0].size // n, n)), parts.reshape(2, -1, n)
-    faults = np.reshape(
-        [offset + np.zeros(parts.shape[1:-1]), imbalance + np.zeros(parts.shape[1:-1])], (2, -1, 1)
-    )
-    for rows, span in product(chunks(len(z), _TILE // n + 1), chunks(n, _TILE)):
-        d, k = faults[:, rows]
-        i, q = records[0, rows, span] - d.real, records[1, rows, span] - d.imag
+    z: Array = np.empty(parts.shape[1:])
+    d, k = (np.asarray(fault, complex)[..., None] for fault in (offset, imbalance))
+    for span in chunks(parts.shape[-1], TILE):
+        i = parts[0, ..., span] - d.real
+        q = parts[1, ..., span] - d.imag
         if k.any():
             gain = np.sqrt(1 + abs(k) ** 2) / (1 - abs(k) ** 2)
             i, q = gain * (i - k.real * i - k.imag * q), gain * (q + k.real * q - k.imag * i)
-        np.add(np.square(i, out=i), np.square(q, out=q), out=z[rows, span])
-    return z.reshape(parts.shape[1:])
+        np.add(np.square(i, out=i), np.square(q, out=q), out=z[..., span])
+    return z
 
 
-def distance_to_rail(rail: Any, direction: complex, offset: Any, imbalance: Any) -> Any:
+def distance_to_rail(rail: Array, direction: complex, offset: Complex, imbalance: Complex) -> Array:
     """The least corrected amplitude at which the samples meet `rail`, going in `direction`.
 
     That is ±1 for a rail of I and ±1j for one of Q. It is negative if their centre lies beyond.
     """
     distance = rail * (direction.real + direction.imag) - (offset / direction).real
-    return distance * np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2)
+    gain = np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2)
+    return np.asarray(distance * gain)

@@ -1,21 +1,34 @@
 """Inspected samples in time order, with what recording did to them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from math import inf, isqrt, sqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..checks import FEWEST, SampleError
 from ..histogram import HasCdf
-from ..law import Array, Samples
+from ..numerics import Array, Indices, Mask, Samples
 from ..points import chunks, thinned
 from .receiver import corrected_intensity
-from .samples import cell_edges, count, from_intensity, rows_of, shift, to_intensity
-from .summary import Summary, of_clutter, of_waveform
+from .samples import (
+    PerRecord,
+    Rows,
+    cell_edges,
+    count,
+    from_intensity,
+    rows_of,
+    shift,
+    to_intensity,
+)
+from .summary import WAVEFORM_SIZE, Summary, clutter_size, of_clutter, of_waveform
+
+_CONSTANT = 1e-14  # a relative range that is only float64's rounding
+_MOST_IGNORED_NOISE = 0.002  # the share of the power that rounding may add, however short a record
 
 
 @dataclass(frozen=True)
@@ -74,13 +87,14 @@ class Record:
 
     values: Array
     health: Health
-    floor: Any = -inf
-    ceiling: Any = inf
+    floor: PerRecord = -inf
+    ceiling: PerRecord = inf
     coarse: bool = False
-    rail: Any = inf
+    rail: PerRecord = inf
     iq: Samples | None = None
-    blank: Samples | None = None
+    blank: Mask | None = None
     declared: bool = False
+    _summaries: dict[int, Summary] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def n(self) -> int:
@@ -97,11 +111,10 @@ class Record:
         """Whether this is a waveform rather than clutter."""
         return self.health.kind == "signed"
 
-    @cached_property
+    @property
     def step_kind(self) -> str:
         """The kind in which the samples were rounded."""
-        other = self.health.step_kind
-        return (other if isinstance(other, str) else str(other.flat[0])) or self.kind
+        return str(np.ravel(self.health.step_kind)[0]) or self.kind
 
     @property
     def from_iq(self) -> bool:
@@ -115,7 +128,7 @@ class Record:
 
     @cached_property
     def probe(self) -> Array:
-        """A sorted subsample."""
+        """A sorted subsample, for rough quantiles."""
         return sorted_probe(self.values)
 
     @cached_property
@@ -123,24 +136,19 @@ class Record:
         """The greatest value."""
         return np.asarray(self.values.max(axis=-1))
 
-    def knowing(self, **facts: Any) -> Self:
-        """Finish a new record in place, so that what it has worked out is kept."""
-        vars(self).update(facts)
-        return self
+    def quantile(self, share: float) -> Array:
+        """A rough quantile of each record."""
+        return self.probe[..., int(share * self.probe.shape[-1])]
 
-    def __getitem__(self, rows: Any) -> Self:
+    def __getitem__(self, rows: Rows) -> Self:
         """Some rows of a batch. A single record becomes a batch of one, given `True`."""
         iq = self.iq if self.iq is None else self.iq[:, rows]
-        fields = {name: getattr(self, name) for name in ("floor", "ceiling", "rail")}
+        rails = rows_of({"floor": self.floor, "ceiling": self.ceiling, "rail": self.rail}, rows)
         health = Health(**rows_of(vars(self.health), rows))
-        values = self.values[None] if rows is True else self.values[rows]
-        part = replace(self, values=values, health=health, iq=iq, **rows_of(fields, rows))
-        if np.ndim(rows):  # what is known of the whole need not be worked out again
-            known = {name: vars(self)[name][rows] for name in {"probe", "largest"} & {*vars(self)}}
-            part.knowing(**known, _summaries={size: s[rows] for size, s in self._summaries.items()})
-        return part
+        values = self.values[None] if rows is True else self.values[rows]  # a view, not a copy
+        return replace(self, values=values, health=health, iq=iq, **rails)
 
-    def take(self, index: Any) -> Self:
+    def take(self, index: slice | Indices | Mask) -> Self:
         """Some of the samples, with the same faults."""
         iq = self.iq if self.iq is None else self.iq[..., index]
         return replace(self, values=self.values[..., index], iq=iq, blank=None)
@@ -183,14 +191,13 @@ class Record:
 
         The default is fine enough for a mixture of a waveform, or a smooth law of clutter.
         """
-        size = size or (1024 if self.signed else round(72 * max(self.n / 2500, 0.25) ** 0.25))
+        size = size or (WAVEFORM_SIZE if self.signed else clutter_size(self.n))
         if size not in self._summaries:  # several laws are often fitted in turn
             self._summaries[size] = (of_waveform if self.signed else of_clutter)(self, size)
         return self._summaries[size]
 
-    @cached_property
-    def _summaries(self) -> dict[int, Summary]:
-        return {}
+
+Part = tuple[int | Indices, Record | SampleError]
 
 
 class Batch(NamedTuple):
@@ -199,12 +206,12 @@ class Batch(NamedTuple):
     A row that goes alone has a plain number, and a 1-D record or the reason why it has none.
     """
 
-    parts: list[tuple[Any, Record | SampleError]]
+    parts: list[Part]
     size: int
     kind: str
 
 
-def gathered(parts: list[tuple[Any, Any]], size: int, missing: Any) -> Samples:
+def gathered(parts: Iterable[tuple[Rows, ArrayLike]], size: int, missing: complex | str) -> Samples:
     """One array over all the rows of a batch, from (row numbers, values)."""
     kind = "U16" if isinstance(missing, str) else np.result_type(missing)
     whole = np.full(size, missing, kind)
@@ -220,7 +227,7 @@ def sorted_probe(values: Samples) -> Samples:
     return probe
 
 
-def is_coarse(record: Record) -> Any:
+def _is_coarse(record: Record) -> Mask:
     """Whether the ADC step of each record matters to a likelihood.
 
     Rounding adds step²/12 to the power. That is ignored while, even among the weaker samples, it
@@ -228,49 +235,52 @@ def is_coarse(record: Record) -> Any:
     """
     step = record.health.step
     if record.signed or not np.count_nonzero(step):
-        return step > 0
+        return np.asarray(step > 0)
     kind = record.step_kind
-    weak = record.probe[..., record.probe.shape[-1] // 4]
-    ratio = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
+    error = 1 / sqrt(record.n)
+    weak = record.quantile(0.25)
+    relative_step = np.sqrt(to_intensity(from_intensity(weak, kind) + step, kind) / weak) - 1
+    noisy = relative_step**2 / 12 > min(error / 4, _MOST_IGNORED_NOISE)
     # A very spiky sea also crowds into the lowest cells, however fine they are for the rest.
-    weakest = record.probe[..., int(record.probe.shape[-1] * min(1.5 / sqrt(record.n), 0.25))]
-    crowded = (weakest <= to_intensity(step, kind)) & (kind != "db")
-    return crowded | (ratio**2 / 12 > min(0.25 / sqrt(record.n), 0.002))
+    crowded = record.quantile(min(1.5 * error, 0.25)) <= to_intensity(step, kind)
+    return np.asarray(noisy | (crowded & (kind != "db")))
 
 
-def unusable(record: Record) -> list[tuple[Any, SampleError]]:
-    """Each reason for which records could not be fitted, with whether it applies to each."""
-    values, probe, top = record.values, record.probe, record.largest
-    constant = np.array(top - probe[..., 0] <= 1e-14 * abs(top))
-    if constant.any():
-        constant &= top - values.min(axis=-1) <= 1e-14 * abs(top)
-    reasons = [
-        (constant, SampleError("the samples are constant, apart from any padding", "constant"))
-    ]
+def _refusals(record: Record) -> Iterator[tuple[Mask, SampleError]]:
+    """Each reason for which records could not be fitted, after whether it applies to each."""
+    values = record.values
+    constant = record.largest - values.min(axis=-1) <= _CONSTANT * abs(record.largest)
+    yield constant, SampleError("the samples are constant, apart from any padding", "constant")
     if record.censored:
         floor, ceiling = (np.asarray(end)[..., None] for end in (record.floor, record.ceiling))
         clipped = count(values < ceiling) - count(values <= floor) < FEWEST
-        reasons.append((clipped, SampleError("nearly all the samples are clipped", "clipped")))
-    return reasons
+        yield clipped, SampleError("nearly all the samples are clipped", "clipped")
 
 
-def settled(record: Record) -> Record:
+def ready_to_fit(record: Record) -> Record:
     """One record with `coarse` decided; an error if it cannot be fitted."""
-    for applies, error in unusable(record):
+    for applies, error in _refusals(record):
         if applies:
             raise error
-    return record.knowing(coarse=bool(is_coarse(record)))
+    return _marked(record, bool(_is_coarse(record)))
 
 
-def grouped(record: Record, rows: Samples) -> list[tuple[Any, Record | SampleError]]:
+def grouped(record: Record, rows: Indices) -> list[Part]:
     """Sort the rows of a record, numbered `rows`, into the parts of a `Batch`."""
-    parts: list[tuple[Any, Record | SampleError]] = []
-    group = np.zeros(len(rows), int) + 2 * is_coarse(record)
-    group += (record.floor > -inf) | (record.ceiling < inf)
-    for applies, error in unusable(record):
-        parts += [(int(row), error) for row in rows[applies & (group >= 0)]]
-        group[applies] = -1
-    for each in np.unique(group[group >= 0]):
-        part = record if (group == each).all() else record[group == each]
-        parts.append((rows[group == each], part.knowing(coarse=bool(each >= 2))))
+    parts: list[Part] = []
+    usable = np.ones(len(rows), bool)
+    for applies, error in _refusals(record):
+        parts += [(int(row), error) for row in rows[applies & usable]]
+        usable &= ~applies
+    is_coarse = _is_coarse(record)
+    is_censored = np.isfinite(record.floor) | np.isfinite(record.ceiling)
+    for coarse, censored in product((False, True), repeat=2):
+        alike = usable & (is_coarse == coarse) & (is_censored == censored)
+        if alike.any():
+            parts.append((rows[alike], _marked(record if alike.all() else record[alike], coarse)))
     return parts
+
+
+def _marked(record: Record, coarse: bool) -> Record:
+    """A copy is made only if needed, since it must sort its subsample again."""
+    return record if record.coarse == coarse else replace(record, coarse=coarse)

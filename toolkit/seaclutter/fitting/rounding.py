@@ -1,28 +1,35 @@
 """Rounded to the nearest level, or cut as by `astype(int)`? Both are fitted, and the likelier wins.
 
-The laws that judge are flexible ones, so that a spiky sea does not pass for a cut.
+The laws fitted are flexible ones, so that a spiky sea does not pass for a cut.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import exprel, ndtr, xlogy
 
-from ..law import Array, Samples
 from ..newton import minimise
+from ..numerics import Array, Indices, Mask, Samples
 from ..points import chunks, thinned
 from .correlation import hold_time
 from .record import Record
-from .samples import count, from_intensity, lift_zeros, to_intensity, unlifted
+from .samples import (
+    PerRecord,
+    count,
+    from_intensity,
+    lift_zeros,
+    restore_zeros,
+    to_intensity,
+)
 
 CAN_BE_CUT = ("amplitude", "intensity")  # in decibels, a cut only moves the reference
-DECISIVE = 3.0  # a lead in log-likelihood that settles the reading
+DECISIVE = 3.0  # a lead in log-likelihood that decides the reading
 LEVELS = 32  # the lowest, which are all that tell
 MOST = 1 << 17  # samples looked at
+_SMOOTH = 0.75  # steps; a narrower Gaussian is a spike at zero
 
 
-def is_rounded_down(z: Array, kind: str, step: Any) -> Any:
+def is_rounded_down(z: Array, kind: str, step: Array) -> Mask:
     """Whether the levels behind intensities (..., n) mark the bottoms of their ADC cells."""
     zeros, up_to_one = count(z == 0), count(z < to_intensity(1.5 * step, kind)[..., None])
     # A whole cell at zero holds a third as many amplitudes as the next; half a cell, an eighth.
@@ -34,54 +41,55 @@ def is_rounded_down(z: Array, kind: str, step: Any) -> Any:
     return found
 
 
-def other_rounding(record: Record) -> tuple[Any, Record | None]:
-    """The records whose rounding matters but is not settled, and those read the other way."""
-    kind, single = record.step_kind, record.values.ndim == 1
+def other_rounding(record: Record) -> tuple[Mask, Record | None]:
+    """The records whose rounding matters but is in doubt, and those read the other way."""
+    kind = record.step_kind
+    single = record.values.ndim == 1
     if record.declared or kind not in CAN_BE_CUT:
-        return False, None
+        return np.array(False), None
     # Half a step moves an estimate by about a standard error where √n steps reach twice the median.
-    median = from_intensity(record.probe[..., record.probe.shape[-1] // 2], kind)
-    unsettled = np.array(2 * np.sqrt(record.n) * record.health.step > median)
-    if unsettled.any():
-        part = record[True if single else unsettled]
+    median = from_intensity(record.quantile(0.5), kind)
+    doubtful = np.array(2 * np.sqrt(record.n) * record.health.step > median)
+    if doubtful.any():
+        part = record[True if single else doubtful]
         step = part.health.step + np.zeros(len(part.values))
         lead = lead_of_cut(part.values, kind, step, np.real(part.health.offset))
-        unsettled[unsettled] = abs(lead) < 2 * DECISIVE
-    if not unsettled.any():
-        return False, None
-    part = record if single else record[unsettled]
+        doubtful[doubtful] = abs(lead) < 2 * DECISIVE
+    if not doubtful.any():
+        return np.array(False), None
+    part = record if single else record[doubtful]
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     values = np.empty_like(part.values)
     for span in chunks(record.n):
-        levels = unlifted(from_intensity(part.values[..., span], kind), step[..., None])
+        levels = restore_zeros(from_intensity(part.values[..., span], kind), step[..., None])
         values[..., span] = to_intensity(levels + by[..., None], kind)
     lift_zeros(values, kind, step[..., None])
-    return unsettled, replace(part, values=values, **moved_rails(part, by), declared=True)
+    return doubtful, replace(with_rails_moved(part, by), values=values, declared=True)
 
 
-def moved_rails(record: Record, by: Any) -> dict[str, Any]:
-    """The floor, ceiling and rail of real samples to which `by` is added."""
-    ends = {name: getattr(record, name) for name in ("floor", "ceiling", "rail")}
-    with np.errstate(invalid="ignore"):
-        moved = [
-            to_intensity(from_intensity(v, record.step_kind) + by, record.step_kind)
-            for v in ends.values()
-        ]
-    return {
-        name: np.where(np.isinf(v), v, new)[()]
-        for (name, v), new in zip(ends.items(), moved, strict=True)
-    }
+def with_rails_moved(record: Record, by: PerRecord) -> Record:
+    """The record with `by`, in the units of its step, added to its floor, ceiling and rail."""
+    kind = record.step_kind
+
+    @np.errstate(invalid="ignore")
+    def moved(end: PerRecord) -> Array:
+        return np.where(np.isinf(end), end, to_intensity(from_intensity(end, kind) + by, kind))[()]
+
+    return replace(
+        record, floor=moved(record.floor), ceiling=moved(record.ceiling), rail=moved(record.rail)
+    )
 
 
-def lead_of_cut(z: Array, kind: str, step: Array, offset: Any = 0.0) -> Array:
+def lead_of_cut(z: Array, kind: str, step: Array, offset: PerRecord = 0.0) -> Array:
     """How much likelier intensities (rows, n) are if cut than if rounded, in ln L.
 
-    The judge is Pareto's law or, if that earns its extra parameter, Burr's, whose free power of
+    The law fitted is Pareto's or, if that earns its extra parameter, Burr's, whose free power of
     the intensity mimics the K law and several looks. The lead is discounted by the
     misfit that remains, since then neither law is right. `offset` has been taken off already.
     """
-    (rows, n), hold = z.shape, 0.0
+    rows, n = z.shape
+    hold = np.zeros(rows)
     counts = np.zeros((rows, LEVELS + 1), int)
     for span in chunks(n):
         recorded = from_intensity(z[:, span], kind) + np.reshape(offset, (-1, 1))
@@ -100,24 +108,24 @@ def lead_of_cut(z: Array, kind: str, step: Array, offset: Any = 0.0) -> Array:
     edges = np.arange(top.max()) + np.repeat([1.0, 0.5], rows)[:, None]  # cut, then rounded
     log_z = np.log(to_intensity(edges / median, kind))
 
-    def cost(theta: Array, which: Any) -> Array:
+    def cost(theta: Array, which: Indices) -> Array:
         tail, log_rate, *log_power = np.moveaxis(theta, -1, 0)[..., None]
         w = np.exp(log_rate + log_z[which] * np.exp(sum(log_power)))
         bend = abs(tail) + 1e-12  # below zero it bends the other way, as the K law's hazard does
         hazard = np.where(tail < 0, np.expm1(bend * w), np.log1p(bend * w)) / bend
         rise = np.diff(hazard, prepend=0)
         masses = rise - hazard + np.log(rise * exprel(-rise) + 1e-300)
-        return np.vecdot(hazard, beyond[which]) - np.vecdot(masses, counts[which])  # type: ignore[no-any-return]
+        return np.asarray(np.vecdot(hazard, beyond[which]) - np.vecdot(masses, counts[which]))
 
     pareto = minimise(cost, np.tile([0.4, 0.0], (2 * rows, 1)), [(0, 50), (-30, 30)], 1e-3)
     burr = minimise(cost, np.pad(pareto.x, [(0, 0), (0, 1)]), [(-3, 50), (-30, 30), (-3, 4)], 1e-3)
     cut, rounded = np.minimum(pareto.fun, burr.fun + np.log(n) / 2).reshape(2, rows)
     table = np.column_stack([counts, beyond.sum(axis=1)])[:rows]
     deviance = 2 * (np.minimum(cut, rounded) + xlogy(table, table / n).sum(axis=1))
-    return (rounded - cut) / np.maximum(deviance / top, hold)  # type: ignore[no-any-return]
+    return np.asarray((rounded - cut) / np.maximum(deviance / top, hold))
 
 
-def is_cut_towards_zero(parts: Samples, step: Any, centre: Any) -> Any:
+def is_cut_towards_zero(parts: Samples, step: Array, centre: Array) -> Mask:
     """Whether the zero level of a waveform (1, ..., n), or of I and Q (2, ..., n), is doubly wide.
 
     `centre` (parts, ...) is the middle of the distribution.
@@ -133,7 +141,7 @@ def is_cut_towards_zero(parts: Samples, step: Any, centre: Any) -> Any:
 
 
 def _favours_cut(levels: Array, centre: Array) -> bool:
-    """The judge is any scale mixture of Gaussians, on the table of the levels from -4 to 4.
+    """Fit any scale mixture of Gaussians to the table of the levels from -4 to 4.
 
     Cutting must explain the excess at zero better than rounding does under smooth laws, and about
     as well as rounding does with a spike.
@@ -143,7 +151,8 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
         return False
     cells = np.ravel_multi_index(tuple(whole.clip(-5, 5).astype(int) + 5), (11,) * len(levels))
     counts = np.bincount(cells, minlength=11 ** len(levels))
-    middles, widest = np.arange(-4.5, 5), 10 + 4 * np.quantile(abs(levels), 0.9)
+    middles = np.arange(-4.5, 5)
+    widest = 10 + 4 * np.quantile(abs(levels), 0.9)
 
     def loglik(edges: Array, narrowest: float) -> float:
         # A median is only good to a step or so, which a spike at zero would not forgive.
@@ -157,19 +166,17 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
         scores = (edges[:, None] - centre[:, None, None]) / sigmas
         masses = np.diff(ndtr(scores), axis=1, prepend=0, append=1)
         table = masses[0] if len(levels) == 1 else masses[0][:, None] * masses[1]
-        table, weights = (
-            table.reshape(len(counts), -1) + 1e-12,
-            np.full(len(sigmas), 1 / len(sigmas)),
-        )
+        table = table.reshape(len(counts), -1) + 1e-12
+        weights = np.full(len(sigmas), 1 / len(sigmas))
         for _ in range(200):  # EM
             weights *= (counts / (table @ weights)) @ table / len(cells)
         return float(counts @ np.log(table @ weights) / hold_time(cells))
 
-    cut = loglik(middles + np.sign(middles) / 2, 0 if len(levels) == 2 else 0.75)
+    cut = loglik(middles + np.sign(middles) / 2, 0 if len(levels) == 2 else _SMOOTH)
     if len(levels) == 2:  # a spike is round, and cannot fill the axes as cutting does
         return cut > loglik(middles, 0) + DECISIVE
     return cut > max(
-        loglik(middles, 0.75) + 2 * DECISIVE, loglik(middles, 0) - DECISIVE - len(cells) / 500
+        loglik(middles, _SMOOTH) + 2 * DECISIVE, loglik(middles, 0) - DECISIVE - len(cells) / 500
     )
 
 

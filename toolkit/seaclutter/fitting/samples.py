@@ -5,13 +5,19 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..checks import FEWEST, SMALLEST, SampleError, require_choice
-from ..law import Array, Samples
+from ..numerics import Array, Indices, Mask, Samples
 from ..points import CHUNK, chunks
 
 KINDS = ("iq", "amplitude", "intensity", "db")
+
+PerRecord = Array | float
+"""A number for each record of a batch, or one that they share."""
+Rows = int | Indices | Mask
+"""Picks one record of a batch, or some."""
+Texts = NDArray[np.str_]
 
 
 def time_last(x: ArrayLike, axis: int = 0) -> Samples:
@@ -73,7 +79,7 @@ def from_intensity(z: ArrayLike, kind: str) -> Array:
     return np.asarray(z, dtype=float) if kind == "intensity" else np.sqrt(z)
 
 
-def shift(z: Array, kind: str, by: Any) -> Array:
+def shift(z: Array, kind: str, by: PerRecord) -> Array:
     """Add `by` (...), in the units of `kind`, to what is behind intensities (..., n), in place."""
     for part in chunks(z.shape[-1]):
         moved = from_intensity(z[..., part], kind) + np.asarray(by)[..., None]
@@ -81,38 +87,43 @@ def shift(z: Array, kind: str, by: Any) -> Array:
     return z
 
 
-def lift_zeros(z: Array, kind: str, step: Any) -> None:
+def lift_zeros(z: Array, kind: str, step: PerRecord) -> None:
     """Move true zeros among intensities to the middle of their ADC cell, so that ln z exists."""
-    np.maximum(z, to_intensity(step / 4, kind) * (kind != "db") + SMALLEST**2, out=z)
+    middle = 0.0 if kind == "db" else to_intensity(step / 4, kind)
+    np.maximum(z, middle + SMALLEST**2, out=z)
 
 
-def unlifted(x: Array, step: Any) -> Array:
+def restore_zeros(x: Array, step: PerRecord) -> Array:
     """Undo `lift_zeros`, for values in the units of `step`."""
     return np.where(x < 0.2501 * step, 0.0, x)
 
 
-def cell_edges(levels: Array, kind: str, step: Any) -> tuple[Array, Array]:
+def cell_edges(levels: Array, kind: str, step: PerRecord) -> tuple[Array, Array]:
     """The ADC cells around intensities or signed values, as amplitudes or signed values.
 
     For I/Q they are the least and the greatest amplitude in a square cell.
     """
     if kind == "signed":
         return levels - step / 2, levels + step / 2
-    own, least, half = from_intensity(levels, kind), -np.inf, step / (2**0.5 if kind == "iq" else 2)
+    half = step / (2**0.5 if kind == "iq" else 2)
+    own = from_intensity(levels, kind)
+    least = -np.inf
     if kind != "db":
-        own, least = unlifted(own, step), 0.0
+        own = restore_zeros(own, step)
+        least = 0.0
     low, high = np.sqrt(to_intensity([np.maximum(own - half, least), own + half], kind))
     return low, high
 
 
-def count(marked: Samples) -> Any:
+def count(marked: Mask) -> Indices:
     """How many samples of each record (..., n) are marked."""
     if marked.ndim == 1:
-        return np.int64(np.count_nonzero(marked))
-    return np.bitwise_count(np.packbits(marked, axis=-1)).sum(axis=-1, dtype=int)
+        return np.asarray(np.count_nonzero(marked))
+    # Along an axis, count_nonzero is many times slower than this.
+    return np.asarray(np.bitwise_count(np.packbits(marked, axis=-1)).sum(axis=-1, dtype=int))
 
 
-def rows_of(fields: Mapping[str, Any], rows: Any) -> dict[str, Any]:
+def rows_of(fields: Mapping[str, Any], rows: Rows) -> dict[str, Any]:
     """Index the fields of a batch. Those that all rows share are plain numbers, and stay so."""
     picked = {name: value[rows] if np.ndim(value) else value for name, value in fields.items()}
     return {name: v.item() if isinstance(v, np.generic) else v for name, v in picked.items()}
@@ -120,11 +131,11 @@ def rows_of(fields: Mapping[str, Any], rows: Any) -> dict[str, Any]:
 
 def pieces(x: Samples) -> Iterator[Samples]:
     """A record in chunks. A mapped file hands its pages back, to leave room for our copy."""
-    source: Any = x
+    source: object = x
     while isinstance(source, np.ndarray):
         source = source.base
-    mapped = isinstance(source, mmap.mmap) and memoryview(source).readonly
+    can_release = len(x) > CHUNK and hasattr(mmap, "MADV_DONTNEED")
     for part in chunks(len(x)):
-        if mapped and len(x) > CHUNK and hasattr(mmap, "MADV_DONTNEED"):
+        if can_release and isinstance(source, mmap.mmap) and memoryview(source).readonly:
             source.madvise(mmap.MADV_DONTNEED)
         yield x[part]

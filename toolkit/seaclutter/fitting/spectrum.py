@@ -105,4 +105,4 @@ def _taper(size: int) -> Array:
 
 
 def _power(c: Samples) -> Array:
-    return c.real**2 + c.imag**2  # type: ignore[no-any-return]
+    return np.asarray(c.real**2 + c.imag**2)

@@ -1,22 +1,25 @@
 """A summary of a few hundred entries that stands for any number of samples in a likelihood."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..law import Array
+from ..numerics import Array, Indices
 from ..points import chunks, condense, pairs_of_runs, run_lengths
-from .samples import count
+from .samples import PerRecord, Rows, count
 
 if TYPE_CHECKING:
     from .record import Record
 
 MOST_CELLS = 128  # the lowest ADC levels of clutter; higher ones are as good as exact
+WAVEFORM_SIZE = 1024  # entries, which resolve the narrowest component of a mixture
+_NARROWEST_CELL = 1e-5  # for its place; float64 cannot tell a narrower one from a point
 
 
-def _none() -> Array:
-    return np.empty(0)
+def clutter_size(n: int) -> int:
+    """Enough entries for n samples. The error of their sum falls as size⁻⁴, and grows with n."""
+    return round(72 * float(max(n / 2500, 0.25) ** 0.25))
 
 
 @dataclass(frozen=True)
@@ -39,18 +42,18 @@ class Summary:
 
     points: Array
     weights: Array
-    low: Array = field(default_factory=_none)
-    high: Array = field(default_factory=_none)
-    counts: Array = field(default_factory=_none)
-    log_widths: Any = 0.0
-    iq_step: Any = 0.0
+    low: Array = field(default_factory=lambda: np.empty(0))
+    high: Array = field(default_factory=lambda: np.empty(0))
+    counts: Array = field(default_factory=lambda: np.empty(0))
+    log_widths: PerRecord = 0.0
+    iq_step: PerRecord = 0.0
 
     @property
-    def n(self) -> Any:
+    def n(self) -> Array:
         """The number of samples summarised."""
-        return self.weights.sum(axis=0) + self.counts.sum(axis=0)
+        return np.asarray(self.weights.sum(axis=0) + self.counts.sum(axis=0))[()]
 
-    def __getitem__(self, rows: Any) -> "Summary":
+    def __getitem__(self, rows: Rows) -> "Summary":
         """Some rows of a batch."""
         return Summary(*(v[..., rows] if np.ndim(v) else v for v in vars(self).values()))
 
@@ -58,46 +61,52 @@ class Summary:
         """Rising values and weights, with intervals at their middles: good for a start."""
         low = np.where(np.isinf(self.low), self.high, self.low)
         high = np.where(np.isinf(self.high), self.low, self.high)
-        return in_order([(self.points, self.weights), ((low + high) / 2, self.counts)])
+        return _in_order([(self.points, self.weights), ((low + high) / 2, self.counts)])
 
     def quantile(self, q: float | Array) -> Array:
         """Rough quantiles of one record."""
         values, weights = self.as_points()
         values, weights = values[weights > 0], weights[weights > 0]
-        return np.interp(np.multiply(q, self.n), weights.cumsum() - weights / 2, values)  # type: ignore[no-any-return]
+        return np.asarray(np.interp(np.multiply(q, self.n), weights.cumsum() - weights / 2, values))
 
 
 def of_waveform(record: "Record", size: int) -> Summary:
     """Summarise one record of signed values, finely enough for sharp peaks anywhere."""
-    parts, below, above = [], 0, 0
+    parts = []
+    below = above = 0
     for span in chunks(record.n):
         values = np.sort(record.values[span])
-        start, stop = (
-            values.searchsorted(record.floor, "right"),
-            values.searchsorted(record.ceiling),
-        )
-        below, above = below + int(start), above + len(values) - int(stop)
+        start = int(values.searchsorted(record.floor, "right"))
+        stop = int(values.searchsorted(record.ceiling))
+        below += start
+        above += len(values) - stop
         values = values[start:stop]
         parts.append(run_lengths(values) if record.coarse else condense(values, None, size))
-    values, weights = parts[0] if len(parts) == 1 else run_lengths(*in_order(parts))
+    values, weights = parts[0] if len(parts) == 1 else run_lengths(*_in_order(parts))
     is_cell = np.zeros(len(values), bool)
     if record.coarse and len(values):
         # Among many levels a rare one is as good as exact; a crowded one never is.
         is_cell = (weights > 2 * record.n / size) | (len(values) <= size // 2)
         # Nor could a cell far out in a tail be told from a point in float64.
-        is_cell &= record.health.step > 1e-5 * abs(values - values[weights.argmax()]) + 1e-12 * abs(
-            values
-        )
-    (low, high), counts = record.cells(values[is_cell]), weights[is_cell]
+        distance = abs(values - values[weights.argmax()])
+        is_cell &= record.health.step > _NARROWEST_CELL * distance + 1e-12 * abs(values)
+    low, high = record.cells(values[is_cell])
+    counts = weights[is_cell]
     log_widths = float(counts @ np.log(high - low))
     if record.coarse or len(parts) > 1:
         values, weights = condense(values[~is_cell], weights[~is_cell], size)
     # A rail starts at the edge of its cell, even where the other cells pass for points.
     if below:
-        low, high = np.append(-np.inf, low), np.append(record.cells(record.floor)[1], high)
+        low, high = (
+            np.append(-np.inf, low),
+            np.append(record.cells(np.asarray(record.floor))[1], high),
+        )
         counts = np.append(below, counts)
     if above:
-        low, high = np.append(low, record.cells(record.ceiling)[0]), np.append(high, np.inf)
+        low, high = (
+            np.append(low, record.cells(np.asarray(record.ceiling))[0]),
+            np.append(high, np.inf),
+        )
         counts = np.append(counts, above)
     return Summary(values, weights, low, high, counts, log_widths)
 
@@ -106,34 +115,35 @@ def of_clutter(record: "Record", size: int) -> Summary:
     """Summarise the amplitudes of one record or of a batch. Their density is smooth in ln z."""
     floor, ceiling = (np.reshape(end, (-1, 1)) for end in (record.floor, record.ceiling))
     z = record.values.reshape(-1, record.n)
-    points, intervals = [], [np.empty((3, 0, len(z)))]
+    points = []
+    intervals = [np.empty((3, 0, len(z)))]
     log_widths, below, above = np.zeros((3, len(z)))
     for span in chunks(record.n):
         ordered = np.sort(z[:, span])
-        start, stop = np.zeros(len(z), int), np.full(len(z), ordered.shape[1])
-        if record.censored:
-            start, stop = count(ordered <= floor), count(ordered < ceiling)
-            below, above = below + start, above + ordered.shape[1] - stop
+        start = count(ordered <= floor)
+        stop = count(ordered < ceiling)
+        below += start
+        above += ordered.shape[1] - stop
         if record.coarse and not record.from_iq:
             levels, counts = _lowest_levels(ordered, start, stop)
             low, high = record.cells(levels)
-            counts *= high - low > 1e-5 * high  # else float64 cannot tell a cell from a point
+            counts[high - low <= _NARROWEST_CELL * high] = 0
             low, high = np.where(counts, [low, high], np.array([low[0], high[0]])[:, None])
             intervals.append(np.array([low, high, counts]))
             log_widths += (counts * np.log(high - low)).sum(axis=0)
             start = start + counts.sum(axis=0).astype(int)
         points.append(_by_rank(ordered, start, stop, size))
     if record.censored:
-        intervals.append(rail_intervals(record, below, above))
+        intervals.append(_rail_intervals(record, below, above))
     arrays = [*np.concatenate(points, axis=1), *np.concatenate(intervals, axis=1), log_widths]
     iq_step = record.health.step if record.coarse and record.from_iq else 0.0
     summary = Summary(*arrays)
     return replace(summary[0] if record.values.ndim == 1 else summary, iq_step=iq_step)
 
 
-def rail_intervals(record: "Record", below: Array, above: Array) -> Array:
+def _rail_intervals(record: "Record", below: Array, above: Array) -> Array:
     """The ends and counts (3, 2, rows) of the clutter beyond the floor and beyond the ceiling."""
-    middle = record.probe[..., record.probe.shape[-1] // 2]  # stands in where there is no rail
+    middle = record.quantile(0.5)  # stands in where there is no rail
     ends = np.array(
         [np.where(np.isinf(e), middle, e) + 0 * below for e in (record.floor, record.ceiling)]
     )
@@ -142,25 +152,30 @@ def rail_intervals(record: "Record", below: Array, above: Array) -> Array:
     return np.array([[0 * below, low[1]], [high[0], np.inf + above], [below, above]])
 
 
-def _lowest_levels(ordered: Array, start: Array, stop: Array) -> tuple[Array, Array]:
+def _lowest_levels(ordered: Array, start: Indices, stop: Indices) -> tuple[Array, Array]:
     """The distinct values (levels, rows) of sorted rows between two ranks, and their counts."""
     new = np.ones(ordered.shape, bool)
     np.not_equal(ordered[:, 1:], ordered[:, :-1], out=new[:, 1:])
     firsts = np.flatnonzero(new)
-    (row, rank), lengths = np.divmod(firsts, ordered.shape[1]), np.diff(firsts, append=new.size)
+    lengths = np.diff(firsts, append=new.size)
+    row, rank = np.divmod(firsts, ordered.shape[1])
     inside = (rank >= start[row]) & (rank < stop[row])
     firsts, row, lengths = firsts[inside], row[inside], lengths[inside]
     place = np.arange(len(row)) - row.searchsorted(np.arange(len(ordered)))[row]
-    kept, width = place < MOST_CELLS, min(place.max(initial=0) + 1, MOST_CELLS)
-    levels, counts = np.tile(ordered[:, 0], (width, 1)), np.zeros((width, len(ordered)))
+    kept = place < MOST_CELLS
+    width = min(place.max(initial=0) + 1, MOST_CELLS)
+    levels = np.tile(ordered[:, 0], (width, 1))
+    counts = np.zeros(levels.shape)
     at = place[kept], row[kept]
-    levels[at], counts[at] = ordered.ravel()[firsts[kept]], lengths[kept]
+    levels[at] = ordered.ravel()[firsts[kept]]
+    counts[at] = lengths[kept]
     return levels, counts
 
 
-def _by_rank(ordered: Array, start: Array, stop: Array, size: int) -> Array:
+def _by_rank(ordered: Array, start: Indices, stop: Indices, size: int) -> Array:
     """Amplitudes and weights (2, points, rows) for sorted intensities between two ranks."""
-    (rows, n), most = ordered.shape, (stop - start).max()
+    rows, n = ordered.shape
+    most = (stop - start).max()
     if most <= size:
         ranks = start + np.arange(most)[:, None]
         return np.array([np.sqrt(ordered[np.arange(rows), np.minimum(ranks, n - 1)]), ranks < stop])
@@ -177,7 +192,7 @@ def _by_rank(ordered: Array, start: Array, stop: Array, size: int) -> Array:
     return pairs[:, pairs[1].any(axis=1)]
 
 
-def in_order(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+def _in_order(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     """Join (values, weights) pairs into one, rising along the first axis."""
     values, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = values.argsort(axis=0, kind="stable")

@@ -1,31 +1,30 @@
 """Cut channels into windows of time that share their channel's inspection."""
 
 from dataclasses import replace
-from math import inf, sqrt
-from typing import Any
+from math import inf
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..checks import FEWEST, SampleError
-from ..law import Samples
+from ..numerics import Indices, Samples
+from .correction import censored_at
 from .declared import Faults
-from .inspection import inspect
-from .record import Batch, Record, grouped, settled
-from .samples import count
-
-Parts = list[tuple[Any, Record | SampleError]]
+from .inspection import clutter_record, inspect
+from .record import Batch, Part, Record, grouped, ready_to_fit
+from .samples import PerRecord, count
 
 
 def inspect_windows(
-    channels: Samples, start: Samples, length: int, kind: str, faults: Faults
+    channels: Samples, start: Indices, length: int, kind: str, faults: Faults
 ) -> Batch:
     """A row for each window of each of `channels` (cells, pulses), window by window."""
-    batch, cells = inspect(channels, kind, faults, axis=1), len(channels)
+    batch = inspect(channels, kind, faults, axis=1)
+    cells = len(channels)
     assert isinstance(batch, Batch)
     if length == channels.shape[1]:
         return batch
-    parts: Parts = []
+    parts: list[Part] = []
     for rows, part in batch.parts:
         numbers = np.add.outer(cells * np.arange(len(start)), rows).ravel()
         if np.ndim(rows) and isinstance(part, Record):
@@ -36,7 +35,7 @@ def inspect_windows(
     return Batch(parts, len(start) * cells, kind)
 
 
-def _windows(record: Record, start: Samples, length: int) -> Record:
+def _windows(record: Record, start: Indices, length: int) -> Record:
     """The windows of a batch of clutter."""
 
     def cut(values: Samples) -> Samples:
@@ -45,16 +44,16 @@ def _windows(record: Record, start: Samples, length: int) -> Record:
 
     faults = record.take(slice(0))[np.tile(np.arange(len(record.values)), len(start))]
     values, iq = cut(record.values), None if record.iq is None else cut(record.iq)
-    ceiling: Any = inf
+    ceiling: PerRecord = inf
     if np.isfinite(faults.rail).any():  # a rail that hardly matters to a channel may to a burst
         beyond = count(values >= np.reshape(faults.rail, (-1, 1)))
-        ceiling = np.where(beyond > sqrt(length) / 4, faults.rail, inf)
+        ceiling = censored_at(faults.rail, beyond, length, inf)
     return replace(faults, values=values, iq=iq, ceiling=ceiling)
 
 
 def _ragged(
-    x: Samples, record: Record | SampleError, start: Samples, length: int, kind: str, faults: Faults
-) -> Parts:
+    x: Samples, record: Record | SampleError, start: Indices, length: int, kind: str, faults: Faults
+) -> list[Part]:
     """The windows of one channel that may hold padding or invalid samples."""
     valid = np.ones(len(x), bool)
     if isinstance(record, SampleError):
@@ -69,25 +68,26 @@ def _ragged(
     def padded(part: Record, zeros: int) -> Record:
         return replace(part, health=replace(part.health, padding=zeros))
 
-    parts: Parts = []
+    parts: list[Part] = []
     if whole.any():
         parts += grouped(
             _windows(padded(record, 0)[True], first[whole], length), np.flatnonzero(whole)
         )
     for i in np.flatnonzero(~whole).tolist():
-        span, part = slice(start[i], start[i] + length), record.take(slice(first[i], last[i]))
+        span = slice(start[i], start[i] + length)
+        part = record.take(slice(first[i], last[i]))
         try:
             if not valid[span].all() or part.n < FEWEST:
                 inspect(x[span], kind)  # to raise the error that names the bad sample
                 raise SampleError("too few samples besides zero padding", "too-short")
-            parts.append((i, settled(padded(part, length - part.n))))
+            parts.append((i, ready_to_fit(padded(part, length - part.n))))
         except SampleError as error:
             parts.append((i, error))
     return parts
 
 
-def _attempt(x: Samples, kind: str, faults: Faults) -> Any:
+def _attempt(x: Samples, kind: str, faults: Faults) -> Record | SampleError:
     try:
-        return inspect(x, kind, faults)
+        return clutter_record(x, kind, faults)
     except SampleError as error:
         return error
