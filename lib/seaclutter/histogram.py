@@ -3,41 +3,37 @@
 Both papers judge a fit by this error: the sonar paper's MSE (Eq. 11) and the radar paper's MSD.
 """
 
+import math
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .checks import finite_range
 from .comb import Comb, find_comb
+from .numerics import Array, Samples
 
 
 class HasCdf(Protocol):
     """Any law with a cumulative distribution function, scipy's frozen laws included."""
 
-    def cdf(self, x: Any, /) -> Any: ...
+    def cdf(self, x: Array | float, /) -> Array: ...
 
 
 @dataclass(frozen=True)
 class Histogram:
-    """Counts in equal bins.
+    """`counts` (bins,) between even `edges` (bins + 1,), which are in the units of the samples.
 
-    Attributes
-    ----------
-    edges : ndarray, shape (bins + 1,)
-        In the units of the samples.
-    counts : ndarray, shape (bins,)
-    n : int
-        All the samples, those outside the bins included, so densities compare with a law's.
+    `n` includes the samples outside the bins, so that densities compare with a law's.
     """
 
-    edges: NDArray[np.float64]
-    counts: NDArray[np.float64]
+    edges: Array
+    counts: Array
     n: int
 
     @property
-    def centres(self) -> NDArray[np.float64]:
+    def centres(self) -> Array:
         """The middle of each bin."""
         return (self.edges[:-1] + self.edges[1:]) / 2
 
@@ -47,15 +43,15 @@ class Histogram:
         return float(self.edges[1] - self.edges[0])
 
     @property
-    def density(self) -> NDArray[np.float64]:
+    def density(self) -> Array:
         """The measured density in each bin."""
         return self.counts / (self.n * self.width)
 
-    def averaged(self, law: HasCdf) -> NDArray[np.float64]:
+    def averaged(self, law: HasCdf) -> Array:
         """The density of `law` averaged over each bin, which is what a bin measures."""
-        return np.diff(np.asarray(law.cdf(self.edges), dtype=float)) / self.width
+        return np.diff(law.cdf(self.edges)) / self.width
 
-    def squared_errors(self, law: HasCdf) -> NDArray[np.float64]:
+    def squared_errors(self, law: HasCdf) -> Array:
         """The squared difference in each bin between the measured density and that of `law`."""
         return (self.density - self.averaged(law)) ** 2
 
@@ -75,7 +71,6 @@ def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = 
     ----------
     x : array_like, shape (n,)
         Signed values or amplitudes.
-    bins : int
     span : (low, high), optional
         The range to cover; by default that of the samples.
 
@@ -89,21 +84,19 @@ def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = 
     """
     values = np.asarray(x)
     if values.ndim != 1 or values.size == 0 or values.dtype.kind not in "fiu":
-        raise ValueError(
-            f"a histogram needs one column of real samples, not {values.dtype} "
-            f"of shape {values.shape}"
-        )
+        given = f"{values.dtype} of shape {values.shape}"
+        raise ValueError(f"a histogram needs one column of real samples, not {given}")
     values = np.sort(values)  # a long record is thinned for its comb, so order would move the bins
     extremes = finite_range(values)
     return binned(values, aligned_edges(span or extremes, bins, find_comb(values)))
 
 
-def binned(x: NDArray[Any], edges: NDArray[np.float64]) -> Histogram:
+def binned(x: Samples, edges: Array) -> Histogram:
     """Count the finite samples `x` between equally spaced `edges`."""
     return Histogram(edges, np.histogram(x, edges)[0].astype(float), x.size)
 
 
-def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> NDArray[np.float64]:
+def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> Array:
     """The edges of about `bins` equal bins over `span`, each with a whole number of teeth."""
     low, high = span
     if not isinstance(bins, int | np.integer) or bins < 1:
@@ -115,5 +108,5 @@ def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> ND
     first, last = (round((end - comb.tooth) / comb.spacing) for end in span)
     teeth = last - first + 1
     per_bin = max(1, round(teeth / bins))
-    steps = first - 0.5 + per_bin * np.arange(-(-teeth // per_bin) + 1, dtype=float)
+    steps = first - 0.5 + per_bin * np.arange(math.ceil(teeth / per_bin) + 1, dtype=float)
     return comb.tooth + comb.spacing * steps

@@ -1,23 +1,23 @@
 """Compound sea clutter (Yang and Li 2023, Eq. 1): fast speckle under a slow texture."""
 
-from typing import Any, Protocol
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import fft
 from scipy.special import gammaincc, gammainccinv, ndtr
 
-from ..law import Rng
+from ..law import Array, Law, Rng, Samples
 
+Complex = NDArray[np.complex128]
 
-class HasTexture(Protocol):
-    """A law of Gaussian speckle whose local mean power, the texture, is random."""
-
-    def texture_isf(self, q: Any, /) -> Any:
-        """Return the local mean power that is exceeded with probability `q`."""
+_NARROWEST = 1e-6  # Doppler width; its padding is a million pulses
+_MANY = 20_000  # samples, from which a spline through the texture's quantiles repays its cost
+_SPLINE_ERROR = 1e-6  # in ln texture; a texture of a few levels misses it
 
 
 def simulate_clutter(
-    law: HasTexture,
+    law: Law,
     size: int | tuple[int, ...],
     rng: Rng = None,
     *,
@@ -25,7 +25,7 @@ def simulate_clutter(
     texture_cells: float = 0.0,
     doppler: float = 0.0,
     doppler_width: float | None = None,
-) -> NDArray[Any]:
+) -> Samples:
     """Draw complex clutter, the root of a texture times Gaussian speckle.
 
     The amplitude follows `law` whatever the correlation. By default samples are independent.
@@ -58,7 +58,7 @@ def simulate_clutter(
     >>> sc.simulate_clutter(sc.Pareto(2.5, 0.3), (1000, 4), rng=0, texture_time=100).shape
     (1000, 4)
     """
-    shape = tuple(int(length) for length in np.atleast_1d(size))
+    shape = tuple(map(int, np.atleast_1d(size)))
     if not hasattr(law, "texture_isf"):
         raise ValueError(f"{type(law).__name__} is not a compound law, so it has no texture")
     if min(shape) < 1:
@@ -69,7 +69,7 @@ def simulate_clutter(
         raise ValueError("texture_cells needs range cells: give size as (pulses, cells)")
     if doppler_width is None and doppler:
         raise ValueError("white speckle has no Doppler centre: give doppler_width too")
-    if doppler_width is not None and not (1e-6 <= doppler_width <= 1 and abs(doppler) <= 1):
+    if doppler_width is not None and not (_NARROWEST <= doppler_width <= 1 and abs(doppler) <= 1):
         raise ValueError(
             "doppler (-1 to 1) and doppler_width (1e-6 to 1) are in cycles per pulse: "
             "divide hertz by the pulse rate"
@@ -80,71 +80,67 @@ def simulate_clutter(
     for axis, lag in enumerate((texture_time, texture_cells)):
         if lag:
             driver = _autoregression(driver, lag, axis)
-    power = _texture(law, driver)
+    power = _texture(law.texture_isf, driver)
     if power.shape != shape:
         raise ValueError(f"size {size} does not match the shape of the law's parameters")
 
-    def look() -> NDArray[np.complex128]:
-        if doppler_width is None:
-            return np.asarray(np.sqrt(power) * white_speckle(shape, rng))
-        noise = getattr(law, "noise", 0.0)
-        clutter = np.sqrt(np.maximum(power - noise, 0)) * _shaped_speckle(
-            shape, doppler, doppler_width, rng
-        )
-        if np.any(noise):
-            clutter += np.sqrt(noise) * white_speckle(shape, rng)
-        return np.asarray(clutter)
-
     looks = getattr(law, "looks", 1.0)
+    if doppler_width is None:
+        if np.all(looks == 1):
+            return np.sqrt(power) * white_speckle(shape, rng)
+        return np.sqrt(power * rng.gamma(looks, 1 / looks, shape))
+
+    def look() -> Complex:
+        noise = getattr(law, "noise", 0.0)
+        speckle = _shaped_speckle(shape, doppler, doppler_width, rng)
+        clutter: Complex = np.sqrt(np.maximum(power - noise, 0)) * speckle
+        return clutter + np.sqrt(noise) * white_speckle(shape, rng) if np.any(noise) else clutter
+
     if np.all(looks == 1):
         return look()
-    if doppler_width is None:
-        return np.asarray(np.sqrt(power * rng.gamma(looks, 1 / looks, shape)))
     # Whole looks add up to a gamma variable. A fraction of one is reached by matching quantiles.
     whole = np.ceil(looks)
-    speckle = sum((i < whole) * abs(look()) ** 2 for i in range(int(np.max(whole))))
+    speckle = sum(np.where(i < whole, abs(look()) ** 2, 0) for i in range(int(np.max(whole))))
     speckle = speckle / np.maximum(power, np.finfo(float).tiny)
     if np.any(whole != looks):
         speckle = gammainccinv(looks, gammaincc(whole, speckle))
     return np.asarray(np.sqrt(power * speckle / looks))
 
 
-def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.complex128]:
+def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> Complex:
     """Draw independent circular Gaussian samples of mean power 1."""
     return rng.normal(0, np.sqrt(0.5), (*shape, 2)).view(np.complex128)[..., 0]
 
 
-def _texture(law: HasTexture, driver: NDArray[np.float64]) -> NDArray[np.float64]:
+def _texture(isf: Callable[[Array | float], Array], driver: Array) -> Array:
     """The local mean power at each normal score. Quantiles are slow, so many are interpolated."""
-    if driver.size > 20_000 and np.ndim(law.texture_isf(0.5)) == 0:
+    if driver.size > _MANY and np.ndim(isf(0.5)) == 0:
         from scipy.interpolate import CubicSpline
 
         scores = np.linspace(driver.min() - 0.1, driver.max() + 0.1, 2001)
         with np.errstate(divide="ignore"):
-            logs = np.log(law.texture_isf(ndtr(-scores)))
+            logs = np.log(isf(ndtr(-scores)))
         if np.isfinite(logs).all():
             spline = CubicSpline(scores[::2], logs[::2])
-            if abs(spline(scores) - logs).max() < 1e-6:  # a texture of a few levels is not smooth
-                return np.asarray(np.exp(spline(driver)))
-    return np.asarray(law.texture_isf(ndtr(-driver)))
+            if abs(spline(scores) - logs).max() < _SPLINE_ERROR:
+                return np.exp(spline(driver))
+    return np.asarray(isf(ndtr(-driver)))
 
 
-def _autoregression(white: NDArray[np.float64], lag: float, axis: int) -> NDArray[np.float64]:
+def _autoregression(white: Array, lag: float, axis: int) -> Array:
     """Correlate unit normals along an axis, stationary from the first sample on."""
     from scipy.signal import lfilter  # slow to load, and independent samples do without it
 
     rho = np.exp(-1 / lag)
     innovations = np.moveaxis(white, axis, 0).copy()
     innovations[1:] *= np.sqrt(1 - rho**2)
-    return np.moveaxis(np.asarray(lfilter([1], [1, -rho], innovations, axis=0)), 0, axis)
+    return np.moveaxis(lfilter([1], [1, -rho], innovations, axis=0), 0, axis)
 
 
 def _shaped_speckle(
     shape: tuple[int, ...], centre: float, width: float, rng: np.random.Generator
-) -> NDArray[np.complex128]:
+) -> Complex:
     """Draw speckle of mean power 1 with a Gaussian spectrum along the first axis."""
-    from scipy import fft
-
     # The correlation has died by lag 1/width. That much padding keeps the two ends unrelated.
     memory = int(np.ceil(1 / width))
     length = fft.next_fast_len(max(shape[0], memory) + memory)
@@ -152,4 +148,4 @@ def _shaped_speckle(
     correlation = np.exp(-2 * (np.pi * width * lags) ** 2 + 2j * np.pi * centre * lags)
     gain = np.sqrt(np.maximum(fft.fft(correlation).real, 0))
     spectrum = white_speckle((*shape[:0:-1], length), rng) * gain
-    return np.asarray(fft.ifft(spectrum, norm="ortho").T[: shape[0]])
+    return fft.ifft(spectrum, norm="ortho").T[: shape[0]]

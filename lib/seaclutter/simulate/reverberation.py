@@ -8,13 +8,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.fft import fft, ifft, next_fast_len
 
-from .clutter import white_speckle
+from ..law import Array, Rng, Samples
+from .clutter import Complex, white_speckle
 
 SOUND_SPEED = 1500.0  # m/s
-_MOST_SAMPLES = 50_000_000
+_MOST_SAMPLES = 50_000_000  # 800 MB for each part
+_DENSEST = 1e6  # scatterers in a metre; far fewer already give Rayleigh's law
+_LOUDEST = 300  # dB; a level above it is a mistake of units
 _NEAREST = 1.0  # m; the reference range, inside which spherical spreading has no meaning
 
 
@@ -22,14 +24,7 @@ _NEAREST = 1.0  # m; the reference range, inside which spherical spreading has n
 class Pulse:
     """A rectangular pulse whose frequency runs linearly from `start` to `stop`.
 
-    Parameters
-    ----------
-    duration : float
-        Seconds.
-    start, stop : float
-        Hertz, between 0 and half the rate. Equal for a CW pulse.
-    rate : float
-        Samples per second.
+    `duration` is in seconds. The frequencies are in hertz, between 0 and half the sampling `rate`.
 
     Examples
     --------
@@ -48,11 +43,9 @@ class Pulse:
     def __post_init__(self) -> None:
         if not 0 < self.rate < math.inf:
             raise ValueError(f"the rate must be positive and finite, not {self.rate}")
-        if not 1 <= self.duration * self.rate <= _MOST_SAMPLES:
-            raise ValueError(
-                f"the pulse must last from 1 to {_MOST_SAMPLES:,} samples, "
-                f"not {self.duration * self.rate:g}"
-            )
+        length = self.duration * self.rate
+        if not 1 <= length <= _MOST_SAMPLES:
+            raise ValueError(f"the pulse must last 1 to {_MOST_SAMPLES:,} samples, not {length:g}")
         if not all(0 < frequency < self.rate / 2 for frequency in (self.start, self.stop)):
             raise ValueError(
                 f"the pulse's frequencies ({self.start:g} to {self.stop:g} Hz) must lie "
@@ -75,7 +68,7 @@ class Pulse:
         return (self.start + self.stop) / 2
 
     @property
-    def samples(self) -> NDArray[np.complex128]:
+    def samples(self) -> Complex:
         """The analytic signal, of unit amplitude; its real part is what is sent."""
         t = np.arange(round(self.duration * self.rate)) / self.rate
         sweep = (self.stop - self.start) / self.duration
@@ -86,37 +79,30 @@ class Pulse:
 class Reverberation:
     """Simulated echoes. Pressures are analytic signals, relative to the pulse at 1 m.
 
-    Attributes
-    ----------
-    time : ndarray, shape (samples,)
-        Seconds since the pulse began.
-    surface, volume, noise : ndarray of complex, shape (samples,) or (samples, pings)
-        The parts that are drawn anew for each ping.
-    seabed : ndarray of complex, the same shape
-        The part that is the same in every ping.
-    diffuse_power : ndarray, shape (samples,)
-        The expected squared amplitude of all but the seabed: 2 sigma^2 in Eq. 3.
+    `time` (samples,) is in seconds since the pulse began. The parts are complex, (samples,) or
+    (samples, pings); `seabed` is the same in every ping, and the others are drawn anew.
+    `diffuse_power` (samples,) is their expected squared amplitude without the seabed: 2σ² in Eq. 3.
     """
 
-    time: NDArray[np.float64]
-    surface: NDArray[np.complex128]
-    volume: NDArray[np.complex128]
-    seabed: NDArray[np.complex128]
-    noise: NDArray[np.complex128]
-    diffuse_power: NDArray[np.float64]
+    time: Array
+    surface: Complex
+    volume: Complex
+    seabed: Complex
+    noise: Complex
+    diffuse_power: Array
 
     @property
-    def pressure(self) -> NDArray[np.complex128]:
+    def pressure(self) -> Complex:
         """The sum of the parts, p(t) of Eq. 1."""
         return self.surface + self.volume + self.seabed + self.noise
 
     @property
-    def waveform(self) -> NDArray[np.float64]:
+    def waveform(self) -> Array:
         """What a hydrophone records: the real part (Eq. 2)."""
         return self.pressure.real
 
     @property
-    def envelope(self) -> NDArray[np.float64]:
+    def envelope(self) -> Array:
         """The amplitude: over pings, Rice at each delay (Eq. 3), or Rayleigh with no seabed."""
         return np.abs(self.pressure)
 
@@ -130,7 +116,7 @@ def thorp_absorption(frequency: float) -> float:
 def simulate_reverberation(
     pulse: Pulse,
     window: tuple[float, float],
-    rng: np.random.Generator | int | None = None,
+    rng: Rng = None,
     *,
     pings: int | None = None,
     water_depth: float = 20.0,
@@ -150,7 +136,6 @@ def simulate_reverberation(
         What is sent. Its rate is the rate of the result.
     window : (float, float)
         When listening starts and stops, in seconds after the pulse began.
-    rng : Generator or int, optional
     pings : int, optional
         Repeat the experiment over the same seabed, one column a ping.
     water_depth, sonar_depth : float
@@ -181,18 +166,19 @@ def simulate_reverberation(
         raise ValueError(f"a sonar at {sonar_depth} m is not in water {water_depth} m deep")
     if pings is not None and not (isinstance(pings, int | np.integer) and pings > 0):
         raise ValueError(f"pings must be a positive whole number, not {pings!r}")
-    if not 0 < scatterers <= 1e6:
+    if not 0 < scatterers <= _DENSEST:
         raise ValueError(f"scatterers must be above 0 and at most 1e6, not {scatterers}")
     absorption = thorp_absorption(pulse.centre) if absorption is None else absorption
     if not 0 <= absorption < math.inf:
         raise ValueError(f"absorption must be zero or more dB/km, not {absorption}")
     levels = {"surface": surface, "volume": volume, "seabed": seabed, "noise": noise}
     for name, level in levels.items():
-        if level is not None and not level < 300:
-            raise ValueError(f"{name} must be a level below 300 dB or None, not {level}")
+        if level is not None and not level < _LOUDEST:
+            raise ValueError(f"{name} must be a level below {_LOUDEST} dB or None, not {level}")
     power = {name: 0 if level is None else 10 ** (level / 10) for name, level in levels.items()}
     first, stop = (round(edge * pulse.rate) for edge in window)
-    signal, columns = pulse.samples, pings or 1
+    signal = pulse.samples
+    columns = pings or 1
     if (stop - first + signal.size) * columns > _MOST_SAMPLES:
         raise ValueError(f"the window and pings ask for more than {_MOST_SAMPLES:,} samples")
 
@@ -207,12 +193,12 @@ def simulate_reverberation(
         "seabed": ring * (r >= height),
     }
     r = np.maximum(r, _NEAREST)
-    round_trip = 10 ** (-2e-4 * absorption * r) / r**4  # in power
+    round_trip = 10 ** (-2e-4 * absorption * r) / r**4  # in power; 2 ways / 10 dB / 1000 m
 
     random = np.random.default_rng(rng)
     shape = (stop - first, columns)
 
-    def echoes(part: str, draws: int) -> NDArray[np.complex128]:
+    def echoes(part: str, draws: int) -> Complex:
         if not power[part]:
             return np.zeros(shape, complex)
         # Each scatterer's amplitude and phase are complex Gaussian, so the N in a shell sum to
@@ -231,7 +217,7 @@ def simulate_reverberation(
     return Reverberation(np.arange(first, stop) / pulse.rate, **parts, diffuse_power=expected)
 
 
-def _convolve(shells: NDArray[np.inexact], signal: NDArray[np.inexact]) -> NDArray[np.complex128]:
+def _convolve(shells: Samples, signal: Samples) -> Complex:
     """Along the last axis, the samples at which the whole pulse lies inside the shells."""
     length = shells.shape[-1]
     size = next_fast_len(length)  # wrapping round spoils only the samples that we drop

@@ -39,7 +39,7 @@ def by_log_moments(x: ArrayLike, step: float | None = None) -> Stable:
     ones. A gap of zero has no logarithm, so tied samples are spread over the ADC `step`: by default
     the least gap between neighbouring values that both recur.
     """
-    x = _untied(np.sort(waveform(x)), step)
+    x = _untied(np.sort(waveform(x, fewest=3)), step)  # X1, X2 and X3
     mean, variance = _log_gap_moments(x)
     alpha = float(np.clip(6 * variance / np.pi**2 - 1 / 2, 2**-2, LEAST_ALPHA**-2)) ** -0.5
     scale = math.exp(mean - np.euler_gamma * (1 / alpha - 1)) / 2 ** (1 / alpha)

@@ -3,18 +3,21 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
-from ..law import Array
+from ..numerics import Array
+from ..points import chunks
 
 _ORDER = 18
-_ANGLES = np.linspace(0, np.pi, _ORDER)  # with both ends, where a cusp would sit
-_NODES = np.cos(_ANGLES)
-_TO_SERIES = np.linalg.inv(np.cos(np.outer(np.arange(_ORDER), _ANGLES)))
-_TOLERANCE = 5e-9
+_NODES = chebyshev.chebpts2(_ORDER)  # with both ends, where a cusp would sit
+_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, _ORDER - 1).T)
+_TOLERANCE = 5e-9  # of the last three terms; the function itself is little better
+_RARE = -30  # below this logarithm, its relative error is what counts
+_LOG_ZERO = -1e300  # keeps a series finite; a piece that reaches it is not smooth
+_NARROWEST = 1e-12  # the nodes of a narrower piece would round together
 _FEW = 256  # up to here the points cost no more than the pieces would
-_BLOCK = 16_384  # points at a time, to stay in the cache
-_CUTS = np.array([1.0, 2.0, 3.5, 7.0, 16.0])
-_CUTS = np.concatenate([-_CUTS[::-1], [0.0], _CUTS])
+_BLOCK = 4096  # points at a time, to stay in the cache
+_CUTS = np.array([-16, -7, -3.5, -2, -1, 0, 1, 2, 3.5, 7, 16])  # the first pieces widen outwards
 
 
 def interpolated(function: Callable[[Array], Array], x: Array, centre: float) -> Array:
@@ -29,14 +32,16 @@ def interpolated(function: Callable[[Array], Array], x: Array, centre: float) ->
     y = np.arcsinh(x - centre)
     lows, highs, series = _pieces(lambda y: function(np.sinh(y) + centre), np.sort(y))
     result = np.full_like(y, np.nan)
-    for start in range(0, y.size if lows.size else 0, _BLOCK):
-        block = slice(start, start + _BLOCK)
-        result[block] = _evaluate(y[block], lows, highs, series)
+    for block in chunks(y.size if lows.size else 0, _BLOCK):
+        piece = lows[1:].searchsorted(y[block], side="right")
+        place = (y[block] - lows[piece]) / (highs - lows)[piece]
+        place[(place < 0) | (place > 1)] = np.nan  # between pieces
+        result[block] = chebyshev.chebval(2 * place - 1, series.take(piece, axis=1), tensor=False)
     left = np.flatnonzero(np.isnan(result))
     if left.size:
         values, inverse = np.unique(x[left], return_inverse=True)
-        parts = np.array_split(values, 1 + values.size // _FEW)
-        result[left] = np.concatenate([function(part) for part in parts])[inverse]
+        direct = [function(values[part]) for part in chunks(values.size, _FEW)]
+        result[left] = np.concatenate(direct)[inverse]
     return result
 
 
@@ -46,10 +51,9 @@ def _pieces(function: Callable[[Array], Array], y: Array) -> tuple[Array, Array,
     first, stop = cuts[:-1], cuts[1:]
     found = [np.empty((0, 2 + _ORDER))]
     while True:
-        first, stop = first[stop > first], stop[stop > first]
         # A few stray points are cheapest as a piece of the first round: it saves a call.
-        worthwhile = (stop - first > _ORDER) | (len(found) == 1)
-        worthwhile &= y[stop - 1] > y[first] + 1e-12
+        worthwhile = stop - first > (0 if len(found) == 1 else _ORDER)
+        worthwhile &= y[stop - 1] > y.take(first, mode="clip") + _NARROWEST
         first, stop = first[worthwhile], stop[worthwhile]
         if not first.size:
             break
@@ -57,24 +61,13 @@ def _pieces(function: Callable[[Array], Array], y: Array) -> tuple[Array, Array,
         middle = 0.5 * (low + high)
         nodes = middle[:, None] + 0.5 * (high - low)[:, None] * _NODES
         values = function(nodes.ravel()).reshape(nodes.shape)
-        series = np.maximum(values, -1e300) @ _TO_SERIES
-        # Below exp(-30) only the logarithm matters, so its relative error is what counts.
-        allowed = _TOLERANCE * np.maximum(1, -values.max(axis=1) / 30)
-        good = (np.abs(series[:, -3:]).max(axis=1) < allowed) & (values.min(axis=1) > -1e290)
+        series = np.maximum(values, _LOG_ZERO) @ _TO_SERIES
+        allowed = _TOLERANCE * np.maximum(1, values.max(axis=1) / _RARE)
+        good = (np.abs(series[:, -3:]).max(axis=1) < allowed) & (values.min(axis=1) > _LOG_ZERO)
         found.append(np.column_stack([low, high, series])[good])
         split = y.searchsorted(middle[~good])
-        first, stop = np.concatenate([first[~good], split]), np.concatenate([split, stop[~good]])
+        first = np.append(first[~good], split)
+        stop = np.append(split, stop[~good])
     table = np.concatenate(found)
     table = np.ascontiguousarray(table[table[:, 0].argsort()].T)
     return table[0], table[1], table[2:]
-
-
-def _evaluate(y: Array, lows: Array, highs: Array, series: Array) -> Array:
-    """Clenshaw's recurrence in each point's piece; NaN where there is none."""
-    piece = lows[1:].searchsorted(y, side="right")
-    low, high = lows[piece], highs[piece]
-    twice = np.where((y >= low) & (y <= high), 4 * (y - low) / (high - low) - 2, np.nan)
-    later, latest = np.zeros_like(y), series[-1].take(piece)
-    for coefficients in series[-2:0:-1]:
-        later, latest = latest, coefficients.take(piece) + twice * latest - later
-    return np.asarray(series[0].take(piece) + 0.5 * twice * latest - later)

@@ -13,18 +13,24 @@ so neighbouring x share them.
 """
 
 import math
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..law import Array
+from ..numerics import Array, Indices
+
+Integrand = Literal["g exp(-g)", "exp(-g)", "1 - exp(-g)"]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 _PANEL_WIDTH = 3.0
 _DEPTH = 22.0  # the integrand is dropped below exp(-22) of its peak ...
 _LARGEST_G = 75.0  # ... and where g has risen by this much
 _LAPLACE_G = 1e6  # a light tail follows Laplace's approximation from here on
-_LOGITS = 12 * np.sinh(np.linspace(-4.6, 4.6, 461))
+_LOG_HUGE = 680  # as far beyond that as a float can go
+_LOGITS = 12 * np.sinh(np.linspace(-4.6, 4.6, 461))  # where ln V is tabulated, out to ±600
+_STEEP = 20  # above this power of x, the spike is narrower than the table's error ...
+_MOST_CORRECTIONS = 12  # ... so its place is corrected ...
+_NEAR = 0.1  # ... until ln g is this near its peak
 
 
 def _twice_cosecant(angle: Array, supplement: Array) -> Array:
@@ -46,11 +52,14 @@ class HalfLine:
         sine = math.sin(math.pi / 2 * min(alpha, 2 - alpha))
         cosine = math.sin(math.pi / 2 * abs(1 - alpha))
         sign = math.copysign(1, 1 - alpha)
-        rise, run = sine * cosine * (1 + beta), sign * (cosine**2 - beta * sine**2)
+
+        def rise_and_run(skew: float) -> tuple[float, float]:
+            return sine * cosine * (1 + skew), sign * (cosine**2 - skew * sine**2)
+
+        rise, run = rise_and_run(beta)
         self.span = math.atan2(rise, run) / alpha  # of theta; pi P(X > 0)
         self.slack = math.atan2(rise, -run)  # pi - alpha span
-        rise, run = sine * cosine * (1 - beta), sign * (cosine**2 + beta * sine**2)
-        self.rest = math.atan2(rise, run) / alpha  # pi - span
+        self.rest = math.atan2(*rise_and_run(-beta)) / alpha  # pi - span
         self.unit = math.hypot(1, beta * sine / cosine) ** (1 / alpha)
         # Totally skewed laws have a side on which g stays above a floor: the light tail.
         self.light = (self.slack if alpha > 1 else self.rest) == 0
@@ -62,7 +71,7 @@ class HalfLine:
         if self.span == 0:
             return np.full_like(x, -np.inf)
         inside = np.clip(x, *self.limits)
-        integral = self._log_integral(inside, "density")
+        integral = self._log_integral(inside, "g exp(-g)")
         decay = (self.alpha + 1) * np.log(np.maximum(x / inside, 1))
         return np.asarray(integral + np.log(abs(self.power) / np.pi / inside) - decay)
 
@@ -71,17 +80,16 @@ class HalfLine:
         if self.span == 0:
             return np.full_like(x, -np.inf)
         inside = np.clip(x, *self.limits)
-        integral = self._log_integral(inside, "small g" if self.alpha > 1 else "large g")
-        return np.asarray(
-            integral - math.log(math.pi) - self.alpha * np.log(np.maximum(x / inside, 1))
-        )
+        integral = self._log_integral(inside, "exp(-g)" if self.alpha > 1 else "1 - exp(-g)")
+        decay = self.alpha * np.log(np.maximum(x / inside, 1))
+        return np.asarray(integral - math.log(math.pi) - decay)
 
     def log_below(self, x: Array) -> Array:
         """ln P(X <= x) at x >= 0, shape (n,)."""
         if self.span == 0:
             return np.zeros_like(x)
         inside = np.clip(x, *self.limits)
-        integral = self._log_integral(inside, "large g" if self.alpha > 1 else "small g")
+        integral = self._log_integral(inside, "1 - exp(-g)" if self.alpha > 1 else "exp(-g)")
         negative_side = math.log(self.rest) if self.rest else -math.inf
         return np.asarray(np.logaddexp(negative_side, integral) - math.log(math.pi))
 
@@ -103,19 +111,19 @@ class HalfLine:
         factor = secant / _twice_cosecant(turned + right, gap)
         return self.power * np.log(ratio) + np.log(factor), left * right / self.span
 
-    def _log_integral(self, x: Array, kind: str) -> Array:
-        """ln of the integral of g exp(-g), exp(-g) ("small g") or 1 - exp(-g) ("large g")."""
+    def _log_integral(self, x: Array, integrand: Integrand) -> Array:
+        """ln of the integral over theta."""
         tabulated, slope = self._log_v(_LOGITS)
         tabulated = np.maximum.accumulate(tabulated)  # rounding makes a plateau wobble
         offset = self.power * np.log(x / self.unit)  # ln g = offset + ln V
-        floor, remainder = np.zeros_like(x), np.zeros_like(x)
+        floor = remainder = np.zeros_like(x)  # the least g, and what Laplace's formula adds to it
         if self.light:
-            excess = np.clip(offset + tabulated[0] - math.log(_LAPLACE_G), 0, 680)
-            offset = np.minimum(offset, math.log(_LAPLACE_G) - tabulated[0])
+            greatest = math.log(_LAPLACE_G) - tabulated[0]
+            excess = np.clip(offset - greatest, 0, _LOG_HUGE)
+            offset = np.minimum(offset, greatest)
             floor = np.exp(offset + tabulated[0])
-            remainder = (
-                _LAPLACE_G * np.expm1(excess) + (-0.5 if kind == "density" else 0.5) * excess
-            )
+            exponent = -0.5 if integrand == "g exp(-g)" else 0.5
+            remainder = _LAPLACE_G * np.expm1(excess) + exponent * excess
 
         position = tabulated + 2 * _LOGITS
         low, high = self._windows(offset, floor, tabulated, np.log(slope))
@@ -127,21 +135,18 @@ class HalfLine:
         log_v, slope = self._log_v(edges[0][:, None] + half * (1 + _NODES))
         weights = (slope * half * _WEIGHTS).take(rows, axis=0)
 
-        g = log_v.take(rows, axis=0)
-        g += offset.repeat(counts)[:, None]
-        np.exp(g, out=g)
-        if kind == "large g":
+        g = np.exp(log_v.take(rows, axis=0) + offset.repeat(counts)[:, None])
+        if integrand == "1 - exp(-g)":
             values = -np.expm1(-g)
             outside = self.span / (1 + np.exp(edges[1, rows[starts + counts - 1]]))
         else:
-            values = np.exp(floor.repeat(counts)[:, None] - g if self.light else -g)
+            values = np.exp(floor.repeat(counts)[:, None] - g)
             outside = self.span / (1 + np.exp(-edges[0, rows[starts]]))
-        if kind == "density":
+        if integrand == "g exp(-g)":
             values *= g
             outside = 0.0
-        values *= weights
-        total = np.log(outside + np.add.reduceat(values.ravel(), starts * _NODES.size))
-        return np.asarray(total if kind == "large g" else total - floor - remainder)
+        total = np.log(outside + np.add.reduceat((values * weights).ravel(), starts * _NODES.size))
+        return np.asarray(total if integrand == "1 - exp(-g)" else total - floor - remainder)
 
     def _windows(
         self, offset: Array, floor: Array, tabulated: Array, log_slope: Array
@@ -150,10 +155,9 @@ class HalfLine:
         level = np.log1p(floor) - offset  # ln V at the peak
         aim = level
         peak = np.interp(aim, tabulated, _LOGITS)
-        # Near alpha = 1 the spike is narrower than the table's error, so home in on it.
-        for _ in range(12 if abs(self.power) > 20 else 0):
+        for _ in range(_MOST_CORRECTIONS if abs(self.power) > _STEEP else 0):
             miss = self._log_v(peak)[0] - level
-            if np.abs(miss).max() < 0.1:
+            if np.abs(miss).max() < _NEAR:
                 break
             aim = aim - miss
             peak = np.interp(aim, tabulated, _LOGITS)
@@ -162,14 +166,8 @@ class HalfLine:
         return low, np.interp(aim + np.log1p(_LARGEST_G / (1 + floor)), tabulated, _LOGITS)
 
 
-def _share(
-    first: Array, last: Array
-) -> tuple[Array, NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """Lay the runs of panels first..last end to end.
-
-    Returns the panels to evaluate, the row among them of each entry, and each run's start and
-    length.
-    """
+def _share(first: Array, last: Array) -> tuple[Array, Indices, Indices, Indices]:
+    """Lay runs of panels end to end: panels to evaluate, each entry's row, starts and lengths."""
     counts = (last - first).astype(np.intp) + 1
     starts = counts.cumsum() - counts
     entries = np.arange(counts.sum())
