@@ -4,17 +4,27 @@ Texture, looks and noise are independent choices. A subclass describes its textu
 and this class averages the speckle over it. A subclass overrides whatever it has in closed form.
 """
 
+import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, amplitudes
+from ..law import Array, Mask, amplitudes
 from ..points import chunks
 from ..speckle import Speckled
+
+DEPTH = 24  # a rule over the texture leaves out what is below exp(-24) of the peak
+LOG_UNDERFLOW = -700.0
+# Below these, a cdf taken from the sf of one look, or of several, has lost too many digits.
+_SMALL_CDF = 1e-7
+_SMALL_CDF_WITH_LOOKS = 1e-4
+_STEP = 1e-4  # relative, for the slope of the log density
+_NEGLIGIBLE = -100  # ln of a term beside the largest; exp is slow where it underflows
+_TERMS = 1 << 17  # nodes × samples at a time, to stay in the cache
 
 
 class Compound(Speckled):
@@ -31,30 +41,31 @@ class Compound(Speckled):
         It is good to about 1e-9 for every u up to `most`, and resolves τ down to `least`.
         """
 
+    @np.errstate(all="ignore")
     def logpdf(self, x: ArrayLike) -> Array:
         """Log of the probability density."""
-        x, looks = amplitudes(x), self.looks
-        with np.errstate(all="ignore"):
-            if not self.multilook:
-                return np.log(2 * x) + self._log_mixed_density(x**2)
-            constant = np.log(2) + looks * np.log(looks) - special.gammaln(looks)
-            return constant + (2 * looks - 1) * np.log(x) + self._log_mixed_density(looks * x**2)  # type: ignore[no-any-return]
+        x = amplitudes(x)
+        looks = self.looks
+        constant = np.log(2) + looks * np.log(looks) - special.gammaln(looks)
+        of_speckle: Array = constant + (2 * looks - 1) * np.log(x)
+        return of_speckle + self._log_mixed_density(looks * x**2)
 
+    @np.errstate(all="ignore")
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability of exceeding `x`."""
         x = amplitudes(x)
-        with np.errstate(all="ignore"):
-            u = self.looks * x**2
-            if not self.multilook:
-                return self._keep_small_cdf(self._log_mean(u, 0), u, 1e-7)
-            logsf = np.asarray(np.log(self._sf(u)))
-            if (far := logsf < -700).any():
-                # Where sf underflows, it is the density over the rate at which the density falls.
-                law, x = self._select(far), np.broadcast_to(x, far.shape)[far]
-                logpdf = law.logpdf(x)
-                rate = (law.logpdf(0.9999 * x) - logpdf) / (0.0001 * x)
-                logsf[far] = np.fmin(logpdf - np.log(np.fmax(rate, 1 / x)), -700)
-            return self._keep_small_cdf(logsf, u, 1e-4)
+        u = self.looks * x**2
+        if not self.multilook:
+            return self._single_look_logsf(u)
+        logsf = np.asarray(np.log(self._mean(special.gammaincc, u)))
+        if (far := logsf < LOG_UNDERFLOW).any():
+            # Where sf underflows, it is the density over the rate at which the density falls.
+            law = self._select(far)
+            x = np.broadcast_to(x, far.shape)[far]
+            logpdf = law.logpdf(x)
+            rate = (law.logpdf((1 - _STEP) * x) - logpdf) / (_STEP * x)
+            logsf[far] = np.fmin(logpdf - np.log(np.fmax(rate, 1 / x)), LOG_UNDERFLOW)
+        return self._keep_small_cdf(logsf, u, _SMALL_CDF_WITH_LOOKS)
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
         return self.texture_isf(rng.random(size))
@@ -65,31 +76,27 @@ class Compound(Speckled):
         """ln E[exp(-u/τ) / τ^looks]: the part of the density that depends on the texture."""
         return self._log_mean(u, self.looks)
 
-    def _sf(self, u: Array) -> Array:
-        return self._mean(special.gammaincc, u)
+    def _single_look_logsf(self, u: Array) -> Array:
+        """ln E[exp(-u/τ)]."""
+        return self._keep_small_cdf(self._log_mean(u, 0), u)
 
-    def _cdf(self, u: Array) -> Array:
-        return self._mean(special.gammainc, u)
-
-    def _mean(self, function: Callable[[Array, Array], Array], u: Array) -> Array:
+    def _mean(self, function: np.ufunc, u: Array) -> Array:
         """E[function(looks, u/τ)]."""
-        return sum(  # type: ignore[return-value]
-            (np.exp(log_weights) * function(self.looks, rates * u)).sum(axis=0)
-            for log_weights, rates in self._nodes(u)
-        )
-
-    def _log_mean(self, u: Array, exponent: Any) -> Array:
-        """ln E[exp(-u/τ) / τ^exponent], which holds far beyond where the mean underflows."""
-        top: Any = -1e300
-        total: Any = 0.0
+        total = np.zeros(())
         for log_weights, rates in self._nodes(u):
-            terms = rates * u
-            np.subtract(log_weights + exponent * np.log(rates), terms, out=terms)
-            before, top = top, np.maximum(top, terms.max(axis=0))
+            total = total + (np.exp(log_weights) * function(self.looks, rates * u)).sum(axis=0)
+        return total
+
+    def _log_mean(self, u: Array, exponent: Array | float) -> Array:
+        """ln E[exp(-u/τ) / τ^exponent], which holds far beyond where the mean underflows."""
+        total = np.array(-np.inf)
+        for log_weights, rates in self._nodes(u):
+            terms = log_weights + exponent * np.log(rates) - rates * u
+            top = terms.max(axis=0, initial=np.finfo(float).min)
             terms -= top
-            np.maximum(terms, -100, out=terms)  # exp is slow where it underflows
-            total = total * np.exp(before - top) + np.exp(terms, out=terms).sum(axis=0)
-        return top + np.log(total)  # type: ignore[no-any-return]
+            np.exp(terms.clip(_NEGLIGIBLE, out=terms), out=terms)
+            total = np.logaddexp(total, top + np.log(terms.sum(axis=0)))
+        return total
 
     def _nodes(self, u: Array) -> Iterator[tuple[Array, Array]]:
         """Log weights and 1/τ, shape (nodes, ...), a few nodes at a time to save memory."""
@@ -107,23 +114,24 @@ class Compound(Speckled):
             np.moveaxis(np.array(v, ndmin=len(shape) + 1), -1, 0).copy()
             for v in (log_weights, rates)
         )
-        for part in chunks(len(rates), max(8, (1 << 17) // max(int(np.prod(shape)), 1))):
+        for part in chunks(len(rates), max(8, _TERMS // (math.prod(shape) or 1))):
             yield log_weights[part], rates[part]
 
-    def _keep_small_cdf(self, logsf: Array, u: Array, below: float) -> Array:
+    def _keep_small_cdf(self, logsf: Array, u: Array, below: float = _SMALL_CDF) -> Array:
         """`logsf`, redone from the cdf where that is so small that 1 - cdf has lost its digits."""
         logsf = np.where((u == 0) & ~np.isnan(logsf), 0.0, logsf)
         if (near := (logsf > -below) & (u > 0)).any():
-            logsf[near] = np.log1p(-self._select(near)._cdf(np.broadcast_to(u, near.shape)[near]))
+            cdf = self._select(near)._mean(special.gammainc, np.broadcast_to(u, near.shape)[near])
+            logsf[near] = np.log1p(-cdf)
         return logsf[()]
 
     # The parameters.
 
     @property
-    def _typical(self) -> Any:
-        return np.sqrt(self.power + getattr(self, "noise", 0.0))  # type: ignore[attr-defined]
+    def _typical(self) -> Array:
+        return np.sqrt(self.fields["power"] + self.fields.get("noise", 0.0))
 
-    def _select(self, chosen: NDArray[np.bool_]) -> Self:
+    def _select(self, chosen: Mask) -> Self:
         """The law of each chosen sample, in one row."""
         fields = self.fields
         for name, value in fields.items():
@@ -131,13 +139,13 @@ class Compound(Speckled):
         return self.unchecked(**fields)
 
 
-def trapezoid_nodes(low: Array, high: Array, curvature: Array) -> Array:
+def trapezoid_nodes(low: Array, high: Array, curvature: Array | float) -> Array:
     """Even nodes (..., nodes) that integrate a peak to 1e-9, given the curvature of its log."""
     spacing = 0.75 / np.sqrt(curvature + 3.5)
     count = int(np.fmax.reduce((high - low) / spacing, axis=None, initial=0)) + 2
     return np.expand_dims(low, -1) + np.multiply.outer(high - low, np.linspace(0, 1, count))
 
 
-def reach(fall: Any, tail: Array) -> Array:
+def reach(fall: Array | float, tail: Array) -> Array:
     """exp(-(e^s - 1 - s) / tail) has fallen by e^-fall at s = -reach and at s = ln(1 + reach)."""
-    return fall * tail + np.sqrt(2 * fall * tail)  # type: ignore[no-any-return]
+    return fall * tail + np.sqrt(2 * fall * tail)

@@ -1,45 +1,45 @@
 """What the K and inverse-Gaussian laws share: a texture given by its shape and its mean."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..fitting.compound import Compound
-from ..law import set_positive
+from ..law import Array, set_positive
 
 
+@dataclass(frozen=True, init=False, repr=False)
 class ShapedTexture(Compound):
     """Speckle under a texture of mean `power` and relative variance `tail`.
 
     `tail` is one over the shape, so the Rayleigh limit is its ordinary value 0.
     """
 
-    tail: Any
-    power: Any
+    tail: Array
+    power: Array
+    looks: Array | float = 1.0
 
     def __init__(self, shape: ArrayLike, power: ArrayLike = 1.0, looks: ArrayLike = 1.0) -> None:
         if not np.all(np.greater(shape, 0)):
-            raise ValueError(
-                f"shape must be positive, or inf for the Rayleigh limit, not {shape!r}"
-            )
+            raise ValueError(f"shape must be positive (inf is the Rayleigh limit), not {shape!r}")
         vars(self)["tail"] = np.divide(1.0, shape)
         set_positive(self, power=power)
         self._set_looks(looks)
 
     @property
-    def shape(self) -> Any:
+    def shape(self) -> Array:
         """The texture's squared mean over its variance. The smaller it is, the spikier the sea."""
         with np.errstate(divide="ignore"):
             return np.divide(1.0, self.tail)
 
     @property
-    def mean_power(self) -> Any:
+    def mean_power(self) -> Array:
         """The mean intensity."""
         return self.power
 
     @property
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Array]:
         """The shape, its inverse and the mean power."""
         return {"shape": self.shape} | super().parameters
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import inf
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -17,18 +16,26 @@ from ..fitting.likelihood import Estimate, Parameterisation, most_likely, score_
 from ..fitting.record import Record
 from ..fitting.spectrum import noise_floor
 from ..fitting.summary import Summary
-from ..law import Array
-from ..pareto.law import SPIKINESS_BOUNDS, from_spikiness
+from ..law import Array, Law
+from ..pareto.law import SPIKINESS_BOUNDS, Pareto, from_spikiness
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K
 from .mixed import NoisyK, NoisyPareto, RayleighMixture
+
+Plain = Callable[[Record], Estimate[Pareto | K]]
+Build = Callable[..., Pareto | K]
 
 FREE = (-inf, inf)
 _SPECKLE_VARIANCE = np.pi**2 / 6  # of ln z, for Rayleigh amplitude
 # Added to the coordinates of the law without noise; the third is ln(1 + noise/clutter).
 _NOISY_STARTS = np.array([(0, 0, 0), *product((0.1, 0.4, 1.0), [0], (0.3, 1.0, 2.0, 4.0))])
 _NOISY_BOUNDS = np.array([*SPIKINESS_BOUNDS, (0, 30)])
+_TIE = 1e-4  # a gain in log-likelihood that the search's tolerance could explain ...
+_TIE_WITHOUT_TEXTURE = 1e-2  # ... and what a flat ridge adds to that
+_USUAL_LOOKS = 16  # a radar seldom averages more
+_SPECTRUM_SAMPLES = 1 << 22  # are plenty for its floor
+_EM_STEPS = 20  # are enough to tell the starts apart
 
 
 def rayleigh(record: Record) -> Estimate[Rayleigh]:
@@ -36,15 +43,13 @@ def rayleigh(record: Record) -> Estimate[Rayleigh]:
     theta = np.log(record.values.mean(axis=-1, keepdims=True))
     if record.coarse or record.censored:
         return most_likely(_rayleigh, record.summary(), theta, [FREE])
-    found, mean_log = (
-        Parameterisation(_rayleigh, theta, np.array([FREE])),
-        np.log(record.values).mean(axis=-1),
-    )
-    loglik = record.n * (mean_log / 2 + np.log(2) - theta[..., 0] - 1)
-    excess = (mean_log - theta[..., 0] + np.euler_gamma) * np.sqrt(
-        record.n / (_SPECKLE_VARIANCE - 1)
-    )
-    return Estimate(found.law, np.full(excess.shape, "ok"), loglik, found, (), excess)
+    found = Parameterisation(_rayleigh, theta, np.array([FREE]))
+    log_power = theta[..., 0]
+    mean_log = np.log(record.values).mean(axis=-1)
+    loglik = record.n * (mean_log / 2 + np.log(2) - log_power - 1)
+    excess = mean_log - log_power + np.euler_gamma  # several looks raise the mean of ln z
+    score = excess * np.sqrt(record.n / (_SPECKLE_VARIANCE - 1))
+    return Estimate(found.law, np.full(score.shape, "ok"), loglik, found, looks_score=score)
 
 
 def weibull(record: Record) -> Estimate[Weibull]:
@@ -62,21 +67,15 @@ def lognormal(record: Record) -> Estimate[LogNormal]:
     if record.coarse or record.censored:
         return most_likely(_lognormal, record.summary(), theta, [FREE] * 2)
     found = Parameterisation(_lognormal, theta, np.array([FREE] * 2))
-    return Estimate(
-        found.law, "ok", -record.n * (theta.sum(axis=-1) + np.log(2 * np.pi * np.e) / 2), found
-    )
+    loglik = -record.n * (theta.sum(axis=-1) + np.log(2 * np.pi * np.e) / 2)
+    return Estimate(found.law, "ok", loglik, found)
 
 
 def k_law(record: Record) -> Estimate[K]:
     """In ln(1 + 1/ν), whose ordinary value 0 is the Rayleigh limit, and ln power."""
     tail, log_texture = _texture_moments(record)
-    by_logs = [np.log1p(tail), log_texture - special.digamma(1 / tail) - np.log(tail)]
-    # E[z ln z] / E[z] - E[ln z] = 1 + 1/ν: the better start, unless spikes rule the mean.
-    z, shares = _intensities(record)
-    power = (shares * z).sum(axis=0)
-    spread = (shares * (z / power - 1) * np.log(z)).sum(axis=0)
-    between = np.linspace(by_logs, [np.log(np.maximum(spread, 1.0)), np.log(power)], 3)
-    return most_likely(_k, record.summary(), np.moveaxis(between, 1, -1), SPIKINESS_BOUNDS)
+    start = np.array([np.log1p(tail), log_texture - special.digamma(1 / tail) - np.log(tail)]).T
+    return most_likely(_k, record.summary(), start, SPIKINESS_BOUNDS)
 
 
 def settle_k_looks(estimate: Estimate[K]) -> Estimate[K]:
@@ -84,16 +83,16 @@ def settle_k_looks(estimate: Estimate[K]) -> Estimate[K]:
 
     The looks are taken as the larger, unless that is more than a radar is likely to average.
     """
-    law, found = estimate.model, estimate.parameterisation
+    law = estimate.model
+    found = estimate.parameterisation
     assert found is not None
     ambiguous = (law.tail > 0) & (law.tail < 1) & (estimate.status == "ok")
     larger = np.maximum(law.shape, law.looks)
-    swap = ambiguous & ((law.looks == larger) != (larger < 16))
+    swap = ambiguous & ((law.looks == larger) != (larger < _USUAL_LOOKS))
     swapped = np.array([np.log1p(1 / law.looks), found.theta[..., 1], np.log(law.shape)]).T
     found = replace(found, theta=np.where(swap[..., None], swapped, found.theta), hessian=None)
-    return Estimate(
-        found.law, np.where(ambiguous, "ambiguous-looks", estimate.status), estimate.loglik, found
-    )
+    status = np.where(ambiguous, "ambiguous-looks", estimate.status)
+    return Estimate(found.law, status, estimate.loglik, found)
 
 
 def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
@@ -103,16 +102,15 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
     return most_likely(_inverse_gaussian, record.summary(), start, [(0, 60), FREE])
 
 
-def noise_score(plain: Parameterisation[Any], record: Record) -> Any:
+def noise_score(plain: Parameterisation[Pareto | K], record: Record) -> Array:
     """How strongly the samples ask for noise beside a fitted Pareto or K law, in deviations."""
-    return score_test(plain, _with_noise(plain), record.summary())
+    return np.asarray(score_test(plain, _with_noise(plain), record.summary()))
 
 
-def noisy(
-    plain: Callable[[Record], Estimate[Any]], record: Record, noise: Any = None
-) -> Estimate[Any]:
+def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[Law]:
     """A `plain` law's own coordinates and, unless the noise is known, ln(1 + noise/clutter)."""
-    without, summary = plain(record), record.summary()
+    without = plain(record)
+    summary = record.summary()
     assert without.parameterisation is not None
     found = _with_noise(without.parameterisation)
     starts = found.theta + _NOISY_STARTS.reshape(-1, *[1] * (found.theta.ndim - 1), 3)
@@ -123,7 +121,8 @@ def noisy(
         return most_likely(build, summary, starts, bounds, level=found.theta[..., 1])
     # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
     best = most_likely(found.build, summary, starts, found.bounds)
-    gained = best.loglik > without.loglik + 1e-4 + (without.model.tail == 0) * 1e-2
+    tie = _TIE + np.where(without.model.tail == 0, _TIE_WITHOUT_TEXTURE, 0)
+    gained = best.loglik > without.loglik + tie
     assert best.parameterisation is not None
     theta = np.where(gained[..., None], best.parameterisation.theta, found.theta)
     found = best.parameterisation if gained.all() else replace(found, theta=theta)
@@ -132,20 +131,21 @@ def noisy(
     return Estimate(found.law, status, loglik, found)
 
 
-def noisy_by_spectrum(plain: Callable[[Record], Estimate[Any]], record: Record) -> Estimate[Any]:
+def noisy_by_spectrum(plain: Plain, record: Record) -> Estimate[Law]:
     """`noisy` for one I/Q record, with the noise of its spectrum's floor if it has one."""
     assert record.iq is not None
-    i, q = record.iq[:, : 1 << 22]
+    i, q = record.iq[:, :_SPECTRUM_SAMPLES]
     noise = noise_floor(i + 1j * q - record.health.offset)
     if noise is None:
         return noisy(plain, record)
-    noise = max(noise - record.coarse * record.health.step**2 / 6, 0.0)  # the cells hold that part
+    if record.coarse:  # the cells hold the noise of rounding
+        noise = max(noise - float(record.health.step) ** 2 / 6, 0.0)
     known = noisy(plain, record, noise)
     found = known.parameterisation
     assert found is not None
     # The floor is an estimate too, so the intervals come from reruns, in all three coordinates.
     level = found.theta[1] + found.fixed["level"]
-    build = found.build.args[0]  # type: ignore[attr-defined]
+    build = _k if isinstance(known.model, NoisyK) else from_spikiness
     dilution = np.log1p(noise * _NOISE_SHARE[build] / np.exp(level))
     theta = np.array([found.theta[0], level + dilution, dilution])
     rerun = Parameterisation(partial(_noisy, build), theta, _NOISY_BOUNDS, is_maximum=False)
@@ -157,17 +157,17 @@ def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     summary = record.summary(512)  # finer, as each component's tail is a cliff in ln z
     x, weights = summary.as_points()
     span = 2 * np.log(x[weights > 0][[0, -1]]) + [-3, 3]
-    found = single = most_likely(
-        _mixture, summary, np.log([x**2 @ weights / weights.sum()]), [span]
-    )
+    log_power = np.log([np.average(x**2, weights=weights)])
+    found = single = most_likely(_mixture, summary, log_power, [span])
     for size in range(2, k + 1):
         bounds = [span] * size + [(-40, 40)] * (size - 1)
         starts = _em_steps(x**2, weights, *_one_more(found.model, summary))
         found = most_likely(_mixture, summary, starts, bounds)
     # Several looks resolve components that one look merges.
     spread = np.append(2 * np.log(summary.quantile(np.linspace(0.2, 0.97, k))), np.zeros(k - 1))
-    found = found._replace(parameterisation=replace(found.parameterisation, restarts=(spread,)))  # type: ignore[type-var]
-    return found._replace(status="rayleigh-limit") if found.loglik < single.loglik + 1e-4 else found
+    assert found.parameterisation is not None
+    found = found._replace(parameterisation=replace(found.parameterisation, restarts=(spread,)))
+    return found._replace(status="rayleigh-limit") if found.loglik < single.loglik + _TIE else found
 
 
 # Each law from its coordinates.
@@ -190,26 +190,28 @@ def _k(spikiness: Array, log_power: Array) -> K:
 
 
 def _inverse_gaussian(spikiness: Array, log_harmonic: Array) -> InverseGaussian:
-    tail, power = np.expm1(spikiness), np.exp(log_harmonic + spikiness)
-    return InverseGaussian.unchecked(tail=tail, power=power)
+    power = np.exp(log_harmonic + spikiness)
+    return InverseGaussian.unchecked(tail=np.expm1(spikiness), power=power)
 
 
 # The second coordinate of Pareto's law is a median, and that of K a mean.
-_NOISE_SHARE: dict[Any, float] = {from_spikiness: np.log(2), _k: 1.0}
+_NOISE_SHARE: dict[Build, float] = {from_spikiness: np.log(2), _k: 1.0}
 
 
-def _with_noise(plain: Parameterisation[Any]) -> Parameterisation[Any]:
+def _with_noise(plain: Parameterisation[Pareto | K]) -> Parameterisation[Law]:
     """The same law, with a third coordinate for the noise."""
     theta = np.append(plain.theta, np.zeros_like(plain.theta[..., :1]), axis=-1)
     return Parameterisation(partial(_noisy, plain.build), theta, _NOISY_BOUNDS)
 
 
-def _noisy(build: Any, spikiness: Array, log_level: Array, dilution: Array) -> Any:
+def _noisy(build: Build, spikiness: Array, log_level: Array, dilution: Array) -> Law:
     noise = -np.expm1(-dilution) * np.exp(log_level) / _NOISE_SHARE[build]
     return _known_noise(build, noise, spikiness, -dilution, log_level)
 
 
-def _known_noise(build: Any, noise: Any, spikiness: Array, change: Array, level: Array) -> Any:
+def _known_noise(
+    build: Build, noise: Array | float, spikiness: Array, change: Array, level: Array
+) -> Law:
     law = NoisyK if build is _k else NoisyPareto
     return law.unchecked(**vars(build(spikiness, level + change)), noise=noise)
 
@@ -229,33 +231,28 @@ def _one_more(law: RayleighMixture, summary: Summary) -> tuple[Array, Array]:
     rare = np.geomspace(1 / summary.n, 0.3, 5)
     newcomers = summary.quantile(np.append(rare, 1 - rare)) ** 2
     # Halving a component changes nothing, so that start keeps a larger fit from being worse.
-    twin = np.append(law.weights, law.weights[-1] / 2)
-    twin[-2] /= 2
+    halved = np.append(law.weights, law.weights[-1] / 2)
+    halved[-2] /= 2
     weights = [np.append(law.weights * (1 - share), share) for share in np.tile(rare, 2)]
     powers = [np.append(law.powers, power) for power in (*newcomers, law.powers[-1])]
-    return np.array([*weights, twin]), np.array(powers)
+    return np.array([*weights, halved]), np.array(powers)
 
 
 def _em_steps(z: Array, counts: Array, weights: Array, powers: Array) -> Array:
     """Let every start settle by a few EM steps; return them in the coordinates of `_mixture`."""
-    for _ in range(20):
+    for _ in range(_EM_STEPS):
         logs = np.log(weights / powers)[..., None] - z / powers[..., None]
         shares = special.softmax(logs, axis=-2) + 1e-100
         weights = shares @ counts
         powers = shares @ (counts * z) / weights
-    return np.log(np.column_stack([powers, weights[:, 1:] / weights[:, :1]]))  # type: ignore[no-any-return]
-
-
-def _intensities(record: Record) -> tuple[Array, Array]:
-    """Points that stand for the intensities, and their shares, shape (entries, ...)."""
-    x, weights = record.summary().as_points()
-    return x**2, weights / record.n
+    return np.column_stack([np.log(powers), np.log(weights[:, 1:] / weights[:, :1])])
 
 
 def _log_moments(record: Record) -> tuple[Array, Array]:
     """The mean and variance of ln z."""
-    z, shares = _intensities(record)
-    logs = np.log(z)
+    x, weights = record.summary().as_points()
+    shares = weights / record.n
+    logs = 2 * np.log(x)
     mean = (shares * logs).sum(axis=0)
     return mean, (shares * (logs - mean) ** 2).sum(axis=0)
 
@@ -263,7 +260,6 @@ def _log_moments(record: Record) -> tuple[Array, Array]:
 def _texture_moments(record: Record) -> tuple[Array, Array]:
     """A rough 1/shape, and the texture's mean logarithm, from what ln z has beyond speckle's."""
     mean, variance = _log_moments(record)
-    excess = np.maximum(
-        variance - _SPECKLE_VARIANCE, 0.01
-    )  # trigamma(shape), near tail + 0.7 tail²
+    # The excess is trigamma(shape), which is near tail + 0.7 tail².
+    excess = np.maximum(variance - _SPECKLE_VARIANCE, 0.01)
     return (np.sqrt(1 + 2.8 * excess) - 1) / 1.4, mean + np.euler_gamma

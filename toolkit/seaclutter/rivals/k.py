@@ -1,19 +1,18 @@
 """The K law: Gaussian speckle under a gamma texture."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..fitting.compound import reach, trapezoid_nodes
-from ..law import Array, amplitudes
+from ..fitting.compound import DEPTH, reach, trapezoid_nodes
+from ..law import Array
 from .base import ShapedTexture
 from .bessel import MOST_ORDER, log_gamma_mean
 
+_LEAST_TAIL = 1e-12  # is Rayleigh to the rules' accuracy, yet can be divided by
+_SOFT = 40  # below -40, ln(1 + e^v) is e^v
 
-@dataclass(frozen=True, init=False, repr=False)
+
 class K(ShapedTexture):
     """Amplitude with sf(x) = 2 w^(ν/2) K_ν(2√w) / Γ(ν), where w = νx²/power.
 
@@ -33,37 +32,30 @@ class K(ShapedTexture):
     6.513
     """
 
-    name: ClassVar[str] = "k"
-    tail: Any
-    power: Any
-    looks: Any = 1.0
-
-    def logsf(self, x: ArrayLike) -> Array:
-        """Log of the probability of exceeding `x`."""
-        if self.multilook:
-            return super().logsf(x)
-        with np.errstate(all="ignore"):
-            u = amplitudes(x) ** 2
-            return self._keep_small_cdf(log_gamma_mean(u / self.power, self.tail, 0), u, 1e-7)
+    name = "k"
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`."""
-        shape = 1 / np.maximum(self.tail, 1e-12)
-        return self.power * np.where(self.tail == 0, 1.0, special.gammainccinv(shape, q) / shape)  # type: ignore[no-any-return]
+        shape = 1 / np.maximum(self.tail, _LEAST_TAIL)
+        texture = special.gammainccinv(shape, np.asarray(q, dtype=float)) / shape
+        return self.power * np.where(self.tail == 0, 1.0, texture)
+
+    def _single_look_logsf(self, u: Array) -> Array:
+        return self._keep_small_cdf(log_gamma_mean(u / self.power, self.tail, 0), u)
 
     def _log_mixed_density(self, u: Array) -> Array:
         if np.any(self.looks > MOST_ORDER):
             return super()._log_mixed_density(u)
         log_mean = log_gamma_mean(u / self.power, self.tail, self.looks)
-        return log_mean - self.looks * np.log(self.power)  # type: ignore[no-any-return]
+        return log_mean - self.looks * np.log(self.power)
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
-        shape = 1 / np.maximum(self.tail, 1e-12)
-        return self.power * rng.gamma(shape, 1 / shape, size)  # type: ignore[no-any-return]
+        shape = 1 / np.maximum(self.tail, _LEAST_TAIL)
+        return self.power * rng.gamma(shape, 1 / shape, size)
 
     def _texture_moment(self, order: Array) -> Array:
         tail = np.maximum(self.tail, 1e-14)
-        return (self.power * tail) ** order * special.poch(1 / tail, order)  # type: ignore[no-any-return]
+        return (self.power * tail) ** order * special.poch(1 / tail, order)
 
     def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
         """For g = ν·texture/power, with nodes even in √g above 1 and in ln g below.
@@ -71,24 +63,25 @@ class K(ShapedTexture):
         Each sample's integrand is about as wide on that scale. Below the weakest texture that the
         samples can tell from none, the nodes spread out exponentially.
         """
-        tail = np.maximum(self.tail, 1e-12)
-        shape, unit = 1 / tail, self.power * tail
+        tail = np.maximum(self.tail, _LEAST_TAIL)
+        shape = 1 / tail
+        unit = self.power * tail
         bend = 0.8 * np.sqrt(3.5 + self.looks)  # √g = bend · ln(1 + e^(t/2))
 
         def place(g: Array) -> Array:
             v = np.sqrt(g) / bend
-            return 2 * (v + np.log(-np.expm1(-v)))  # type: ignore[no-any-return]
+            return 2 * (v + np.log(-np.expm1(-v)))
 
-        rarest = shape * np.exp(-reach(24, 1 / np.maximum(shape - self.looks, 1e-3)))
+        rarest = shape * np.exp(-reach(DEPTH, 1 / np.maximum(shape - self.looks, 1e-3)))
         rarest *= np.maximum(1 - self.looks * tail, 0)
         knee = place(np.maximum(np.clip(least / unit, 1e-280, 0.1), rarest))
         peak = shape / 2 + np.sqrt(shape**2 / 4 + most / unit)
         top = place((np.minimum(np.sqrt(peak), np.sqrt(shape) + 30) + 5) ** 2)
-        t = trapezoid_nodes(knee - 1 - np.log1p(24 * tail), top, self.looks)
+        t = trapezoid_nodes(knee - 1 - np.log1p(DEPTH * tail), top, self.looks)
         stretch = np.exp(knee[..., None] - 1 - t)
         half = (t - stretch) / 2
-        soft = np.logaddexp(0, np.maximum(half, -40))
-        s = 2 * (np.log(soft * (bend * np.sqrt(tail))[..., None]) + np.minimum(half + 40, 0))
-        spacing = special.expit(np.maximum(half, -40)) / soft * (1 + stretch)
+        soft = np.logaddexp(0, np.maximum(half, -_SOFT))
+        s = 2 * (np.log(soft * (bend * np.sqrt(tail))[..., None]) + np.minimum(half + _SOFT, 0))
+        spacing = special.expit(np.maximum(half, -_SOFT)) / soft * (1 + stretch)
         log_weights = (s - np.expm1(s)) / tail[..., None] + np.log(spacing)
         return log_weights, np.exp(s) * np.expand_dims(self.power, -1)

@@ -2,16 +2,18 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from ..fitting.compound import Compound, reach, trapezoid_nodes
-from ..law import Array, set_positive
+from ..fitting.compound import DEPTH, Compound, reach, trapezoid_nodes
+from ..law import Array, Mask, set_positive
 from ..pareto.law import Pareto
 from .k import K
+
+Clutter = TypeVar("Clutter", Pareto, K)
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,10 +37,10 @@ class RayleighMixture(Compound):
     8.311
     """
 
-    name: ClassVar[str] = "rayleigh-mixture"
-    weights: Any
-    powers: Any
-    looks: Any = 1.0
+    name = "rayleigh-mixture"
+    weights: Array
+    powers: Array
+    looks: Array | float = 1.0
 
     def __post_init__(self) -> None:
         set_positive(self, weights=self.weights, powers=self.powers)
@@ -56,22 +58,24 @@ class RayleighMixture(Compound):
         order = np.argsort(-self.powers)
         weights, powers = (np.take_along_axis(v, order, -1) for v in (self.weights, self.powers))
         stronger = weights.cumsum(axis=-1) - weights
-        return np.where(stronger <= np.expand_dims(q, -1), powers, np.inf).min(axis=-1)  # type: ignore[no-any-return]
+        level: Array = np.where(stronger <= np.expand_dims(q, -1), powers, np.inf).min(axis=-1)
+        return level
 
     @property
-    def _typical(self) -> Any:
+    def _typical(self) -> Array:
         return np.sqrt(self.mean_power)
 
     def _texture_moment(self, order: Array) -> Array:
-        return (self.weights * self.powers ** order[..., None]).sum(axis=-1)  # type: ignore[no-any-return]
+        moment: Array = np.vecdot(self.weights, self.powers ** order[..., None])
+        return moment
 
     def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
         return np.log(self.weights), self.powers
 
-    def _broadcast(self) -> tuple[Any, ...]:
-        return self.weights[..., 0], self.looks
+    def _broadcast(self) -> tuple[Array, ...]:
+        return self.weights[..., 0], np.asarray(self.looks)
 
-    def _select(self, chosen: NDArray[np.bool_]) -> Self:
+    def _select(self, chosen: Mask) -> Self:
         shape = (*chosen.shape, self.weights.shape[-1])
         weights, powers = (np.broadcast_to(v, shape)[chosen] for v in (self.weights, self.powers))
         looks = np.broadcast_to(self.looks, chosen.shape)[chosen]
@@ -79,51 +83,53 @@ class RayleighMixture(Compound):
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Noisy(Compound):
+class Noisy(Compound, Generic[Clutter]):
     """Clutter plus thermal noise, which adds a constant to the local mean power."""
 
-    family: ClassVar[type[Pareto | K]]
-    tail: Any
-    power: Any
-    noise: Any
-    looks: Any = 1.0
+    family: ClassVar[type[Clutter]]
+    tail: Array
+    power: Array
+    noise: Array
+    looks: Array | float = 1.0
 
-    def __init__(self, clutter: Pareto | K, noise: ArrayLike) -> None:
+    def __init__(self, clutter: Clutter, noise: ArrayLike) -> None:
         if not np.all(np.greater_equal(noise, 0) & np.isfinite(noise)):
             raise ValueError(f"noise must be a finite power, zero or more, not {noise!r}")
         vars(self).update(vars(clutter), noise=np.array(noise, dtype=float)[()])
 
     @property
-    def clutter(self) -> Any:
+    def clutter(self) -> Clutter:
         """The law without the noise."""
         return self.family.unchecked(tail=self.tail, power=self.power, looks=self.looks)
 
     @property
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Array]:
         """The clutter's parameters, and the noise power."""
-        return self.clutter.parameters | {"noise": self.noise}  # type: ignore[no-any-return]
+        return self.clutter.parameters | {"noise": self.noise}
 
     @property
-    def printed(self) -> dict[str, Any]:
+    def printed(self) -> dict[str, Array]:
         """Those that the clutter's law shows, and the noise power."""
         return {name: getattr(self, name) for name in [*self.clutter.printed, "noise"]}
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power, noise included, that is exceeded with probability `q`."""
-        return self.clutter.texture_isf(q) + self.noise  # type: ignore[no-any-return]
+        return self.clutter.texture_isf(q) + self.noise
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
-        return self.clutter._texture_rvs(size, rng) + self.noise  # type: ignore[no-any-return]
+        return self.clutter._texture_rvs(size, rng) + self.noise
 
     def _texture_moment(self, order: Array) -> Array:
         """The clutter's own, plus what the noise adds, which a heavy tail hardly affects."""
         least = np.maximum(self.noise, 1e-9 * self.power) / 20
         log_weights, own = self._clutter_rule(least, 1e3 * self.power)
-        noise, exponent = np.expand_dims(self.noise, -1), order[..., None]
+        noise = np.expand_dims(self.noise, -1)
+        exponent = order[..., None]
         with np.errstate(all="ignore"):
             added = (own + noise) ** exponent * -np.expm1(-exponent * np.log1p(noise / own))
-        added = softmax(log_weights, axis=-1) * np.where(noise * exponent == 0, 0.0, added)
-        return self.clutter._texture_moment(order) + added.sum(axis=-1)  # type: ignore[no-any-return]
+        added = np.where(noise * exponent == 0, 0.0, added)
+        mean_added: Array = np.vecdot(softmax(log_weights, axis=-1), added)
+        return self.clutter._texture_moment(order) + mean_added
 
     @abstractmethod
     def _clutter_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
@@ -135,7 +141,7 @@ class Noisy(Compound):
         return log_weights, powers + np.expand_dims(self.noise, -1)
 
 
-class NoisyPareto(Noisy):
+class NoisyPareto(Noisy[Pareto]):
     """The amplitude of Pareto clutter plus thermal noise.
 
     Parameters
@@ -163,12 +169,12 @@ class NoisyPareto(Noisy):
         super().__init__(Pareto(a, b, looks), noise)
 
     @property
-    def a(self) -> Any:
+    def a(self) -> Array:
         """The clutter's shape."""
         return self.clutter.a
 
     @property
-    def b(self) -> Any:
+    def b(self) -> Array:
         """The clutter's inverse scale."""
         return self.clutter.b
 
@@ -180,13 +186,13 @@ class NoisyPareto(Noisy):
         tail = np.maximum(self.tail, 1e-14)
         # A large sample is explained by a large texture, and a small one by a small texture.
         further = np.log1p(most * tail / self.power)
-        low = -np.minimum(reach(24, tail) + further, np.minimum(reach(750, tail), 600))
-        high = np.log1p(reach(24, tail) + 2 * (self.looks - 1) * tail)
+        low = -np.minimum(reach(DEPTH, tail) + further, np.minimum(reach(750, tail), 600))
+        high = np.log1p(reach(DEPTH, tail) + 2 * (self.looks - 1) * tail)
         s = trapezoid_nodes(low, high, 1 / tail + self.looks)
         return (s - np.expm1(s)) / tail[..., None], np.exp(-s) * np.expand_dims(self.power, -1)
 
 
-class NoisyK(Noisy):
+class NoisyK(Noisy[K]):
     """The amplitude of K clutter plus thermal noise.
 
     Parameters
@@ -214,7 +220,7 @@ class NoisyK(Noisy):
         super().__init__(K(shape, power, looks), noise)
 
     @property
-    def shape(self) -> Any:
+    def shape(self) -> Array:
         """The clutter's ν."""
         return self.clutter.shape
 
@@ -222,5 +228,4 @@ class NoisyK(Noisy):
         return f"NoisyK({self._arguments('shape', 'power', 'noise')})"
 
     def _clutter_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
-        clutter: K = self.clutter
-        return clutter._texture_rule(least, most)
+        return self.clutter._texture_rule(least, most)

@@ -1,6 +1,5 @@
 """The one table of all models, and the fit of any of them by name."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,10 +15,13 @@ from ..fitting.pareto import fit_pareto
 from ..fitting.pareto_methods import maximum_likelihood
 from ..fitting.record import Batch, Record
 from ..fitting.samples import KINDS, clutter_kind
-from ..law import Samples
+from ..fitting.stable import fit_stable
+from ..law import Indices, Law, Samples
+from ..pareto.law import Pareto
 from ..pareto.likelihood import by_likelihood
 from ..points import thinned
 from . import estimators
+from .k import K
 
 MOST_COMPONENTS = 8
 KIND_NAMES = {
@@ -40,67 +42,67 @@ class Model(NamedTuple):
     signed: bool = False
 
 
-def _by(estimator: Estimator[Any], records: Record | Batch, **options: Any) -> Fit[Any]:
-    return fit_records(records, estimator, "mle", Options(batched=True)._replace(**options))
+def _by(
+    estimator: Estimator[Law],
+    records: Record | Batch,
+    looks: float | None = None,
+    checks: str = "all",
+    batched: bool = True,
+) -> Fit[Law]:
+    settle = estimators.settle_k_looks if estimator is estimators.k_law else None
+    return fit_records(records, estimator, "mle", Options(batched, looks, settle, checks))
 
 
-def _compound(estimator: Estimator[Any], records: Record | Batch, **options: Any) -> Fit[Any]:
-    return _by(estimator, records, **{"looks": None} | options)
-
-
-def _pareto(records: Record | Batch, method: str = "mle", **options: Any) -> Fit[Any]:
+def _pareto(
+    records: Record | Batch, method: str = "mle", looks: float | None = None, checks: str = "all"
+) -> Fit[Law]:
     if method == "mle":
-        return _compound(maximum_likelihood, records, **options)
-    return fit_pareto(records, method=method, **options)
+        return _by(maximum_likelihood, records, looks, checks)
+    return fit_pareto(records, method=method, looks=looks)
 
 
 def _noisy(
-    plain: Estimator[Any], records: Record | Batch, noise: float | None = None, **options: Any
-) -> Fit[Any]:
+    plain: Estimator[Pareto | K],
+    records: Record | Batch,
+    noise: float | None = None,
+    looks: float | None = None,
+) -> Fit[Law]:
     if noise is not None and not 0 <= noise < np.inf:
         raise ValueError(f"noise must be a finite power, zero or more, not {noise}")
     if noise is None and records.kind == "iq":
-        return _by(partial(estimators.noisy_by_spectrum, plain), records, batched=False, **options)
-    return _compound(partial(estimators.noisy, plain, noise=noise), records, **options)
+        by_spectrum = partial(estimators.noisy_by_spectrum, plain)
+        return _by(by_spectrum, records, 1 if looks is None else looks, batched=False)
+    return _by(partial(estimators.noisy, plain, noise=noise), records, looks)
 
 
-def _rayleigh_mixture(records: Record | Batch, k: int = 3, **options: Any) -> Fit[Any]:
+def _rayleigh_mixture(records: Record | Batch, k: int = 3, looks: float | None = None) -> Fit[Law]:
     if k not in range(1, MOST_COMPONENTS + 1):
         raise ValueError(f"k is from 1 to {MOST_COMPONENTS} for a Rayleigh mixture, not {k}")
-    return _compound(
-        partial(estimators.rayleigh_mixture, k=int(k)), records, batched=False, **options
-    )
+    return _by(partial(estimators.rayleigh_mixture, k=int(k)), records, looks, batched=False)
 
 
-def _mixture(records: Record | Batch, k: int | None = None, method: str = "auto") -> Fit[Any]:
+def _mixture(records: Record | Batch, k: int | None = None, method: str = "auto") -> Fit[Law]:
     from ..fitting.mixture import fit_mixture  # clutter should not wait for the signed laws to load
 
-    return fit_mixture(records, k, order="auto" if method == "em" else method)
-
-
-def _stable(records: Record | Batch, method: str = "mle") -> Fit[Any]:
-    from ..fitting.stable import fit_stable
-
-    return fit_stable(records, method)
+    return fit_mixture(records, k, order=method)
 
 
 MODELS = {
-    "rayleigh": Model(partial(_compound, estimators.rayleigh), 1, ("looks",)),
+    "rayleigh": Model(partial(_by, estimators.rayleigh), 1, ("looks",)),
     "pareto": Model(_pareto, 2, ("looks", "method")),
-    "k": Model(
-        partial(_compound, estimators.k_law, settle=estimators.settle_k_looks), 2, ("looks",)
-    ),
-    "inverse-gaussian": Model(partial(_compound, estimators.inverse_gaussian), 2, ("looks",)),
-    "weibull": Model(partial(_by, estimators.weibull), 2),
-    "lognormal": Model(partial(_by, estimators.lognormal), 2),
+    "k": Model(partial(_by, estimators.k_law), 2, ("looks",)),
+    "inverse-gaussian": Model(partial(_by, estimators.inverse_gaussian), 2, ("looks",)),
+    "weibull": Model(partial(_by, estimators.weibull, looks=1), 2),
+    "lognormal": Model(partial(_by, estimators.lognormal, looks=1), 2),
     "pareto-noise": Model(partial(_noisy, maximum_likelihood), 3, ("looks", "noise")),
     "k-noise": Model(partial(_noisy, estimators.k_law), 3, ("looks", "noise")),
     "rayleigh-mixture": Model(_rayleigh_mixture, 5, ("looks", "k")),
     "gaussian": Model(partial(_mixture, k=1), 2, ("method",), signed=True),
-    "stable": Model(_stable, 4, ("method",), signed=True),
+    "stable": Model(fit_stable, 4, ("method",), signed=True),
     "mixture": Model(_mixture, 2, ("k", "method"), signed=True),
 }
-CLUTTER, SIGNED = ([name for name in MODELS if MODELS[name].signed == s] for s in (False, True))
+CLUTTER = [name for name, model in MODELS.items() if not model.signed]
+SIGNED = [name for name in MODELS if name not in CLUTTER]
 
 
 def fit_model(
@@ -110,12 +112,13 @@ def fit_model(
     kind: str | None = None,
     faults: Faults = None,
     axis: int = 0,
-    **options: Any,
+    **options: float | str | None,
 ) -> Fit[Any]:
     """Fit any model; by default Pareto's to clutter, and a Gaussian mixture to a waveform."""
     records = inspect(x, any_kind(x, kind, name), faults, axis)
     name = name or ("mixture" if records.kind == "signed" else "pareto")
-    model, given = MODELS[name], {key: value for key, value in options.items() if value is not None}
+    model = MODELS[name]
+    given = {key: value for key, value in options.items() if value is not None}
     for key in set(given) - set(model.options):
         if (key, given.pop(key)) not in (("looks", 1), ("method", "mle")):
             lacks = {"k": "components to count", "method": "other method than 'mle'"}.get(key, key)
@@ -123,11 +126,11 @@ def fit_model(
     return model.fit(records, **given)
 
 
-def free_parameters(fit: Fit[Any], name: str) -> Any:
+def free_parameters(fit: Fit[Any], name: str) -> Indices:
     """How many numbers were fitted, counting looks wherever there are several."""
     if fit.orders:
-        return 3 * fit.model.k - 1
-    return MODELS[name].size + (getattr(fit.model, "looks", 1) > 1)
+        return np.asarray(3 * fit.model.k - 1)
+    return MODELS[name].size + np.where(getattr(fit.model, "looks", 1) > 1, 1, 0)
 
 
 def any_kind(x: Input, kind: str | None, model: str | None = None) -> str:
@@ -149,9 +152,8 @@ def any_kind(x: Input, kind: str | None, model: str | None = None) -> str:
     samples = np.asarray(x)
     if model or samples.dtype.kind not in "if" or not np.fmin.reduce(samples, None, initial=0) < 0:
         return clutter_kind(samples, None)
-    if _may_be_decibels(
-        samples[:, 0] if samples.ndim == 2 and len(samples) > 64 else samples.ravel()
-    ):
+    column_is_enough = samples.ndim == 2 and len(samples) > 64
+    if _may_be_decibels(samples[:, 0] if column_is_enough else samples.ravel()):
         raise SampleError(
             'these samples may be decibels or a signed waveform: say kind="db" or kind="signed"'
         )
@@ -163,9 +165,8 @@ def _may_be_decibels(x: Samples) -> bool:
     x = np.sort(thinned(x[np.isfinite(x)] if len(x) < 1 << 20 else x, 4096)).astype(float)
     if len(x) < 16 or not np.isfinite(x[[0, -1]]).all():
         return False
-    low, lower, middle, upper, high = x[
-        (len(x) * np.array([0.02, 0.25, 0.5, 0.75, 0.98])).astype(int)
-    ]
+    ranks = len(x) * np.array([0.02, 0.25, 0.5, 0.75, 0.98])
+    low, lower, middle, upper, high = x[ranks.astype(int)]
     if not (1 < upper - lower < 60 and np.ptp(x) < 600):
         return False
     # Speckle gives decibels a long lower tail; a waveform is even-sided, and centred on zero.
@@ -175,7 +176,6 @@ def _may_be_decibels(x: Samples) -> bool:
         return True
     z = 10 ** ((x - middle) / 10)
     as_clutter = (by_likelihood(z).logpdf(np.sqrt(z)) + np.log(np.sqrt(z) * np.log(10) / 20)).sum()
-    as_waveform = max(
-        -np.log(2 * np.pi * math.e * x.var()) / 2, -np.log(2 * math.e * abs(x - middle).mean())
-    )
-    return bool(as_clutter > len(x) * as_waveform + 1)
+    as_gaussian = -np.log(2 * np.pi * np.e * x.var()) / 2
+    as_laplace = -np.log(2 * np.e * abs(x - middle).mean())
+    return bool(as_clutter > len(x) * max(as_gaussian, as_laplace) + 1)
