@@ -35,10 +35,8 @@ def simulate_clutter(
     law
         A compound law: Pareto, K, inverse-Gaussian, Rayleigh, a Rayleigh mixture, or Pareto or K
         plus noise, whose noise stays white. Array parameters broadcast against the range cells.
-    size
-        The number of pulses, or (pulses, cells).
-    rng
-        A seed or a generator.
+    size, rng
+        The number of pulses, or (pulses, cells); and a seed or a generator.
     texture_time, texture_cells
         The texture is a transformed Gaussian first-order autoregression. These are the lags, in
         pulses and in range cells, at which that autoregression's correlation falls to 1/e.

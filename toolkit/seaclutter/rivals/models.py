@@ -24,6 +24,11 @@ from . import estimators
 from .k import K
 
 MOST_COMPONENTS = 8
+# Clutter in decibels has quartiles this far apart (one look gives 6.8), and no wider range.
+_QUARTILES_DB = (1, 60)
+_WIDEST_DB = 600
+_OFF_CENTRE = 0.4  # a waveform's median is nearer to 0, in distances between the quartiles
+_LOPSIDED = 1.15  # a waveform's lower tail is shorter, in lengths of its upper one
 KIND_NAMES = {
     "iq": "complex I/Q",
     "amplitude": "amplitudes",
@@ -167,12 +172,14 @@ def _may_be_decibels(x: Samples) -> bool:
         return False
     ranks = len(x) * np.array([0.02, 0.25, 0.5, 0.75, 0.98])
     low, lower, middle, upper, high = x[ranks.astype(int)]
-    if not (1 < upper - lower < 60 and np.ptp(x) < 600):
+    least, most = _QUARTILES_DB
+    if not (least < upper - lower < most and np.ptp(x) < _WIDEST_DB):
         return False
     # Speckle gives decibels a long lower tail; a waveform is even-sided, and centred on zero.
-    if abs(middle) > (0.4 + 4 / np.sqrt(len(x))) * (upper - lower):
+    # The terms in 1/√n allow for chance.
+    if abs(middle) > (_OFF_CENTRE + 4 / np.sqrt(len(x))) * (upper - lower):
         return True
-    if (middle - low) / (high - middle + 1e-9) > 1.15 + 6 / np.sqrt(len(x)):
+    if (middle - low) / (high - middle + 1e-9) > _LOPSIDED + 6 / np.sqrt(len(x)):
         return True
     z = 10 ** ((x - middle) / 10)
     as_clutter = (by_likelihood(z).logpdf(np.sqrt(z)) + np.log(np.sqrt(z) * np.log(10) / 20)).sum()
