@@ -8,8 +8,28 @@ import pytest
 
 from seaclutter.compendium.agreement import difference
 from seaclutter.compendium.parameters import defaults
-from seaclutter.compendium.places import FIGURES, NOTEBOOKS
+from seaclutter.compendium.places import FIGURES, NOTEBOOKS, PAPERS
 from seaclutter.compendium.verdicts import read_verdicts
+
+# Run after a paper notebook's last cell.
+ONLY_LIB = """
+import pathlib, sys
+files = [getattr(module, "__file__", None) or "" for module in list(sys.modules.values())]
+loaded = [file for file in files if "toolkit/seaclutter/" in pathlib.Path(file).as_posix()]
+assert not loaded, f"a paper notebook loaded {loaded}"
+"""
+
+# Run before and after a sonar notebook that fits.
+WATCH_M_STEP = """
+import seaclutter.mixture.em
+def watched(*given, _m_step=seaclutter.mixture.em.m_step, **named):
+    watched.ran = True
+    return _m_step(*given, **named)
+seaclutter.mixture.em.m_step, watched.ran = watched, False
+"""
+RAN_M_STEP = """
+assert watched.ran, "the paper's M-step was never run"
+"""
 
 
 def compare_saved(fresh, committed, stem):
@@ -59,6 +79,11 @@ class SaveWhileChecking:
                 for item in cells:
                     if "parameters" in item.cell.metadata.get("tags", ()):
                         item.cell.source += f"\noutput = {str(folder)!r}"
+                if path.parent.name in PAPERS:
+                    cells[-1].cell.source += ONLY_LIB
+                if path.parent.name == "reverberation" and path.stem != "fig01_waveform":
+                    cells[0].cell.source += WATCH_M_STEP
+                    cells[-1].cell.source += RAN_M_STEP
                 options = {"name": "saved results", "cells": cells[:], "folder": folder}
                 cells.append(SavedResults.from_parent(cells[0].parent, **options))
         items[:] = [item for group in groups for item in group]

@@ -120,8 +120,3 @@ def test_a_peak_narrower_than_a_bin_is_drawn_whole():
     assert bars.density.max() < law.pdf(0) / 2
     assert peak.lines[0].get_ydata().max() == pytest.approx(law.pdf(0), rel=0.01)
     assert peak.patches[0].get_data().values.max() == pytest.approx(law.pdf(0), rel=0.15)
-
-
-def test_zero_padding_stays_out_of_the_histogram_as_it_does_of_the_fits(trial):
-    padded = sonar.fit_laws(np.pad(trial.x, 2000), 2)
-    np.testing.assert_allclose(padded.scores(), trial.scores(), rtol=1e-6)

@@ -25,7 +25,7 @@ def test_a_job_is_fresh_until_an_input_or_a_result_changes(write_notebook, tmp_p
 
     assert not stamps.is_fresh(*plan([path], out, parameters={"n": 2}, in_place=True))
     with monkeypatch.context() as patch:
-        patch.setattr(stamps, "_library", lambda: "edited")
+        patch.setattr(stamps, "_library", lambda *_: "edited")
         assert not stamps.is_fresh(job)
     (out / "radar/a-1.csv").write_text("retyped")
     assert not stamps.is_fresh(job)

@@ -5,8 +5,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1]
 IN_CHECKOUT = not (PACKAGE / "bundled").is_dir()
 ROOT = PACKAGE.parents[2] if IN_CHECKOUT else PACKAGE / "bundled"
-SOURCES = [ROOT / "lib", PACKAGE] if IN_CHECKOUT else [PACKAGE]
-"""The code that the paper notebooks run. An installed package does not keep its roots apart."""
+PAPERS = ("clutter", "reverberation")
+"""The folders of the notebooks that run only `lib` and this root."""
 NOTEBOOKS = ROOT / "notebooks"
 MEASURED = "measured"
 """The folder, beside the others' results, of the runs on whole recordings."""

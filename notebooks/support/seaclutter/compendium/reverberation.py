@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..fitting.fit import Fit
-from ..fitting.mixture import fit_mixture
-from ..fitting.stable import fit_stable
 from ..histogram import Histogram, histogram
 from ..law import Array, Law
 from ..mixture.law import Mixture
-from ..mixture.orders import choose
+from ..mixture.orders import Order, choose, score_orders
+from ..mixture.peaks import histogram_start
+from ..mixture.search import best_mixture, best_mixtures
+from ..mixture.tracing import trace_em
 from ..plots.reverberation import fit_panels
 from ..plots.style import LOOKS
 from ..simulate.reverberation import Pulse, simulate_reverberation
+from ..stable.estimators import by_likelihood, by_log_moments
 from ..stable.law import Stable
 from .published import published
 from .results import Results
@@ -56,20 +57,18 @@ class Trial:
     Attributes
     ----------
     x : ndarray, shape (n,)
-    fits : dict of Fit
+    laws : dict of Law
         "mixture" is the best of many starts, and "paper-start" is from the histogram start alone.
+    orders : dict
+        For each of those two, a row for each number of components, if there was a choice.
     truth : Law or None
         The law that drew `x`, if there is one. Errors are then from it, not from the histogram.
     """
 
     x: Array
-    fits: dict[str, Fit[Law]]
+    laws: dict[str, Law]
+    orders: dict[str, tuple[Order, ...]]
     truth: Law | None = None
-
-    @property
-    def laws(self) -> dict[str, Law]:
-        """The fitted laws."""
-        return {name: fit.model for name, fit in self.fits.items()}
 
     def squared_errors(self, bars: Histogram, laws: Mapping[str, Law]) -> pd.DataFrame:
         """The terms of Eq. 11: a row for each bin, a column for each law."""
@@ -81,10 +80,9 @@ class Trial:
         rows = {}
         for count in bins:
             bars, laws = histogram(self.x, count), self.laws | more
-            for name, fit in self.fits.items():
-                if len(fit.orders) > 1:
-                    orders = [row._replace(mse=bars.mse(row.model)) for row in fit.orders]
-                    laws[name] = orders[choose(orders, "parsimony") - 1].model
+            for name, tried in self.orders.items():
+                orders = [row._replace(mse=bars.mse(row.model)) for row in tried]
+                laws[name] = orders[choose(orders, "parsimony") - 1].model
             rows[count] = self.squared_errors(bars, laws).mean()
         return pd.DataFrame(rows).T.rename_axis("bins")
 
@@ -111,11 +109,11 @@ class Trial:
             return float(law.sf(level) + law.cdf(-level))
 
         seen = beyond(self.truth) if self.truth else np.mean(sizes >= level)
-        baseline = self.fits["gaussian"].loglik
+        loglik = pd.Series({name: law.logpdf(self.x).mean() for name, law in self.laws.items()})
         return pd.DataFrame(
             {
                 "MSE": self.mse([100]).iloc[0],
-                "gain per sample": {k: (f.loglik - baseline) / f.n for k, f in self.fits.items()},
+                "gain per sample": loglik - loglik["gaussian"],
                 "tail ratio": {name: beyond(law) / seen for name, law in self.laws.items()},
             }
         ).rename_axis("law")
@@ -134,6 +132,12 @@ class Trial:
         return pd.concat(parts).set_index(["law", "source", "component"])[columns]
 
 
+def from_histogram(x: Array, k: int) -> Mixture:
+    """The mixture that accelerated EM reaches from the paper's start alone."""
+    start = histogram_start(histogram(x), k)
+    return trace_em(x, start, accelerate=True, tolerance=1e-3).models[-1]
+
+
 def fit_laws(
     x: Array, k: int | None = None, truth: Law | None = None, likelihood: bool = True
 ) -> Trial:
@@ -141,21 +145,26 @@ def fit_laws(
 
     The mixtures have `k` components, or the paper's K_B among 1 to 8.
     """
-    fits: dict[str, Fit[Law]] = {
-        "gaussian": fit_mixture(x, 1),
-        "stable-log-moments": fit_stable(x, "log-moments"),
-        **({"stable": fit_stable(x)} if likelihood else {}),
-        "mixture": fit_mixture(x, k, order="parsimony"),
-        "paper-start": fit_mixture(x, k, order="parsimony", start="histogram"),
+    laws: dict[str, Law] = {
+        "gaussian": Mixture(1, x.mean(), x.std()),
+        "stable-log-moments": by_log_moments(x),
+        **({"stable": by_likelihood(x)} if likelihood else {}),
     }
-    fitted = fits["gaussian"].record  # the fits leave out zero padding, so the histogram must too
-    return Trial(x if fitted is None else fitted.values, fits, truth)
+    if k:
+        laws |= {"mixture": best_mixture(x, k), "paper-start": from_histogram(x, k)}
+        return Trial(x, laws, {}, truth)
+    orders = {
+        "mixture": score_orders(x, best_mixtures(x, 8)),
+        "paper-start": score_orders(x, [from_histogram(x, k) for k in range(1, 9)]),
+    }
+    laws |= {name: rows[choose(rows, "parsimony") - 1].model for name, rows in orders.items()}
+    return Trial(x, laws, orders, truth)
 
 
 def other_log_moments(x: Array) -> dict[str, Law]:
     """Two more readings of "the logarithmic moment method", both of a symmetric stable law.
 
-    `fit_stable` takes the moments of ln|Y| for Y the differences of all pairs. Here Y is the
+    `by_log_moments` takes the moments of ln|Y| for Y the differences of all pairs. Here Y is the
     distance from the median, or the differences of disjoint pairs, drawn at random.
     """
     centre, shuffled = np.median(x), np.random.default_rng(0).permutation(x)

@@ -12,9 +12,7 @@ from .downloads import downloads
 from .files import write_whole
 from .jobs import Job
 from .parameters import files_in, paper_settings
-from .places import ROOT, SOURCES
-
-_CODE = ("*.py", "*.mplstyle")
+from .places import IN_CHECKOUT, PACKAGE, PAPERS, ROOT
 
 
 def inputs(job: Job) -> str:
@@ -23,8 +21,9 @@ def inputs(job: Job) -> str:
     files = list(files_in(job.parameters).values())
     if data := job.parameters.get("data"):
         files += [Path(data, file) for file in downloads()]
+    code = _library(*_toolkit_parts(job, bool(files)))
     settings = [job.parameters, paper_settings(job.notebook)]
-    return _hash(repr([cells, settings, _library(), _hash_files(files)]).encode())
+    return _hash(repr([cells, settings, code, _hash_files(files)]).encode())
 
 
 def is_fresh(job: Job) -> bool:
@@ -56,9 +55,20 @@ def _stamp(job: Job, ran_on: str, files: list[str]) -> str:
     return json.dumps({"inputs": ran_on, "files": saved, "contents": contents})
 
 
+def _toolkit_parts(job: Job, reads_files: bool) -> tuple[str, ...]:
+    """The parts of the tool kit that a job can reach."""
+    if job.notebook.parent.name in PAPERS and not reads_files:
+        return ()
+    return ("fitting", "rivals", "detection", *(["reading"] if reads_files else []))
+
+
 @cache
-def _library() -> str:
-    sources = [path for root in SOURCES for kind in _CODE for path in root.rglob(kind)]
+def _library(*parts: str) -> str:
+    """The code and data that every job reads, and these parts of the tool kit."""
+    roots = [PACKAGE]  # an installed package does not keep its roots apart
+    if IN_CHECKOUT:
+        roots += [ROOT / "lib", *(ROOT / "toolkit" / "seaclutter" / part for part in parts)]
+    sources = [path for root in roots for path in (*root.rglob("*.py"), *root.rglob("*.mplstyle"))]
     sources += [*ROOT.glob("data/published/*"), *ROOT.glob("data/summaries/*")]
     stack = [version(name) for name in ("numpy", "scipy", "pandas", "matplotlib")]
     return repr([sys.version, stack, _hash_files(sorted(sources))])
