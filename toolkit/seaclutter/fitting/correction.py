@@ -151,18 +151,16 @@ def _of_waveform(channel: Channel, declared: Declared) -> Record:
 
 
 def _of_iq(channel: Channel, declared: Declared) -> Record:
-    iq, low, high, probe, step = channel[:5]
+    iq, _, _, probe, step = channel[:5]
     n = iq.shape[-1]
     centre = probe[..., probe.shape[-1] // 2]
-    near_zero = (
-        declared.offset is None and (abs(centre) < _CUT_SHOWS_WITHIN * step).all(axis=0).any()
-    )
+    near_zero = declared.offset is None and (abs(centre) < _CUT_SHOWS_WITHIN * step).all(axis=0).any()
     if near_zero and (cut := is_cut_towards_zero(iq, step, centre)).any():
         iq = iq.astype(float)
         for row in map(tuple, np.argwhere(cut)):
             for part in iq[:, *row]:
                 centre_cells(part, step[row])
-        low, high = iq.min(axis=-1), iq.max(axis=-1)
+        channel = channel._replace(low=iq.min(axis=-1), high=iq.max(axis=-1))
     offset = imbalance = np.zeros(step.shape, complex)
     if declared.look:
         offset, imbalance = receiver.find_faults(iq, centre, step)
@@ -172,23 +170,33 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
     z = receiver.corrected_intensity(iq, offset, undone)
     lift_zeros(z, "iq", step[..., None])
 
-    # Inside the largest circle that the rails enclose, no sample is clipped; the rest are censored.
+    rail, clipped = _iq_rail(channel._replace(values=iq), declared, z, offset, imbalance)
+    health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
+    return Record(z, health, -inf, censored_at(rail, clipped, n, inf), rail=rail, iq=channel.values)
+
+
+def _iq_rail(
+    channel: Channel, declared: Declared, z: Array, offset: receiver.Complex, imbalance: receiver.Complex
+) -> tuple[Array, Indices]:
+    """The intensity of the largest circle that the rails enclose, and the count on the rails.
+
+    No sample inside it is clipped; the rest are censored.
+    """
+    iq, low, high, _, step = channel[:5]
     rail, clipped = _limiter(z, (step == 0) & (declared.high is None))
     for end, side, given in ((low, -1, declared.low), (high, 1, declared.high)):
         at, piles = _rail(iq, end, side, given, high - low < FINE * step)
-        clipped = clipped + piles.sum(axis=0)
+        clipped += piles.sum(axis=0)
         for axis, each in enumerate(np.broadcast_to(at, piles.shape)):
             if np.isfinite(each).any():
                 reach = receiver.distance_to_rail(each, side * 1j**axis, offset, imbalance)
-                rail = np.minimum(rail, np.maximum(reach - step / 2, 0) ** 2 * (1 - 1e-9))
-    rail, clipped = np.array(rail + 0 * step), np.array(clipped)
-    suspects = ((clipped > 0) | channel.mixed) & (declared.high is None) & (n <= _LONGEST_SLANTED)
+                np.minimum(rail, np.maximum(reach - step / 2, 0) ** 2 * (1 - 1e-9), out=rail)
+    suspects = ((clipped > 0) | channel.mixed) & (declared.high is None) & (z.shape[-1] <= _LONGEST_SLANTED)
     for row in map(tuple, np.argwhere(suspects)):
         distance, pile = slanted_rail(iq[0, *row] + 1j * iq[1, *row] - offset[row])
         rail[row] = min(rail[row], distance**2 * (1 - 10 * _SINGLE_PRECISION))
         clipped[row] += pile
-    health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
-    return Record(z, health, -inf, censored_at(rail, clipped, n, inf), rail=rail, iq=channel.values)
+    return rail, clipped
 
 
 def _limiter(z: Array, sought: Mask) -> tuple[Array, Indices]:

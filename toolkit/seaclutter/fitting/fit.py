@@ -34,6 +34,7 @@ REASONS = {
     "out-of-range": "the samples lie outside this method's range, so its estimate is wrong",
     "not-converged": "the search for the maximum did not end",
 }
+_SHOWN = 8  # columns of a batch that fit on a printed line
 _FAULT_FORMATS = {
     "step": ".4g",
     "clipped": ".2%",
@@ -207,7 +208,8 @@ class Fit(Generic[LawT]):
         reruns = intervals.jackknife(
             lambda part: (estimator(part).parameterisation or found).theta, record
         )
-        if found.theta[0] - found.bounds[0, 0] > 2 / np.sqrt(record.n):
+        clear_of_the_bound = found.theta[0] - found.bounds[0, 0] > 2 / np.sqrt(record.n)
+        if clear_of_the_bound:  # by about two standard errors
             return reruns
         # A bound hides the scatter of reruns, but no estimator is steadier than the likelihood.
         sandwich = intervals.sandwich(found, record)
@@ -250,8 +252,8 @@ FitPart = tuple[int | Indices, Fit[LawT] | SampleError]
 
 
 def _text(value: ArrayLike, form: str = "z.4g") -> str:
-    texts = [format(item, form) for item in np.ravel(value)[:9].tolist()]
-    return ", ".join([*texts[:8], "…"] if len(texts) > 8 else texts)
+    text = ", ".join(format(item, form) for item in np.ravel(value)[:_SHOWN].tolist())
+    return f"{text}, …" if np.size(value) > _SHOWN else text
 
 
 def plain(value: object) -> Any:

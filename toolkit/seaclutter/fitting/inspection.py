@@ -28,6 +28,8 @@ from .samples import (
     to_intensity,
 )
 
+_SILENT_DB = -1e4  # stands in for -inf, which in decibels is a valid zero
+
 Input = ArrayLike | Record | Batch
 """Samples, or a fit's `record`, which saves inspecting them again."""
 
@@ -151,7 +153,7 @@ def _real_channel(x: Samples, kind: str) -> tuple[Channel, Mask]:
 
 def _refuse(x: Samples, kind: str) -> None:
     """Raise the error that says why one record is not valid."""
-    parts = [x.real, x.imag] if kind == "iq" else [np.maximum(x, -1e4) if kind == "db" else x]
+    parts = [x.real, x.imag] if kind == "iq" else [np.maximum(x, _SILENT_DB) if kind == "db" else x]
     ranges = np.array([finite_range(part) for part in parts])
     if ranges.min() < 0 and kind in ("amplitude", "intensity"):
         raise SampleError(

@@ -8,6 +8,11 @@ from .samples import Texts, count, from_intensity
 
 # The least sums of two squares: of whole numbers, and of halves for an ADC with no zero level.
 _SQUARES = np.array([[1, 2, 4, 5], [0.5, 2.5, 4.5, 6.5]])
+_CHANCE_TIES = 0.01  # the share of ties that float32's rounding can explain
+_OFF_LATTICE = 0.01  # steps by which a gap may miss a whole number of them
+_FINEST = 1e-11  # a step, for the size of the values; float64's own rounding is below it
+_JITTER = 0.25  # steps by which a second rounding may change a gap
+_MAJORITY = 0.6  # of the neighbouring levels, that must agree on such a step
 
 
 def find_lattice(ordered: Array, kind: str) -> tuple[Array, Texts]:
@@ -16,16 +21,19 @@ def find_lattice(ordered: Array, kind: str) -> tuple[Array, Texts]:
     Samples are often rounded in one kind and converted to another, and magnitudes may come from
     rounded I and Q. The kind is "" where it is the samples' own.
     """
-    step, other = np.zeros(ordered.shape[:-1]), np.zeros(ordered.shape[:-1], "U9")
+    step = np.zeros(ordered.shape[:-1])
+    other = np.zeros(step.shape, "U9")
     same = ordered[..., 1:] == ordered[..., :-1]
-    tied = count(same) > max(0.01 * ordered.shape[-1], 2)  # more than float32's rounding explains
+    tied = count(same) > max(_CHANCE_TIES * ordered.shape[-1], 2)
     if not np.count_nonzero(tied):
         return step, other
     rows = ordered[tied]
-    found, kinds = _exact_step(rows, kind), other[tied]
+    found = _exact_step(rows, kind)
+    kinds = other[tied]
     for i in np.flatnonzero((found == 0) | (kind == "intensity")):
         found[i], kinds[i] = _other_lattice(*run_lengths(rows[i]), kind)
-    step[tied], other[tied] = found, np.where(kinds == kind, "", kinds)
+    step[tied] = found
+    other[tied] = np.where(kinds == kind, "", kinds)
     return step, other
 
 
@@ -53,15 +61,16 @@ def _exact_step(ordered: Array, kind: str) -> Array:
     new = np.ones(bulk.shape, bool)
     np.not_equal(bulk[:, 1:], bulk[:, :-1], out=new[:, 1:])
     lengths = count(new)
-    starts, levels = lengths.cumsum() - lengths, _in_kind(bulk[new], kind)
+    starts = lengths.cumsum() - lengths
+    levels = _in_kind(bulk[new], kind)
     gaps = np.diff(levels, prepend=np.nan)
     gaps[starts] = np.nan
     step = np.fmin.reduceat(gaps, starts)
     gaps /= step.repeat(lengths)
-    whole = np.fmax.reduceat(abs(gaps - np.rint(gaps)), starts) < 0.01
+    whole = np.fmax.reduceat(abs(gaps - np.rint(gaps)), starts) < _OFF_LATTICE
     low, last, high = _in_kind(np.array([ordered[:, 0], bulk[:, -1], ordered[:, -1]]), kind)
     # Two levels alone are no lattice, and nor is float64's own rounding.
-    return np.where(whole & (high - low > 1.5 * step) & (step > 1e-11 * abs(last)), step, 0.0)
+    return np.where(whole & (high - low > 1.5 * step) & (step > _FINEST * abs(last)), step, 0.0)
 
 
 def _usual_step(levels: Array, counts: Array) -> float:
@@ -73,10 +82,10 @@ def _usual_step(levels: Array, counts: Array) -> float:
     gaps = np.fmin(np.diff(levels), 1e300)
     order = gaps.argsort()
     typical = gaps[order[votes[order].cumsum().searchsorted(votes.sum() / 2)]]
-    agree = votes * (abs(gaps - typical) < 0.25 * typical)
-    if agree.sum() < 0.6 * votes.sum():
+    agree = votes * (abs(gaps - typical) < _JITTER * typical)
+    if agree.sum() < _MAJORITY * votes.sum():
         return 0.0
     step = float(gaps @ agree / agree.sum())
     # Two piles alone, such as a rail and padding, say nothing about the values between them.
-    sound = np.mean(gaps < 0.25 * step) < 0.25 and step > 1e-11 * np.median(abs(levels))
+    sound = np.mean(gaps < _JITTER * step) < 0.25 and step > _FINEST * np.median(abs(levels))
     return step if sound else 0.0

@@ -9,6 +9,9 @@ from .samples import PerRecord, count, to_intensity
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 _DEVIATIONS = 5  # by which the zeros must exceed their due to be more than Poisson noise
+_BESIDE = 32  # samples on each side of a run, that show how common true zeros are there
+_FALSE_RUNS = 1e-3  # the chance, in a whole record, of taking true zeros for a run of padding
+_CROWD = 32  # the weakest samples, whose spacing shows the density just above a squelch
 
 
 def zero_of(kind: str) -> float:
@@ -23,6 +26,7 @@ def has_excess_zeros(values: Samples, kind: str, step: Array) -> Mask:
     suspect: Mask = zeros >= (3 if kind in ("signed", "db") else 1)
     if not np.count_nonzero(suspect & (step > 0)):
         return suspect
+    # Any run of SHORTEST_RUN zeros fills three whole bytes.
     full = np.packbits(zero, axis=-1) == 255
     long_run = (full[..., 2:] & full[..., 1:-1] & full[..., :-2]).any(axis=-1)
     most = _true_zeros(values, kind, step)[0]
@@ -84,9 +88,9 @@ def _long_runs(zero: Mask, hold: Array) -> Mask:
     marked = np.zeros_like(zero)
     runs = np.flatnonzero(np.diff(zero, prepend=False, append=False)).reshape(-1, 2)
     for start, stop in runs[np.diff(runs)[:, 0] >= SHORTEST_RUN * hold]:
-        beside = max(zero[max(start - 32, 0) : start].sum(), zero[stop : stop + 32].sum())
-        chance = min((beside + 4) / 32, 1.0) ** ((stop - start) / hold)
-        marked[start:stop] = chance * len(zero) < 1e-3
+        beside = max(zero[max(start - _BESIDE, 0) : start].sum(), zero[stop : stop + _BESIDE].sum())
+        chance = min((beside + 4) / _BESIDE, 1.0) ** ((stop - start) / hold)
+        marked[start:stop] = chance * len(zero) < _FALSE_RUNS
     return marked
 
 
@@ -97,7 +101,8 @@ def squelch_level(z: Array) -> float:
     """
     few = np.sort(thinned(z))
     others = few[few > 0]
-    zeros, crowd = len(few) - len(others), max(32, others.searchsorted(others[:1], "right").sum())
+    zeros = len(few) - len(others)
+    crowd = max(_CROWD, others.searchsorted(others[:1], "right").sum())
     if len(others) <= crowd:
         return 0.0
     gap = others[0] / (others[crowd] - others[0])  # the empty range, over the weakest crowd's

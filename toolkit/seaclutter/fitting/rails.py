@@ -8,7 +8,7 @@ from .correlation import run_length
 from .samples import count
 
 SMALLEST_PILE = 3  # two samples can tie by chance; on coarse steps, twice as many can
-# A pile's height is its count over the mean count on the next three levels. Chance reaches these:
+# A pile's height is its count over the mean count on the next three levels. A rail exceeds these:
 _HEIGHT_OF_TIES = 2.5  # among values that are not on coarse steps
 _HEIGHT_ON_STEPS = 5.5  # on steps
 _HEIGHT_OF_ONE_PEAK = 15  # on steps, where a slow signal dwells on each level as it turns
@@ -18,15 +18,15 @@ _SPANS = 64  # of time, in which separate visits to a rail are counted
 FEWEST_BURSTS = 8  # spans that must reach a rail which makes no pile
 _FALLING = 0.75  # counts that fall by this factor a level are a tail, not a plateau
 _DEVIATIONS = 5  # by which a count must exceed its neighbour to be more than Poisson noise
-_MISSING = 20  # visits that a tail would have paid beyond the last level; none is a chance of e⁻²⁰
+_MISSING = 20  # visits that a geometric tail would pay two levels beyond the last
 
 _OUTERMOST = 4096  # I/Q samples among which a slanted edge is sought
 _STRAIGHT = 1e-6  # how far single precision moves a sample off an edge, for its size
 _LEAST_SLANT = 1e-4  # radians; an edge nearer to an axis is an ordinary rail
 
 _DITHER = 8  # steps over which dither spreads a rail
-_INSIDE = 80  # steps from the end, of which the rail must hold most of the samples:
-_DITHERED_SHARE = 0.8
+_INSIDE = 80  # steps from the end, with which those are compared
+_DITHERED_SHARE = 0.8  # of the samples there, that a rail holds; a tail would hold under 0.1
 
 
 def on_rail(values: Samples, end: Array, side: int, stepped: Mask | bool) -> Indices:

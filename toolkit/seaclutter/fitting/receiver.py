@@ -26,20 +26,23 @@ def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Complex, Co
 
     `centre` (2, ...) holds their medians.
     """
-    few, start = thinned(parts, 16 * isqrt(parts.shape[-1])), np.asarray(centre[0] + 1j * centre[1])
+    few = thinned(parts, 16 * isqrt(parts.shape[-1]))
+    start = np.asarray(centre[0] + 1j * centre[1])
     powers = np.sort(corrected_intensity(thinned(few, 256), start))
     weakest, weak = (np.maximum(powers[..., powers.shape[-1] // k], step**2) for k in (25, 4))
     # In units of the weaker samples, single precision is ample and much faster.
-    unit = np.asarray(np.sqrt(weak + 1e-6 * powers[..., -1] * (weak == 0)))
+    unit = np.asarray(np.sqrt(np.where(weak == 0, 1e-6 * powers[..., -1], weak)))
     c = _complex(few, unit)
     # Phasors fade within a step or two of the origin, or the lattice itself would bias them.
     blur = (3 * (step / unit) ** 2 + 1e-30).astype(np.float32)[..., None]
     u = _phasors(c, blur)
-    offset, imbalance = np.zeros(start.shape, complex), np.zeros(start.shape, complex)
+    offset = np.zeros(start.shape, complex)
+    imbalance = np.zeros_like(offset)
     if (shifted := _is_biased(u)).any():
         c, blurs = c[shifted], blur[shifted]
         d = _balance(c, np.asarray(start / unit, np.complex64)[shifted], np.maximum(blurs, 0.1))
-        offset[shifted], u[shifted] = d * unit[shifted], _phasors(c - d[:, None], blurs)
+        offset[shifted] = d * unit[shifted]
+        u[shifted] = _phasors(c - d[:, None], blurs)
     # Very spiky clutter crowds so close to its centre that this must be found from every sample.
     if (spiky := shifted & (weakest < weak / 25)).any():
         c = _complex(thinned(parts, 1 << 17)[:, spiky], unit[spiky], offset[spiky])
@@ -68,7 +71,8 @@ def _balance(c: Samples, d: Samples, blur: Samples, sharp: bool = False) -> Samp
 
 
 def _complex(parts: Samples, unit: Array, origin: Complex | complex = 0j) -> Samples:
-    c, origin = np.empty(parts.shape[1:], np.complex64), np.asarray(origin)[..., None]
+    c = np.empty(parts.shape[1:], np.complex64)
+    origin = np.asarray(origin)[..., None]
     for part, at, out in zip(parts, (origin.real, origin.imag), (c.real, c.imag), strict=True):
         np.multiply(part - at if at.any() else part, 1 / unit[..., None], out=out)
     return c
@@ -87,7 +91,8 @@ def _is_biased(u: Samples) -> Mask:
 
     Only their swing across the mean tells how many those are. Along it, the texture moves them too.
     """
-    n, mean = u.shape[-1], np.asarray(u.mean(axis=-1))
+    n = u.shape[-1]
+    mean = np.asarray(u.mean(axis=-1))
     biased = np.array(abs(mean) > max(NEGLIGIBLE, np.sqrt(0.7 * EVIDENCE / n)))
     if biased.any():
         length = abs(mean[biased])

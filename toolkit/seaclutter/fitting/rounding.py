@@ -27,11 +27,13 @@ DECISIVE = 3.0  # a lead in log-likelihood that decides the reading
 LEVELS = 32  # the lowest, which are all that tell
 MOST = 1 << 17  # samples looked at
 _SMOOTH = 0.75  # steps; a narrower Gaussian is a spike at zero
+_BULK = 0.97  # of the samples; the rest count as one level, so that the far tail has no say
 
 
 def is_rounded_down(z: Array, kind: str, step: Array) -> Mask:
     """Whether the levels behind intensities (..., n) mark the bottoms of their ADC cells."""
-    zeros, up_to_one = count(z == 0), count(z < to_intensity(1.5 * step, kind)[..., None])
+    zeros = count(z == 0)
+    up_to_one = count(z < to_intensity(1.5 * step, kind)[..., None])
     # A whole cell at zero holds a third as many amplitudes as the next; half a cell, an eighth.
     least = 0.2 if kind == "amplitude" else 0.7
     found = np.array((step > 0) & (zeros >= 3) & (zeros > least * (up_to_one - zeros)))
@@ -99,7 +101,7 @@ def lead_of_cut(z: Array, kind: str, step: Array, offset: PerRecord = 0.0) -> Ar
         hold += hold_time(levels) * levels.shape[1] / n
     median = np.tile((counts.cumsum(axis=1) < n / 2).sum(axis=1) + 0.5, 2)[:, None]
     counts = counts[:, :-1]
-    used = (counts.cumsum(axis=1) - counts < 0.97 * n) | (np.arange(LEVELS) < 5)
+    used = (counts.cumsum(axis=1) - counts < _BULK * n) | (np.arange(LEVELS) < 5)
     top = used.sum(axis=1)
     counts = np.tile((counts * used)[:, : top.max()], (2, 1))
     beyond = (n - counts.sum(axis=1))[:, None] * (

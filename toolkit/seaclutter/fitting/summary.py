@@ -1,6 +1,6 @@
 """A summary of a few hundred entries that stands for any number of samples in a likelihood."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -90,24 +90,17 @@ def of_waveform(record: "Record", size: int) -> Summary:
         # Nor could a cell far out in a tail be told from a point in float64.
         distance = abs(values - values[weights.argmax()])
         is_cell &= record.health.step > _NARROWEST_CELL * distance + 1e-12 * abs(values)
-    low, high = record.cells(values[is_cell])
-    counts = weights[is_cell]
-    log_widths = float(counts @ np.log(high - low))
+    cells = np.array([*record.cells(values[is_cell]), weights[is_cell]])
+    log_widths = float(cells[2] @ np.log(cells[1] - cells[0]))
     if record.coarse or len(parts) > 1:
         values, weights = condense(values[~is_cell], weights[~is_cell], size)
     # A rail starts at the edge of its cell, even where the other cells pass for points.
+    half = record.health.step / 2
     if below:
-        low, high = (
-            np.append(-np.inf, low),
-            np.append(record.cells(np.asarray(record.floor))[1], high),
-        )
-        counts = np.append(below, counts)
+        cells = np.column_stack([(-np.inf, record.floor + half, below), cells])
     if above:
-        low, high = (
-            np.append(low, record.cells(np.asarray(record.ceiling))[0]),
-            np.append(high, np.inf),
-        )
-        counts = np.append(counts, above)
+        cells = np.column_stack([cells, (record.ceiling - half, np.inf, above)])
+    low, high, counts = cells
     return Summary(values, weights, low, high, counts, log_widths)
 
 
@@ -135,10 +128,11 @@ def of_clutter(record: "Record", size: int) -> Summary:
         points.append(_by_rank(ordered, start, stop, size))
     if record.censored:
         intervals.append(_rail_intervals(record, below, above))
-    arrays = [*np.concatenate(points, axis=1), *np.concatenate(intervals, axis=1), log_widths]
     iq_step = record.health.step if record.coarse and record.from_iq else 0.0
-    summary = Summary(*arrays)
-    return replace(summary[0] if record.values.ndim == 1 else summary, iq_step=iq_step)
+    amplitudes, weights = np.concatenate(points, axis=1)
+    low, high, counts = np.concatenate(intervals, axis=1)
+    summary = Summary(amplitudes, weights, low, high, counts, log_widths, iq_step)
+    return summary[0] if record.values.ndim == 1 else summary
 
 
 def _rail_intervals(record: "Record", below: Array, above: Array) -> Array:
@@ -154,22 +148,13 @@ def _rail_intervals(record: "Record", below: Array, above: Array) -> Array:
 
 def _lowest_levels(ordered: Array, start: Indices, stop: Indices) -> tuple[Array, Array]:
     """The distinct values (levels, rows) of sorted rows between two ranks, and their counts."""
-    new = np.ones(ordered.shape, bool)
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=new[:, 1:])
-    firsts = np.flatnonzero(new)
-    lengths = np.diff(firsts, append=new.size)
-    row, rank = np.divmod(firsts, ordered.shape[1])
-    inside = (rank >= start[row]) & (rank < stop[row])
-    firsts, row, lengths = firsts[inside], row[inside], lengths[inside]
-    place = np.arange(len(row)) - row.searchsorted(np.arange(len(ordered)))[row]
-    kept = place < MOST_CELLS
-    width = min(place.max(initial=0) + 1, MOST_CELLS)
-    levels = np.tile(ordered[:, 0], (width, 1))
+    levels = np.tile(ordered[:, 0], (MOST_CELLS, 1))
     counts = np.zeros(levels.shape)
-    at = place[kept], row[kept]
-    levels[at] = ordered.ravel()[firsts[kept]]
-    counts[at] = lengths[kept]
-    return levels, counts
+    for row, values in enumerate(ordered):
+        found = np.array(run_lengths(values[start[row] : stop[row]]))[:, :MOST_CELLS]
+        levels[: found.shape[1], row], counts[: found.shape[1], row] = found
+    used = max(np.count_nonzero(counts.any(axis=1)), 1)
+    return levels[:used], counts[:used]
 
 
 def _by_rank(ordered: Array, start: Indices, stop: Indices, size: int) -> Array:
