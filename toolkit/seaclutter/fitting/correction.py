@@ -154,8 +154,9 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
     iq, _, _, probe, step = channel[:5]
     n = iq.shape[-1]
     centre = probe[..., probe.shape[-1] // 2]
-    near_zero = declared.offset is None and (abs(centre) < _CUT_SHOWS_WITHIN * step).all(axis=0).any()
-    if near_zero and (cut := is_cut_towards_zero(iq, step, centre)).any():
+    near_zero = (abs(centre) < _CUT_SHOWS_WITHIN * step).all(axis=0).any()
+    sought = near_zero and declared.offset is None
+    if sought and (cut := is_cut_towards_zero(iq, step, centre)).any():
         iq = iq.astype(float)
         for row in map(tuple, np.argwhere(cut)):
             for part in iq[:, *row]:
@@ -176,7 +177,11 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
 
 
 def _iq_rail(
-    channel: Channel, declared: Declared, z: Array, offset: receiver.Complex, imbalance: receiver.Complex
+    channel: Channel,
+    declared: Declared,
+    z: Array,
+    offset: receiver.Complex,
+    imbalance: receiver.Complex,
 ) -> tuple[Array, Indices]:
     """The intensity of the largest circle that the rails enclose, and the count on the rails.
 
@@ -190,8 +195,10 @@ def _iq_rail(
         for axis, each in enumerate(np.broadcast_to(at, piles.shape)):
             if np.isfinite(each).any():
                 reach = receiver.distance_to_rail(each, side * 1j**axis, offset, imbalance)
-                np.minimum(rail, np.maximum(reach - step / 2, 0) ** 2 * (1 - 1e-9), out=rail)
-    suspects = ((clipped > 0) | channel.mixed) & (declared.high is None) & (z.shape[-1] <= _LONGEST_SLANTED)
+                inner = np.maximum(reach - step / 2, 0)  # the edge of the rail's cell
+                np.minimum(rail, inner**2 * (1 - 1e-9), out=rail)  # a sample on it is beyond
+    sought = declared.high is None and z.shape[-1] <= _LONGEST_SLANTED
+    suspects = ((clipped > 0) | channel.mixed) & sought
     for row in map(tuple, np.argwhere(suspects)):
         distance, pile = slanted_rail(iq[0, *row] + 1j * iq[1, *row] - offset[row])
         rail[row] = min(rail[row], distance**2 * (1 - 10 * _SINGLE_PRECISION))

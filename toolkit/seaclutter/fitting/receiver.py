@@ -3,7 +3,7 @@
 The model is c = d + s + k·conj(s), with offset d, imbalance k and circular clutter s.
 """
 
-from math import isqrt
+from math import isqrt, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from .correlation import correlation_time
 
 Complex = NDArray[np.complex128]
 
+_SHORTEST_SPAN = 256  # samples of each record at a time; NumPy is slow on shorter rows
 DEAD = 0.9  # an imbalance beyond this leaves one channel, not two
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
 # Independent uniform phases give a mean phasor this significant once in e⁸ records. The bar rises
@@ -112,7 +113,8 @@ def corrected_intensity(
     """|s|² from I and Q (2, ..., n), at the mean power that c has about its offset."""
     z: Array = np.empty(parts.shape[1:])
     d, k = (np.asarray(fault, complex)[..., None] for fault in (offset, imbalance))
-    for span in chunks(parts.shape[-1], TILE):
+    rows = prod(parts.shape[1:-1])
+    for span in chunks(parts.shape[-1], max(TILE // rows, _SHORTEST_SPAN)):
         i = parts[0, ..., span] - d.real
         q = parts[1, ..., span] - d.imag
         if k.any():
