@@ -15,7 +15,7 @@ import numpy as np
 from ..numerics import Array, Mask
 from .em import Problem
 
-# Turns z to z⁴ into the second derivatives of a component's density, over that density: that by
+# Turns z⁰ to z⁴ into the second derivatives of a component's density, over that density: that by
 # coordinates i and j is row i + j. Keeping the weights' sum at 1 cancels row 0.
 DERIVATIVES = np.array(
     [[0, 0, 0, 0, 0], [0, 1, 0, 0, 0], [-1, 0, 1, 0, 0], [0, -3, 0, 1, 0], [1, 0, -4, 0, 1]], float
@@ -98,17 +98,15 @@ def _linearise(problem: Problem, theta: Array) -> Linearisation:
     free[:, 2] = after[:, 2] > floor
 
     # Louis: the observed information is the scores' square, less each component's own curvature.
-    z, square, *higher = problem.powers(theta)
-    scores = np.concatenate([omega, omega * z, omega * (square - 1)], axis=1)
-    scores *= np.sqrt(problem.counts)
+    moments = problem.moments(theta, omega)
+    sums = moments.reshape(5 * runs * k, -1) @ problem.counts
+    moments[2] -= omega
+    scores = (moments[:3].swapaxes(0, 1) * np.sqrt(problem.counts)).reshape(runs, 3 * k, -1)
     information = scores @ scores.mT
-    shares = omega * problem.counts
-    total = shares.sum(axis=-1)
-    sums = np.array([total, *(np.vecdot(shares, power) for power in (z, square, *higher))])
     own_blocks = np.einsum("sikjk->ijsk", information.reshape(runs, 3, k, 3, k))
-    own_blocks -= (sums.T @ DERIVATIVES.T).T[PAIRS]
+    own_blocks -= (DERIVATIVES @ sums.reshape(5, -1)).reshape(5, runs, k)[PAIRS]
 
-    root = np.sqrt(COMPLETE * total[:, None])
+    root = np.sqrt(COMPLETE * after[:, :1] * problem.counts.sum())
     scale = (free / root).reshape(runs, -1, 1)
     fractions, axes = np.linalg.eigh(information * (scale * scale.mT))
     lengths = ((step * root * free).reshape(runs, 1, -1) @ axes)[:, 0]

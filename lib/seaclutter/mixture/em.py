@@ -6,6 +6,7 @@ S mixtures at once, which travel as ``theta``, of shape (S, 3, K): their α, μ 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -31,10 +32,10 @@ def e_step(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
 
 
 def bayes(logs: Array) -> Array:
-    """Each component's share of the terms (..., K, N) whose `logs` these are."""
-    shares: Array = logs - logs.max(axis=-2, keepdims=True)
-    np.exp(np.maximum(shares, NEGLIGIBLE, out=shares), out=shares)
-    shares /= shares.sum(axis=-2, keepdims=True)
+    """Each component's share of the terms (..., K, N) whose `logs` these are, in their place."""
+    logs -= logs.max(axis=-2, keepdims=True)
+    shares: Array = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=logs)
+    shares *= 1 / shares.sum(axis=-2, keepdims=True)
     return shares
 
 
@@ -44,12 +45,10 @@ def m_step(x: Array, omega: Array, counts: Array | None = None) -> tuple[Array, 
     Each of `x` stands for one sample, or for as many as `counts` says.
     """
     counts = np.ones(x.shape[-1]) if counts is None else counts
-    x = x[..., None, :]
-    omega = omega.mT * counts
-    total = omega.sum(axis=-1)
+    total = counts @ omega
     alpha = total / counts.sum()
-    mu = np.vecdot(omega, x) / total
-    variance = np.vecdot(omega, (x - mu[..., None]) ** 2) / total
+    mu = np.vecdot(omega.mT, (counts * x)[..., None, :]) / total
+    variance = (omega.mT * (x[..., None, :] - mu[..., None]) ** 2) @ counts / total
     return alpha, mu, np.sqrt(variance)
 
 
@@ -104,22 +103,24 @@ class Problem:
 
     def log_joint(self, theta: Array) -> Array:
         """The log of each component's term in the likelihood of each point, shape (S, K, N)."""
-        return log_joint(self.points, *theta.swapaxes(0, 1))
+        return log_joint(self.points, theta[:, 0], theta[:, 1], theta[:, 2])
 
     def loglik(self, theta: Array) -> Array:
         """The log-likelihood of each mixture."""
         return log_sum(self.log_joint(theta), axis=1) @ self.counts
 
-    def powers(self, theta: Array) -> list[Array]:
-        """z, z², z³ and z⁴ for z = (x - μ) / σ, each of shape (S, K, N)."""
-        _, mu, sigma = theta.swapaxes(0, 1)[..., None]
-        z = (self.points - mu) * (1 / sigma)
-        square = z * z
-        return [z, square, square * z, square * square]
+    def moments(self, theta: Array, omega: Array) -> Array:
+        """ω times z⁰ to z⁴, for z = (x - μ) / σ; shape (5, S, K, N)."""
+        z = (self.points - theta[:, 1, :, None]) * (1 / theta[:, 2, :, None])
+        moments = np.empty((5, *z.shape))
+        moments[0] = omega
+        for lower, higher in pairwise(moments):
+            np.multiply(lower, z, out=higher)
+        return moments
 
     def both_steps(self, theta: Array) -> tuple[Array, Array, Array, Array]:
         """ω (S, K, N), and the α, μ and σ that follow from it."""
-        omega = e_step(self.points, *theta.swapaxes(0, 1))
+        omega = e_step(self.points, theta[:, 0], theta[:, 1], theta[:, 2])
         return omega.mT, *m_step(self.points, omega, self.counts)
 
     def iterate(self, theta: Array, widen: bool = False) -> tuple[Array, Array, Array]:

@@ -40,5 +40,6 @@ def sampling_floor(points: Array, counts: Array) -> Array:
     # Fitting the points' own pattern gains about count * (room / σ)⁸, which must stay small.
     heavy = np.where(alone, nearest / 3, room * np.maximum(counts / HEAVY, 1) ** (1 / 8))
     single = np.minimum(room, bulk / 2)  # a lone outlier may have a component of the bulk's width
-    floor: Array = MARGIN * np.where(counts.round() > 1, heavy, single)
-    return np.maximum(floor, ROUNDING * (abs(points) + abs(median)) + LEAST * bulk)
+    floor = MARGIN * np.where(counts.round() > 1, heavy, single)
+    blur: Array = ROUNDING * (abs(points) + abs(median)) + LEAST * bulk
+    return np.maximum(floor, blur)

@@ -181,13 +181,14 @@ def log_joint(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
     logs = x[..., None, :] - mu[..., None]
     logs *= np.sqrt(0.5) / sigma[..., None]
     logs *= logs
-    return np.log(alpha / sigma)[..., None] - LOG_ROOT_TWO_PI - logs
+    peaks = np.log(alpha / sigma) - LOG_ROOT_TWO_PI
+    np.subtract(peaks[..., None], logs, out=logs)
+    return logs
 
 
 def log_sum(logs: Array, axis: int = 0) -> Array:
     """ln Σ exp; many times faster than scipy's general `logsumexp`."""
-    top: Array = logs.max(axis=axis)
-    with np.errstate(invalid="ignore"):  # where every term is 0
-        shifted = np.fmax(logs - np.expand_dims(top, axis), NEGLIGIBLE)
-    total: Array = np.exp(shifted).sum(axis=axis)
-    return top + np.log(total)
+    top: Array = logs.max(axis=axis, keepdims=True)
+    shifted = logs - np.maximum(top, np.finfo(float).min)  # every term may be 0
+    total: Array = np.exp(np.maximum(shifted, NEGLIGIBLE)).sum(axis=axis)
+    return top.squeeze(axis) + np.log(total)

@@ -14,7 +14,7 @@ from ..points import condense
 from .acceleration import accelerated_em
 from .em import POINTS, Problem, m_step
 from .law import Mixture, log_joint, log_sum
-from .peaks import BINS, histogram_start, require_order
+from .peaks import BINS, find_peaks, histogram_start, require_order
 
 COARSE, COARSE_UP_TO = 240, 50_000  # points that starts are tried on, for up to so many samples
 FEW_POINTS = 16  # which a coarse problem would stand for poorly, and with no saving
@@ -23,13 +23,15 @@ PLAIN_STEPS = 5  # that every start takes
 SHORTLIST, SHORT_RUN = 16, 40  # starts that go on to be accelerated, and for how many steps
 # In log-likelihood: maxima closer than the first are one; the coarse points can err by the second.
 ALIKE, CLOSE = 0.03, 4.0
-# Halves of a standard normal that keep its variance, as (μ, μ), (σ, σ).
-NESTED = (0.0, 0.0), (0.6, 1.28)
-SIDE_BY_SIDE = (-0.5, 0.5), (0.75**0.5, 0.75**0.5)
+# Ways to halve a standard normal and keep its variance: the α, μ and σ of the two halves.
+IDENTICAL = np.array([[0.5, 0.5], [0, 0], [1, 1]])
+NESTED = np.array([[0.5, 0.5], [0, 0], [0.6, 1.28]])
+SIDE_BY_SIDE = np.array([[0.5, 0.5], [-0.5, 0.5], [0.866, 0.866]])
 INSERTIONS = 3  # starts that add a component to each parent
 WIDER = 1.2  # a run of points has no tails, so its Gaussian is widened
 LOG_RATIOS = -30, 43  # of two densities: the square of their ratio fits single precision
 UNEXPLAINED = 20  # a point where a candidate is this much denser than the mixture is all its own
+LEAST_SLOPE = 1e-6  # of a candidate's gain with its weight; less is rounding
 SAME_OVERLAP = 0.3  # candidates that overlap more lead to one maximum
 
 
@@ -84,20 +86,25 @@ def search(full: Problem, coarse: Problem, bars: Histogram, orders: range) -> li
     """
     width = max(np.ptp(coarse.points), coarse.floors.max())
     best = coarse.iterate(coarse.start(Mixture(1, coarse.points.mean(), width)))[0]
+    peaks = find_peaks(bars)
     candidates = Candidates(coarse)
+    ways = [NESTED] if full.zero_mean else [NESTED, SIDE_BY_SIDE]
     rough = full if full.counts.size <= FEW_POINTS else coarse
     found: list[Maximum] = []
     for k in range(1, orders.stop):
         if k > 1:
-            starts = [*full.start(histogram_start(bars, k))]
+            starts = [
+                *full.start(peaks.mixture(k) if k >= peaks.count else histogram_start(bars, k))
+            ]
             for parent in best[:PARENTS]:
-                starts += [*_splits(parent, full.zero_mean), *candidates.insertions(parent)]
-            best = _multi_start(full, rough, np.array(starts), best[0])
+                starts += [_split(parent, j, way) for way in ways for j in range(k - 1)]
+                starts += candidates.insertions(parent)
+            best = _multi_start(full, rough, np.array(starts))
         if k in orders:
             maximum = refine(full, best)
             if found and found[-1].loglik > maximum.loglik:
                 below = full.start(found[-1].model)[0]
-                maximum = found[-1]._replace(model=_sorted(_duplicated(below)))
+                maximum = found[-1]._replace(model=_sorted(_split(below, 0, IDENTICAL)))
             found.append(maximum)
     return found
 
@@ -117,43 +124,28 @@ def _sorted(theta: Array) -> Mixture:
     return Mixture(*theta[:, np.lexsort([sigma, np.append(0, apart.cumsum())])])
 
 
-def _multi_start(full: Problem, rough: Problem, theta: Array, below: Array) -> Array:
-    """The few best maxima near the starts `theta`; `below` is the best fit of the order below."""
+def _multi_start(full: Problem, rough: Problem, theta: Array) -> Array:
+    """The few best maxima near the starts `theta`, best first."""
     for _ in range(PLAIN_STEPS):
         theta = rough.iterate(theta, widen=True)[0]
     shortlist = theta[np.argsort(-rough.loglik(theta))[:SHORTLIST]]
     theta = _distinct(*accelerated_em(rough, shortlist, ALIKE, SHORT_RUN, margin=1)[:2])
-    unchanged = _duplicated(below)[None]
-    loglik = full.loglik(theta)
-    # The order below is kept only if the coarse points have misled all the others.
-    return _distinct(theta, loglik) if loglik.max() > full.loglik(unchanged) - ALIKE else unchanged
+    return _distinct(theta, full.loglik(theta))
 
 
 def _distinct(theta: Array, loglik: Array) -> Array:
     """The few different mixtures that are close to the best, best first."""
     order = np.argsort(-loglik)
     new = np.append(True, -np.diff(loglik[order]) > ALIKE)
-    return theta[order[new & (loglik[order] >= loglik.max() - CLOSE)][:FINALISTS]]
+    close = loglik[order] >= loglik.max() - CLOSE
+    return theta.take(order[new & close][:FINALISTS], axis=0)
 
 
-def _split(theta: Array, j: int, shifts: ArrayLike = 0, widths: ArrayLike = 1) -> Array:
-    """`theta` (3, K) with component `j` in two halves, moved and scaled in units of its σ."""
-    halves = np.concatenate([theta, theta[:, j, None]], axis=1)
-    pair = slice(j, None, theta.shape[1] - j)
-    halves[0, pair] /= 2
-    halves[1, pair] += theta[2, j] * np.asarray(shifts)
-    halves[2, pair] *= widths
-    return halves
-
-
-def _splits(theta: Array, zero_mean: bool) -> list[Array]:
-    ways = [NESTED] if zero_mean else [NESTED, SIDE_BY_SIDE]
-    return [_split(theta, j, *way) for way in ways for j in range(theta.shape[1])]
-
-
-def _duplicated(theta: Array) -> Array:
-    """The very same law as `theta` (3, K), with its heaviest component as two halves."""
-    return _split(theta, int(theta[0].argmax()))
+def _split(theta: Array, j: int, way: Array) -> Array:
+    """`theta` (3, K) with component `j` in two halves, which differ from it in this `way`."""
+    alpha, mu, sigma = theta[:, j]
+    halves = way * [[alpha], [sigma], [sigma]] + [[0], [mu], [0]]
+    return np.concatenate([theta[:, :j], halves, theta[:, j + 1 :]], axis=1)
 
 
 class Candidates:
@@ -166,16 +158,16 @@ class Candidates:
     def __init__(self, coarse: Problem) -> None:
         self.points = coarse.points
         size = self.points.size
-        runs = [
-            (first, first + 2 * half)
-            for half in (2**j for j in range(size.bit_length()))
-            for first in range(0, max(size - half, 1), max(half, 2))
-        ]
-        first, stop = np.array(runs).T[..., None]
-        members = ((first <= np.arange(size)) & (np.arange(size) < stop)).astype(float)
         counts = coarse.counts[:size]
-        _, mu, sigma = m_step(self.points, members.T, counts)
-        floor = members @ (counts * coarse.floors[:size]) / (members @ counts)
+        fits = []
+        for half in 2 ** np.arange(size.bit_length()):
+            firsts = np.arange(0, max(size - half, 1), max(half, 2))
+            runs = firsts[:, None] + np.arange(2 * half)
+            inside = counts.take(runs, mode="clip") * (runs < size)
+            _, mu, sigma = m_step(self.points.take(runs, mode="clip"), inside[..., None])
+            floor = np.average(coarse.floors.take(runs, mode="clip"), axis=1, weights=inside)
+            fits.append([mu[:, 0], sigma[:, 0], floor])
+        mu, sigma, floor = np.concatenate(fits, axis=1)
         self.mu = np.zeros_like(mu) if coarse.zero_mean else mu
         self.sigma = np.maximum(WIDER * np.hypot(sigma, mu - self.mu), floor)
         self.log_densities = log_joint(self.points, np.ones(1), self.mu, self.sigma)
@@ -184,12 +176,12 @@ class Candidates:
     def insertions(self, theta: Array) -> Iterator[Array]:
         """`theta` (3, K), with each of the few unlike candidates that help it most."""
         log_ratio = self.log_densities - log_sum(log_joint(self.points, *theta))
-        ratio = np.exp(log_ratio.clip(*LOG_RATIOS, out=log_ratio), dtype=np.float32)
+        ratio = np.exp(log_ratio.clip(*LOG_RATIOS, out=log_ratio).astype(np.float32))
         # With weight a, a candidate gains the mean of ln(1 + a * excess): two Newton steps find a.
         slope = ratio @ self.shares - 1
-        useful = slope > 8 * np.finfo(np.float32).eps
+        useful = slope > LEAST_SLOPE
         excess = ratio[useful] - 1
-        least = (excess > UNEXPLAINED) @ self.shares
+        least = (excess > UNEXPLAINED).astype(np.float32) @ self.shares
         a = np.clip(slope[useful] / (excess**2 @ self.shares), least, 0.5)
         score = excess / (1 + a[:, None] * excess)
         a = np.clip(a + score @ self.shares / (score**2 @ self.shares), a / 2, 0.5)

@@ -35,21 +35,21 @@ class IntervalProblem(Problem):
         logs = np.log(theta[:, 0, :, None]) + _log_mass(*self._standard_ends(theta))
         return np.concatenate([super().log_joint(theta), logs], axis=-1)
 
-    def powers(self, theta: Array) -> list[Array]:
-        """An interval has the mean of each power within it."""
+    def moments(self, theta: Array, omega: Array) -> Array:
+        """An interval has the mean of each power of z within it."""
+        on_points, on_intervals = np.split(omega, [self.points.size], axis=-1)
         ends = self._standard_ends(theta)
         at_ends = np.exp(np.clip(log_bell(ends) - _log_mass(*ends), NEGLIGIBLE, LOG_STEEPEST))
-        means = [np.zeros(1), np.ones(1)]
+        means = np.ones((5, *on_intervals.shape))
         for j in range(4):  # integration by parts
-            means.append(j * means[-2] + at_ends[0] - at_ends[1])
+            means[j + 1] = j * means[j - 1] + at_ends[0] - at_ends[1]
             at_ends *= ends
-        pairs = zip(super().powers(theta), means[2:], strict=True)
-        return [np.concatenate(pair, axis=-1) for pair in pairs]
+        return np.concatenate([super().moments(theta, on_points), on_intervals * means], axis=-1)
 
     def both_steps(self, theta: Array) -> tuple[Array, Array, Array, Array]:
         """Each component takes the M-step on the z that it expects, plus the variance within."""
         omega = bayes(self.log_joint(theta))
-        z, square, *_ = self.powers(theta)
+        z, square = self.moments(theta, omega)[1:3] / omega
         alpha, shift, between = np.array(m_step(z, omega[..., None], self.counts))[..., 0]
         within = (omega * (square - z * z)).clip(0) @ self.counts / (omega @ self.counts)
         _, mu, sigma = theta.swapaxes(0, 1)
@@ -57,13 +57,15 @@ class IntervalProblem(Problem):
 
     def _standard_ends(self, theta: Array) -> Array:
         _, mu, sigma = theta.swapaxes(0, 1)[..., None]
-        return np.clip((self.ends[:, None, None] - mu) / sigma, -FAR, FAR)
+        ends: Array = (self.ends[:, None, None] - mu) / sigma
+        return ends.clip(-FAR, FAR)
 
 
 def _log_mass(a: Array, b: Array) -> Array:
     """ln P(a < z < b) for a standard normal z, from the left tail, where the CDF has its digits."""
     near, beyond = log_ndtr(np.minimum(b, -a)), log_ndtr(np.minimum(a, -b))
-    return near + np.log(np.maximum(-np.expm1(beyond - near), np.finfo(float).tiny))
+    log_mass: Array = near + np.log(np.maximum(-np.expm1(beyond - near), np.finfo(float).tiny))
+    return log_mass
 
 
 def problems(
@@ -97,7 +99,8 @@ def problems(
             return Problem(*fields)
         return IntervalProblem(*fields, np.array([part.low, part.high]))
 
-    coarse = Summary(*coarsened(levels, counts), *ends[:, is_rail], summary.counts[is_rail])
+    low, high = ends[:, is_rail]
+    coarse = Summary(*coarsened(levels, counts), low, high, summary.counts[is_rail])
     return with_floors(summary, places), with_floors(coarse, places[is_rail])
 
 
@@ -112,4 +115,5 @@ def _step_floor(at: Array, levels: Array, counts: Array, step: float) -> Array:
     edges = levels.searchsorted(at + step * np.array([[-4.5], [-1.5], [1.5], [4.5]]))
     far_left, left, right, far_right = total[edges]
     crowding = (right - left) / (far_right - far_left + FEW)
-    return step * np.interp(crowding, [SMOOTH, CROWDED], [2, 1 / np.sqrt(12)])
+    floor: Array = step * np.interp(crowding, [SMOOTH, CROWDED], [2, 1 / np.sqrt(12)])
+    return floor
