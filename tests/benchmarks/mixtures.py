@@ -13,6 +13,7 @@ from sklearn.mixture import GaussianMixture
 from timing import Row, Timed, lead, timed
 
 import seaclutter as sc
+from seaclutter.mixture.search import best_mixture
 
 # EM needs a sixth as many steps for this pair as for Table 1's, whose widths are closer.
 WIDE_PAIR = sc.Mixture([0.7, 0.3], [0, 0], [1, 3])
@@ -106,6 +107,9 @@ def mixture_rows(rng):
         best = min(rank, key=rank.get)
         accuracy = lead(loglik, peers[best].result)
         yield Row(f"Mixture, K = {k}", name, len(x), ours, best, peers[best], accuracy, target)
+        plain = timed(partial(best_mixture, x, k))
+        accuracy = lead(plain.result.logpdf(x).sum(), loglik)
+        yield Row(f"`best_mixture`, K = {k}", name, len(x), plain, "`fit_mixture`", ours, accuracy)
         if name.startswith("Table") and len(x) == 65_000 and best != "scikit-learn":
             peer = peers["scikit-learn"]
             yield Row(

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, softmax
 
-from ..law import Array, Law, Rng, Size, draw_shape
+from ..law import Law, Rng, Size, draw_shape
 from ..newton import Which, find_roots
-from ..numerics import Mask, log_complement
+from ..numerics import Array, Mask, log_complement
 from ..points import chunks
 
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
 NEGLIGIBLE = -300.0  # shares below its exp count for nothing, and subnormal numbers are slow
+ROUNDED_SUM = 0.02  # how far from 1 weights may sum, as those printed to two places do
+SCORE_TOLERANCE = 1e-13  # of a quantile's normal score: a little above its rounding
 BLOCK = 8192  # values taken at a time, so that the terms of every component stay in the cache
 
 
@@ -51,7 +53,7 @@ class Mixture(Law):
             shapes = ", ".join(str(values.shape) for values in given)
             raise ValueError(f"weights, means and sigmas differ in shape: {shapes}") from None
         total = w.sum(axis=-1, keepdims=True)
-        if not ((w >= 0).all() and (abs(total - 1) <= 0.02).all()):
+        if not ((w >= 0).all() and (abs(total - 1) <= ROUNDED_SUM).all()):
             raise ValueError(f"weights must be non-negative and sum to 1, not {w}")
         if not np.isfinite(mu).all():
             raise ValueError(f"means must be finite, not {mu}")
@@ -157,17 +159,15 @@ def _upper_quantile(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
         score = -ndtri((weights * ndtr(-scores)).sum(axis=0))
         slope = (weights / widths * np.exp(0.5 * (score**2 - scores**2))).sum(axis=0)
         miss = z[which] - score
-        return miss, miss / slope, abs(miss) < 1e-13
+        return miss, miss / slope, abs(miss) < SCORE_TOLERANCE
 
     return np.where(low < high, find_roots(look, (low + high) / 2, low, high), low)
 
 
 def _log_above(w: Array, z: Array) -> Array:
     """ln Σ w P(Z > z), with all its digits whether that is near 1 or far below any float."""
-    tail = w * ndtr(-abs(z))
-    above = np.where(z > 0, tail, w - tail).sum(axis=0)
-    logs = log_sum(np.log(w) + log_ndtr(-z)) if (above < 1e-300).any() else np.log(above)
-    below = np.where(z > 0, w - tail, tail).sum(axis=0)
+    below = (w * ndtr(z)).sum(axis=0)
+    logs = log_sum(np.log(w) + log_ndtr(-z))
     return np.where(below < 0.5, np.log1p(-np.minimum(below, 0.5)), logs)[()]
 
 

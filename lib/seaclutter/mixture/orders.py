@@ -17,25 +17,17 @@ RULES = ("auto", "aic", "bic", "parsimony")
 NEGLIGIBLE_MSE = 0.005
 BLOCKS = 16
 SHORTEST_BLOCK, LONGEST_BLOCK = 32, 2**15
+CHANCE = 3.5  # standard errors, below which an autocorrelation counts as none
+CAUTION = 3  # four quarters give a rough variance, so it must be this far below ρ's to overrule it
 
 
 class Order(NamedTuple):
     """The best mixture with one number of components.
 
-    Attributes
-    ----------
-    k : int
-    loglik : float
-    aic, bic : float
-        Eq. 10; lower is better.
-    effective_bic : float
-        BIC with the log-likelihood and the sample size both divided by `redundancy`; NaN when
-        there is no order to choose.
-    mse : float
-        Eq. 11 on about 100 bins, for the samples scaled to a peak of 1.
-    model : Mixture
-    picked_by : tuple of str
-        The rules that choose this row: those of `choose`, and "peaks" for the paper's K_H.
+    `aic` and `bic` are Eq. 10; lower is better. `effective_bic` has the log-likelihood and the
+    sample size divided by `redundancy`, and is NaN when there is no order to choose. `mse` is
+    Eq. 11, for the samples scaled to a peak of 1. `picked_by` names the rules of `choose` that
+    pick this row, and "peaks" for the paper's K_H.
     """
 
     k: int
@@ -76,9 +68,8 @@ def tabulate(
         aic = 2 * free - 2 * loglik
         bic = free * np.log(x.size) - 2 * loglik
         effective = free * np.log(x.size / repeats) - 2 * loglik / repeats
-        rows.append(
-            Order(model.k, loglik, aic, bic, effective, bars.mse(model) * largest**2, model)
-        )
+        mse = bars.mse(model) * largest**2
+        rows.append(Order(model.k, loglik, aic, bic, effective, mse, model))
     picks = {"peaks": peaks} | {rule: choose(rows, rule) for rule in RULES}
     return tuple(
         row._replace(picked_by=tuple(rule for rule in picks if picks[rule] == row.k))
@@ -131,12 +122,11 @@ def redundancy(x: Array) -> float:
     spectra = np.fft.rfft(blocks.astype(np.float32), 2 ** length.bit_length())
     covariance = np.fft.irfft(spectra.real**2 + spectra.imag**2)[:, : length // 2 + 1]
     rho = np.abs(covariance[:, 1:] / covariance[:, :1])
-    rho[rho < 3.5 / np.sqrt(length)] = 0
+    rho[rho < CHANCE / np.sqrt(length)] = 0
     as_noise = 1 + 2 * np.vecdot(rho * rho, rho)
     power = blocks[:, : length // 4 * 4].reshape(len(blocks), 4, -1) ** 2
     wander = power.mean(axis=2).var(axis=1, ddof=1) / (power.var(axis=(1, 2)) + 1e-12)
-    # Four quarters give a rough variance, hence the factor of 3 before it may overrule ρ.
-    measured = np.minimum(as_noise, 3 * wander * (length // 4))
+    measured = np.minimum(as_noise, CAUTION * wander * (length // 4))
     # Samples that are held, not interpolated, repeat more than ρ³ allows for.
     changes = [(blocks[:, lag:] != blocks[:, :-lag]).mean(axis=1) for lag in (length // 3, 1)]
     return float(max(1, np.median(np.maximum(measured, changes[0] / changes[1]))))

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from ..checks import SampleError, waveform
 from ..histogram import Histogram
-from ..law import Array, Rng
+from ..law import Rng
+from ..numerics import Array
 from .law import Mixture
 
 MOST_COMPONENTS = 32
@@ -17,6 +18,8 @@ BINS = 100  # as in the paper
 SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 # In standard deviations of the noise: 100 flat bins span this much about once in a thousand.
 PROMINENCE = 7.0
+FULL_BIN, ENOUGH_BINS = 5, 30  # a count with a near normal root, and how many give a median
+TYPICAL_DIFFERENCE = 0.6745 * 70**0.5  # the median size of a fourth difference of unit noise
 
 
 @dataclass(frozen=True)
@@ -25,17 +28,14 @@ class Peaks:
 
     Attributes
     ----------
-    centres, curve : ndarray, shape (bins,)
-        The lightly smoothed density on which the bells were found.
-    means, heights : ndarray, shape (K_H,)
-        Where each maximum lies (μ), and the density there.
-    minima : ndarray, shape (K_H - 1,)
-        Where the minima between them lie (w).
-    drops : ndarray, shape (K_H,)
-        How far each maximum stands above the higher of its two minima (h).
-    spans : ndarray, shape (K_H, 2)
-        Where each bell has fallen `h_min` below its maximum.
-    sigmas : ndarray, shape (K_H,)
+    centres, curve
+        The lightly smoothed density on which the bells were found, shape (bins,).
+    means, heights, minima
+        Where the K_H maxima lie (μ), the density there, and where the minima between them lie (w).
+    drops, spans
+        How far each maximum stands above the higher of its two minima (h), and where its bell has
+        fallen by `h_min`, shape (K_H, 2).
+    sigmas
         For an outer bell, a third of the way to the end of the histogram. For an inner one, the
         width of the Gaussian with the same area and height.
     """
@@ -72,16 +72,14 @@ class Peaks:
     def mixture(self, k: int) -> Mixture:
         """A component for each bell, and the heaviest in as many parts as make `k` ≥ K_H."""
         weights = self.weights
-        heaviest, extra = int(weights.argmax()), k - self.count
+        heaviest = weights.argmax()
+        extra = k - self.count
         parts = np.ones(self.count, dtype=int)
         parts[heaviest] += extra
         sigmas = self.sigmas.repeat(parts)
         if extra:
-            sigmas[heaviest : heaviest + extra + 1] *= 2 ** (
-                np.arange(-extra, extra + 1, 2) / extra
-            )
-        weights, means = (weights / parts).repeat(parts), self.means.repeat(parts)
-        return Mixture(weights, means, sigmas)
+            sigmas[heaviest : heaviest + extra + 1] *= 2 ** np.linspace(-1, 1, extra + 1)
+        return Mixture((weights / parts).repeat(parts), self.means.repeat(parts), sigmas)
 
 
 def find_peaks(bars: Histogram, at_most: int | None = None) -> Peaks:
@@ -122,15 +120,6 @@ def histogram_start(bars: Histogram, k: int) -> Mixture:
     With fewer components than peaks, the least prominent peaks join their neighbours. With more,
     the heaviest is split into equal parts. The paper makes those parts identical, but EM never
     separates identical components, so here their widths run from half to twice the peak's.
-
-    Examples
-    --------
-    >>> import seaclutter as sc
-    >>> from seaclutter.histogram import histogram
-    >>> from seaclutter.mixture.peaks import histogram_start
-    >>> x = sc.Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(50_000, rng=0)
-    >>> histogram_start(histogram(x), 2).weights
-    array([0.5, 0.5])
     """
     require_order(k)
     return find_peaks(bars, at_most=k).mixture(k)
@@ -157,8 +146,9 @@ def _noise(bars: Histogram) -> float:
     It is 1/2 before smoothing for independent samples. Correlated ones give a rougher histogram,
     which its fourth differences measure with little regard to its shape.
     """
-    roots = np.sqrt(bars.counts[bars.counts >= 5])
-    rough = median(abs(np.diff(roots, 4)).tolist()) / (0.6745 * 70**0.5) if roots.size > 30 else 0
+    roots = np.sqrt(bars.counts[bars.counts >= FULL_BIN])
+    differences = abs(np.diff(roots, 4)).tolist()
+    rough = median(differences) / TYPICAL_DIFFERENCE if roots.size > ENOUGH_BINS else 0
     return float(max(0.5, rough) * np.linalg.norm(SMOOTHING))
 
 

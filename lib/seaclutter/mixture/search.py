@@ -17,12 +17,14 @@ from .law import Mixture, log_joint, log_sum
 from .peaks import BINS, find_peaks, histogram_start, require_order
 
 COARSE, COARSE_UP_TO = 240, 50_000  # points that starts are tried on, for up to so many samples
-FEW_POINTS = 16  # which a coarse problem would stand for poorly, and with no saving
+FEW_POINTS = 16  # ADC levels, which coarse points would stand for poorly, and with no saving
 PARENTS, FINALISTS = 2, 3  # fits of one order that the next grows from, and that are refined
 PLAIN_STEPS = 5  # that every start takes
 SHORTLIST, SHORT_RUN = 16, 40  # starts that go on to be accelerated, and for how many steps
 # In log-likelihood: maxima closer than the first are one; the coarse points can err by the second.
 ALIKE, CLOSE = 0.03, 4.0
+HOPELESS, TIE = 1.0, 0.1  # how far below the best a short run, and a long one, is given up
+LONG_RUN, TOLERANCE = 500, 1e-3  # steps, and the log-likelihood that they may leave ungained
 # Ways to halve a standard normal and keep its variance: the α, μ and σ of the two halves.
 IDENTICAL = np.array([[0.5, 0.5], [0, 0], [1, 1]])
 NESTED = np.array([[0.5, 0.5], [0, 0], [0.6, 1.28]])
@@ -99,7 +101,7 @@ def search(full: Problem, coarse: Problem, bars: Histogram, orders: range) -> li
             for parent in best[:PARENTS]:
                 starts += [_split(parent, j, way) for way in ways for j in range(k - 1)]
                 starts += candidates.insertions(parent)
-            best = _multi_start(full, rough, np.array(starts))
+            best = _multi_start(full, rough, np.array(starts), best[0])
         if k in orders:
             maximum = refine(full, best)
             if found and found[-1].loglik > maximum.loglik:
@@ -111,7 +113,7 @@ def search(full: Problem, coarse: Problem, bars: Histogram, orders: range) -> li
 
 def refine(full: Problem, theta: Array) -> Maximum:
     """Run EM to convergence from each of `theta` (S, 3, K), and keep the highest."""
-    theta, loglik, converged = accelerated_em(full, theta, tolerance=1e-3, steps=500, margin=0.1)
+    theta, loglik, converged = accelerated_em(full, theta, TOLERANCE, LONG_RUN, TIE)
     best = loglik.argmax()
     # A last plain step is cheap, and with one component of exact samples it is the closed form.
     theta = full.iterate(theta[[best]])[0]
@@ -124,13 +126,17 @@ def _sorted(theta: Array) -> Mixture:
     return Mixture(*theta[:, np.lexsort([sigma, np.append(0, apart.cumsum())])])
 
 
-def _multi_start(full: Problem, rough: Problem, theta: Array) -> Array:
-    """The few best maxima near the starts `theta`, best first."""
+def _multi_start(full: Problem, rough: Problem, theta: Array, below: Array) -> Array:
+    """The few best maxima near the starts `theta`; `below` is the best fit of the order below."""
     for _ in range(PLAIN_STEPS):
         theta = rough.iterate(theta, widen=True)[0]
     shortlist = theta[np.argsort(-rough.loglik(theta))[:SHORTLIST]]
-    theta = _distinct(*accelerated_em(rough, shortlist, ALIKE, SHORT_RUN, margin=1)[:2])
-    return _distinct(theta, full.loglik(theta))
+    theta = _distinct(*accelerated_em(rough, shortlist, ALIKE, SHORT_RUN, HOPELESS)[:2])
+    theta = np.append(theta, [_split(below, 0, IDENTICAL)], axis=0)
+    loglik = full.loglik(theta)
+    # The order below is kept only if the coarse points have misled all the others.
+    gained = loglik[:-1].max() > loglik[-1] - ALIKE
+    return _distinct(theta[:-1], loglik[:-1]) if gained else theta[-1:]
 
 
 def _distinct(theta: Array, loglik: Array) -> Array:

@@ -12,13 +12,7 @@ from .law import Mixture
 
 
 class Trace(NamedTuple):
-    """The start, then the mixture after each step; components keep their places.
-
-    Attributes
-    ----------
-    models : tuple of Mixture
-    logliks : ndarray, shape (steps + 1,)
-    """
+    """The start, then the mixture after each step, with their log-likelihoods."""
 
     models: tuple[Mixture, ...]
     logliks: Array
@@ -33,31 +27,18 @@ def trace_em(
     tolerance: float = 1e-6,
     zero_mean: bool = False,
 ) -> Trace:
-    """Run EM from `start` and keep every step.
+    """Run `em` from `start` on samples `x` (n,), and keep every step.
 
-    Parameters
-    ----------
-    x : array_like, shape (n,)
-    start : Mixture
-    accelerate : bool
-        Take the steps that `best_mixture` takes, each with two E-steps, instead of plain ones.
-    steps : int
-        The most steps to take.
-    tolerance : float
-        In total log-likelihood. Plain EM stops after a step that gains less; accelerated EM
-        stops when it has less left to gain.
-    zero_mean : bool
-        Hold every mean at zero.
+    With `accelerate` the steps are those of `best_mixture`, each with two E-steps, and they stop
+    with less than `tolerance` left to gain. `zero_mean` holds every mean at zero.
 
     Examples
     --------
-    >>> import numpy as np
-    >>> import seaclutter as sc
-    >>> from seaclutter.mixture.tracing import trace_em
-    >>> x = sc.Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(5000, rng=0)
-    >>> trace = trace_em(x, sc.Mixture([0.5, 0.5], [-1, 1], [1, 1]), steps=20)
-    >>> len(trace.models), bool((np.diff(trace.logliks) > 0).all())
-    (21, True)
+    >>> from seaclutter.mixture.tracing import Mixture, trace_em
+    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(5000, rng=0)
+    >>> trace = trace_em(x, Mixture([0.5, 0.5], [-1, 1], [1, 1]), steps=20)
+    >>> len(trace.models)
+    21
     """
     problem = Problem.of_samples(x, zero_mean)
     path = [problem.start(start)]

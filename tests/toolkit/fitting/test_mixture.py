@@ -146,6 +146,18 @@ def test_a_coarse_summary_of_many_samples_invents_no_components(seed):
     assert fit_mixture(TABLE_1.rvs(1_500_000, rng=seed), max_k=5).model.k == 2
 
 
+def test_a_few_levels_still_show_two_components():
+    x = np.round(Mixture([0.6, 0.4], [0, 1.4], [0.5, 0.9]).rvs(100_000, rng=0))
+    assert fit_mixture(x, max_k=3).model.sigmas == pytest.approx([0.5, 0.9], rel=0.05)
+
+
+@pytest.mark.parametrize("size", [30, 66_666])
+def test_a_distant_cluster_is_one_component_of_its_own_width(size):
+    far = 1e5 + R(4).normal(size=size)
+    fit = fit_mixture(np.r_[R(3).normal(size=200_000), far], max_k=5)
+    assert fit.model.sigmas == pytest.approx([1, far.std()], rel=0.01)
+
+
 def test_one_component_is_the_mean_and_deviation():
     x = R(0).standard_t(2, 10_000)
     model = fit_mixture(x, 1).model

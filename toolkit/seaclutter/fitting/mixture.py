@@ -7,11 +7,12 @@ import numpy as np
 from ..checks import finite_range, require_choice
 from ..comb import find_comb
 from ..histogram import Histogram, aligned_edges, binned
-from ..law import Array, Rng
+from ..law import Rng
 from ..mixture.law import Mixture
 from ..mixture.orders import RULES, choose, tabulate
 from ..mixture.peaks import BINS, find_peaks, histogram_start, random_start, require_order
 from ..mixture.search import refine, search
+from ..numerics import Array
 from .declared import Faults
 from .estimation import fit_records
 from .fit import Fit
@@ -22,6 +23,7 @@ from .record import Record
 from .summary import Summary
 
 STARTS = ("best", "histogram", "random")
+REACH = 20.0  # of a refit in any coordinate: as good as unbounded, yet its exp is finite
 
 
 def fit_mixture(
@@ -143,12 +145,13 @@ def _parameterisation(model: Mixture, zero_mean: bool) -> Parameterisation[Mixtu
     """Coordinates around `model`: changes in its log sigmas, log odds and means / sigma."""
     size = (2 if zero_mean else 3) * model.k - 1
     return Parameterisation(
-        partial(_displaced, model), np.zeros(size), np.tile([-20.0, 20.0], (size, 1))
+        partial(_displaced, model), np.zeros(size), np.tile([-REACH, REACH], (size, 1))
     )
 
 
 def _displaced(model: Mixture, *theta: Array) -> Mixture:
-    k, change = model.k, np.stack(np.broadcast_arrays(*theta), axis=-1)
+    k = model.k
+    change = np.stack(np.broadcast_arrays(*theta), axis=-1)
     weights = model.weights * np.exp(np.insert(change[..., k : 2 * k - 1], 0, 0.0, axis=-1))
     shift = change[..., 2 * k - 1 :] if len(theta) >= 2 * k else np.zeros_like(weights)
     return Mixture.unchecked(
