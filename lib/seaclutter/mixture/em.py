@@ -20,6 +20,7 @@ from .floors import comb_floor, sampling_floor
 from .law import NEGLIGIBLE, Mixture, log_joint, log_sum
 
 POINTS = 1024  # that stand for the samples: enough for a sharp peak anywhere
+WIDEST = 1e80  # range of samples, since condensing sums their cubes
 LEAST_WEIGHT = 1e-12  # in a start, since EM never revives a component of weight 0
 
 
@@ -69,6 +70,14 @@ def em(x: ArrayLike, start: Mixture, *, steps: int = 1000, tolerance: float = 1e
     return Mixture(*theta[0])
 
 
+def in_order(x: ArrayLike) -> Array:
+    """One valid record (n,), sorted."""
+    x = np.sort(waveform(x))
+    if not 1 / WIDEST < x[-1] - x[0] < WIDEST:
+        raise ValueError(f"the samples run from {x[0]:g} to {x[-1]:g}; rescale them nearer to 1")
+    return x
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A likelihood to maximise: N rising points, and how many samples each stands for.
@@ -84,7 +93,7 @@ class Problem:
     @classmethod
     def of_samples(cls, x: ArrayLike, zero_mean: bool = False) -> Self:
         """The problem of fitting a record (n,), which is checked and condensed."""
-        x = np.sort(waveform(x))
+        x = in_order(x)
         return cls.of_points(*condense(x, None, POINTS), find_comb(x), zero_mean)
 
     @classmethod

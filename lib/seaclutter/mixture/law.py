@@ -24,13 +24,9 @@ BLOCK = 8192  # values taken at a time, so that the terms of every component sta
 class Mixture(Law):
     """A weighted sum of Gaussian densities, with its components kept in the order given.
 
-    Parameters
-    ----------
-    weights : array_like, shape (..., K)
-        λ. They must sum to 1 within 0.02, as rounded ones do, and are then made to exactly.
-    means, sigmas : array_like, shape (..., K)
-        μ and the standard deviations σ, in the units of the samples. Leading axes hold several
-        mixtures, and broadcast against the argument of each method.
+    `weights` (λ), `means` (μ) and `sigmas` (the standard deviations σ) have shape (..., K). Leading
+    axes hold several mixtures, and broadcast against the argument of each method. The weights must
+    sum to 1 within 0.02, as rounded ones do, and are then made to exactly.
 
     Examples
     --------

@@ -87,10 +87,9 @@ def find_peaks(bars: Histogram, at_most: int | None = None) -> Peaks:
 
     Examples
     --------
-    >>> import seaclutter as sc
     >>> from seaclutter.histogram import histogram
-    >>> from seaclutter.mixture.peaks import find_peaks
-    >>> x = sc.Mixture([0.3, 0.7], [-4, 2], [1, 1]).rvs(50_000, rng=0)
+    >>> from seaclutter.mixture.peaks import Mixture, find_peaks
+    >>> x = Mixture([0.3, 0.7], [-4, 2], [1, 1]).rvs(50_000, rng=0)
     >>> find_peaks(histogram(x)).means.round()
     array([-4.,  2.])
     """

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import waveform
 from ..comb import find_comb
 from ..histogram import Histogram, aligned_edges, binned
 from ..numerics import Array
 from ..points import condense
 from .acceleration import accelerated_em
-from .em import POINTS, Problem, m_step
+from .em import POINTS, Problem, in_order, m_step
 from .law import Mixture, log_joint, log_sum
 from .peaks import BINS, find_peaks, histogram_start, require_order
 
@@ -67,7 +66,7 @@ def best_mixtures(x: ArrayLike, most: int) -> list[Mixture]:
 
 
 def _best(x: ArrayLike, fewest: int, most: int) -> list[Mixture]:
-    x = np.sort(waveform(x))
+    x = in_order(x)
     require_order(most, x.size, "the number of components")
     comb = find_comb(x)
     full = Problem.of_points(*condense(x, None, POINTS), comb, False)
@@ -144,13 +143,14 @@ def _distinct(theta: Array, loglik: Array) -> Array:
     order = np.argsort(-loglik)
     new = np.append(True, -np.diff(loglik[order]) > ALIKE)
     close = loglik[order] >= loglik.max() - CLOSE
-    return theta.take(order[new & close][:FINALISTS], axis=0)
+    best: Array = theta[order[new & close][:FINALISTS]]
+    return best
 
 
 def _split(theta: Array, j: int, way: Array) -> Array:
     """`theta` (3, K) with component `j` in two halves, which differ from it in this `way`."""
     alpha, mu, sigma = theta[:, j]
-    halves = way * [[alpha], [sigma], [sigma]] + [[0], [mu], [0]]
+    halves: Array = way * [[alpha], [sigma], [sigma]] + [[0], [mu], [0]]
     return np.concatenate([theta[:, :j], halves, theta[:, j + 1 :]], axis=1)
 
 
@@ -166,7 +166,7 @@ class Candidates:
         size = self.points.size
         counts = coarse.counts[:size]
         fits = []
-        for half in 2 ** np.arange(size.bit_length()):
+        for half in (1 << j for j in range(size.bit_length())):
             firsts = np.arange(0, max(size - half, 1), max(half, 2))
             runs = firsts[:, None] + np.arange(2 * half)
             inside = counts.take(runs, mode="clip") * (runs < size)

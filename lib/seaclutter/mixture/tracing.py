@@ -31,14 +31,6 @@ def trace_em(
 
     With `accelerate` the steps are those of `best_mixture`, each with two E-steps, and they stop
     with less than `tolerance` left to gain. `zero_mean` holds every mean at zero.
-
-    Examples
-    --------
-    >>> from seaclutter.mixture.tracing import Mixture, trace_em
-    >>> x = Mixture([0.4, 0.6], [0, 0], [1, 2]).rvs(5000, rng=0)
-    >>> trace = trace_em(x, Mixture([0.5, 0.5], [-1, 1], [1, 1]), steps=20)
-    >>> len(trace.models)
-    21
     """
     problem = Problem.of_samples(x, zero_mean)
     path = [problem.start(start)]

@@ -71,6 +71,8 @@ def test_ties_and_outliers_in_any_units_give_a_finite_likelihood(seed, n, expone
     [
         ([1, 2, np.inf, 4], 1, "infinite"),
         ([3.0] * 9, 1, "constant"),
+        (1e200 * np.arange(9), 1, "rescale"),
+        (1e-200 * np.arange(9), 1, "rescale"),
         (np.ones((9, 2)), 1, "one column"),
         (np.arange(9), 4, "too few samples for 4 components"),
         (np.arange(9), 0, "whole number"),

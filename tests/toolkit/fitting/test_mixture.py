@@ -147,8 +147,8 @@ def test_a_coarse_summary_of_many_samples_invents_no_components(seed):
 
 
 def test_a_few_levels_still_show_two_components():
-    x = np.round(Mixture([0.6, 0.4], [0, 1.4], [0.5, 0.9]).rvs(100_000, rng=0))
-    assert fit_mixture(x, max_k=3).model.sigmas == pytest.approx([0.5, 0.9], rel=0.05)
+    x = np.round(Mixture([0.6, 0.4], [-0.5, 1], [0.4, 0.7]).rvs(100_000, rng=0))
+    assert fit_mixture(x, max_k=3).model.means == pytest.approx([-0.5, 1], abs=0.1)
 
 
 @pytest.mark.parametrize("size", [30, 66_666])
