@@ -85,10 +85,10 @@ assert not importlib.util.find_spec("seaclutter.compendium")
     assert done.returncode == 0, done.stderr
 
 
-def test_the_notebooks_support_needs_the_tool_kit_only_to_read_a_file():
+def test_the_notebooks_support_needs_the_tool_kit_only_to_read_and_inspect_a_file():
     own = parts("lib") | parts("notebooks/support")
     found = {(used, lazy) for _, used, lazy in crossings("notebooks/support") if used not in own}
-    assert found == {("reading", True)}
+    assert found == {("reading", True), ("fitting", True)}
 
 
 def test_the_tool_kit_imports_down_its_table():

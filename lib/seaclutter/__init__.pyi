@@ -32,7 +32,7 @@ from .rivals.k import K as K
 from .rivals.mixed import NoisyK as NoisyK
 from .rivals.mixed import NoisyPareto as NoisyPareto
 from .rivals.mixed import RayleighMixture as RayleighMixture
-from .simulate.clutter import simulate_clutter as simulate_clutter
+from .rivals.simulation import simulate_clutter as simulate_clutter
 from .simulate.reverberation import Pulse as Pulse
 from .simulate.reverberation import simulate_reverberation as simulate_reverberation
 from .stable.law import Stable as Stable

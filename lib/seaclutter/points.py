@@ -12,7 +12,7 @@ import numpy as np
 from .numerics import Array, Indices, Samples
 
 CHUNK = 1 << 20  # samples handled at a time, so that no temporary grows with the record
-TILE = 1 << 16  # the same, where the temporaries should also stay in the cache
+TILE = 1 << 14  # the same, where the temporaries should also stay in the cache
 _SIDES = np.array([-1.0, 1.0])
 _SINGLE = np.finfo(np.float32)
 

@@ -10,13 +10,14 @@ from scipy.special import digamma, zeta
 
 from ..newton import Which, find_roots
 from ..numerics import Array, Mask
-from ..points import TILE, binned_logs, chunks
+from ..points import binned_logs, chunks
 from .law import Pareto
 
 LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
 BINS = 256  # of ln z; they leave a within about 1e-5 of the exact root
 _LAST_STEP = 3e-4  # in ln b; the error that remains after it is about its square
 _REACH = 60.0  # in ln b, from the start to either end of the bracket
+_ROWS = 128  # records fitted at a time, so that their points stay in the cache
 _SHORT = 64  # records this short often have more than one maximum
 _ODD_SPREAD = 0.4  # so may those whose variance of ln z differs from their law's by this share
 _SCANNED = 40  # values of b tried on those
@@ -61,7 +62,7 @@ def maximum(z: Array, bins: int = BINS) -> tuple[Pareto, Array]:
         tail, power, log_mean = _maximum(z, bins)
     else:
         rows = z.reshape(-1, z.shape[-1])
-        parts = [_maximum(rows[part], bins) for part in chunks(len(rows), TILE // z.shape[-1] + 1)]
+        parts = [_maximum(rows[part], bins) for part in chunks(len(rows), _ROWS)]
         tail, power, log_mean = np.concatenate(parts, axis=1).reshape(3, *z.shape[:-1])
     return Pareto.unchecked(tail=tail, power=power), log_mean
 
@@ -96,8 +97,9 @@ def _climb(z: Array, shares: Array, log_b: Array, tail: Array, power: Array) -> 
 
     def look(log_b: Array, which: Which) -> tuple[Array, Array, Mask]:
         bz, w = np.exp(log_b)[..., None] * z[which], shares[which]
-        u = bz / (1 + bz)
-        L, U, square = np.vecdot(np.log1p(bz), w), np.vecdot(u, w), np.vecdot(u * u, w)
+        lifted = 1 + bz  # its log is thrice as fast as log1p, and exact enough up to LIGHTEST
+        u = bz / lifted
+        L, U, square = np.vecdot(np.log(lifted), w), np.vecdot(u, w), np.vecdot(u * u, w)
         # Eq. 15 divided by LU, which takes away its false root at b = 0.
         miss = 1 / U - 1 / L - 1
         slope = (U - square) / U**2 - U / L**2

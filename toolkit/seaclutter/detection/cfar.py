@@ -12,7 +12,7 @@ from ..checks import SampleError, finite_range, require_share
 from ..fitting.samples import clutter_kind, from_intensity, to_intensity
 from ..law import Array, Law
 from ..points import chunks
-from ..simulate.clutter import simulate_clutter
+from ..rivals.simulation import simulate_clutter
 from .calibration import (
     TESTABLE,
     Atoms,

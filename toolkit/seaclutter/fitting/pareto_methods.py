@@ -20,7 +20,6 @@ from .looks import more_looks
 from .record import Record
 from .summary import Summary
 
-BINS = 1024  # fine enough that laws compare by their log-likelihoods on millions of samples
 _LOG_VARIANCE_LEFT = np.pi**2 / 6 - 1.25  # of ln z in speckle, once a and b are fitted
 _QUANTILES = (0.3, 0.8)  # far enough apart to show the tail, and low enough to escape targets
 _TINY = 1e-9  # a 1/a that stands for the Rayleigh limit where a must be finite
@@ -59,7 +58,8 @@ def maximum_likelihood(record: Record) -> Estimate[Pareto]:
         return most_likely(
             from_spikiness, record.summary(), _pilot(record.values), SPIKINESS_BOUNDS
         )
-    law, log_mean = maximum(record.values, BINS)
+    # The bins' error in the log-likelihood goes as n / bins⁴; this keeps it small.
+    law, log_mean = maximum(record.values, round(32 * record.n**0.25))
     loglik = record.n * (log_mean / 2 - np.log(law.power / 2) - 1 - law.tail)  # Eqs. 13 and 14
     # Several looks raise the mean of ln z above that of the single-look law.
     a = 1 / (law.tail + _TINY)
@@ -154,7 +154,7 @@ def _pilot(z: Array) -> Array:
 
 def _below(record: Record, level: float) -> Summary:
     """A summary whose likelihood is that of the samples below `level`, given that they are."""
-    level = min(level, record.ceiling)
+    level = min(level, float(record.ceiling))
     # One sample at the level ensures a last, open interval, which starts where the rest end.
     kept = np.append(record.values[record.values < level], level)
     summary = replace(record, values=kept, ceiling=level).summary()

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,6 @@ from ..law import Array
 from .files import write_whole
 from .places import ROOT
 from .recordings import load_record, read_own
-
-if TYPE_CHECKING:
-    from ..fitting.record import Record
 
 FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
@@ -178,10 +175,10 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
         x = x.real
         if x.min() >= 0:
             raise ValueError(f"{own.title} has no negative sample, so it is no waveform")
-        from ..fitting.mixture import fit_mixture
+        from ..fitting.inspection import signed_record
 
         # Padding is told by its runs of zeros, so it must go before the order does.
-        x = cast("Record", fit_mixture(x, 1).record).values
+        x = signed_record(x).values
     elif signed:
         raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
     else:
