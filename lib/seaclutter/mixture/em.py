@@ -143,7 +143,7 @@ class Problem:
         if self.zero_mean:
             sigma = np.hypot(mu, sigma)
             mu = np.zeros_like(mu)
-        floor = omega @ (self.counts * self.floors) / (omega @ self.counts)
+        floor = omega @ (self.counts * self.floors) / (alpha * self.counts.sum())
         if not widen:
             floor = np.minimum(floor, theta[:, 2])
         return np.array([alpha, mu, np.maximum(sigma, floor)]).swapaxes(0, 1), omega, floor

@@ -177,8 +177,7 @@ def log_joint(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
     logs = x[..., None, :] - mu[..., None]
     logs *= np.sqrt(0.5) / sigma[..., None]
     logs *= logs
-    peaks = np.log(alpha / sigma) - LOG_ROOT_TWO_PI
-    np.subtract(peaks[..., None], logs, out=logs)
+    np.subtract(np.log(alpha / sigma)[..., None] - LOG_ROOT_TWO_PI, logs, out=logs)
     return logs
 
 

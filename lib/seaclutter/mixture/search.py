@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..comb import find_comb
-from ..histogram import Histogram, aligned_edges, binned
+from ..histogram import Histogram, aligned_edges
 from ..numerics import Array
 from ..points import condense
 from .acceleration import accelerated_em
 from .em import POINTS, Problem, in_order, m_step
-from .law import Mixture, log_joint, log_sum
+from .law import NEGLIGIBLE, Mixture, log_joint, log_sum
 from .peaks import BINS, find_peaks, histogram_start, require_order
 
 COARSE, COARSE_UP_TO = 240, 50_000  # points that starts are tried on, for up to so many samples
@@ -30,7 +30,7 @@ NESTED = np.array([[0.5, 0.5], [0, 0], [0.6, 1.28]])
 SIDE_BY_SIDE = np.array([[0.5, 0.5], [-0.5, 0.5], [0.866, 0.866]])
 INSERTIONS = 3  # starts that add a component to each parent
 WIDER = 1.2  # a run of points has no tails, so its Gaussian is widened
-LOG_RATIOS = -30, 43  # of two densities: the square of their ratio fits single precision
+LOG_RATIO = 43  # of two densities, at most: the square of their ratio fits single precision
 UNEXPLAINED = 20  # a point where a candidate is this much denser than the mixture is all its own
 LEAST_SLOPE = 1e-6  # of a candidate's gain with its weight; less is rounding
 SAME_OVERLAP = 0.3  # candidates that overlap more lead to one maximum
@@ -71,7 +71,9 @@ def _best(x: ArrayLike, fewest: int, most: int) -> list[Mixture]:
     comb = find_comb(x)
     full = Problem.of_points(*condense(x, None, POINTS), comb, False)
     coarse = Problem.of_points(*coarsened(full.points, full.counts), comb, False)
-    bars = binned(x, aligned_edges((x[0], x[-1]), BINS, comb))
+    edges = aligned_edges((x[0], x[-1]), BINS, comb)
+    counts = np.diff(x.searchsorted(edges[1:-1]), prepend=0.0, append=x.size)  # as x is sorted
+    bars = Histogram(edges, counts, x.size)
     return [found.model for found in search(full, coarse, bars, range(fewest, most + 1))]
 
 
@@ -81,10 +83,7 @@ def coarsened(points: Array, counts: Array) -> tuple[Array, Array]:
 
 
 def search(full: Problem, coarse: Problem, bars: Histogram, orders: range) -> list[Maximum]:
-    """The best mixture for each of `orders`; none ends below the one before.
-
-    Each order starts from the histogram, and from the best of the order below, grown by one.
-    """
+    """The best mixture of each order, from the histogram and from the order below, grown by one."""
     width = max(np.ptp(coarse.points), coarse.floors.max())
     best = coarse.iterate(coarse.start(Mixture(1, coarse.points.mean(), width)))[0]
     peaks = find_peaks(bars)
@@ -103,7 +102,7 @@ def search(full: Problem, coarse: Problem, bars: Histogram, orders: range) -> li
             best = _multi_start(full, rough, np.array(starts), best[0])
         if k in orders:
             maximum = refine(full, best)
-            if found and found[-1].loglik > maximum.loglik:
+            if found and found[-1].loglik > maximum.loglik:  # no order may end below the last
                 below = full.start(found[-1].model)[0]
                 maximum = found[-1]._replace(model=_sorted(_split(below, 0, IDENTICAL)))
             found.append(maximum)
@@ -176,13 +175,15 @@ class Candidates:
         mu, sigma, floor = np.concatenate(fits, axis=1)
         self.mu = np.zeros_like(mu) if coarse.zero_mean else mu
         self.sigma = np.maximum(WIDER * np.hypot(sigma, mu - self.mu), floor)
-        self.log_densities = log_joint(self.points, np.ones(1), self.mu, self.sigma)
+        logs = log_joint(self.points, np.ones(1), self.mu, self.sigma)
+        self.densest = logs.max(axis=0)  # densities are relative to this, so they have no units
+        self.logs = np.maximum(logs - self.densest, NEGLIGIBLE).astype(np.float32)
         self.shares = (counts / counts.sum()).astype(np.float32)
 
     def insertions(self, theta: Array) -> Iterator[Array]:
         """`theta` (3, K), with each of the few unlike candidates that help it most."""
-        log_ratio = self.log_densities - log_sum(log_joint(self.points, *theta))
-        ratio = np.exp(log_ratio.clip(*LOG_RATIOS, out=log_ratio).astype(np.float32))
+        lead = np.minimum(self.densest - log_sum(log_joint(self.points, *theta)), LOG_RATIO)
+        ratio = np.exp(np.maximum(self.logs + lead.astype(np.float32), -LOG_RATIO))
         # With weight a, a candidate gains the mean of ln(1 + a * excess): two Newton steps find a.
         slope = ratio @ self.shares - 1
         useful = slope > LEAST_SLOPE
