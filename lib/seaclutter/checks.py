@@ -26,12 +26,6 @@ def require_choice(option: str, value: object, choices: Collection[str]) -> None
         raise ValueError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
-def require_share(option: str, value: float) -> None:
-    """Refuse what is not one probability strictly between 0 and 1."""
-    if np.ndim(value) or not 0 < value < 1:
-        raise ValueError(f"{option} must be one number between 0 and 1, not {value}")
-
-
 def finite_range(x: Samples) -> tuple[float, float]:
     """The least and greatest of a real record, which must be finite."""
     low, high = float(x.min()), float(x.max())

@@ -49,21 +49,15 @@ def _stencil(dims: int) -> tuple[Array, Array, Array]:
     return SPACING * offsets, to_gradient, hessian.reshape(dims**2, -1).T / SPACING**2
 
 
-def _inside(x: Array, bounds: Array) -> Array:
+def inside(x: Array, bounds: Array) -> Array:
+    """`x`, moved far enough from its bounds for a finite difference."""
     return np.minimum(np.maximum(x, bounds[:, 0] + SPACING), bounds[:, 1] - SPACING)
-
-
-def slopes(function: Cost, x: Array, bounds: Array) -> Array:
-    """The derivatives (dims, ...) of a function at `x` (..., dims), or just inside `bounds`."""
-    moves = SPACING * np.eye(x.shape[-1]).reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
-    ahead, behind = np.split(function(_inside(x, bounds) + np.concatenate([moves, -moves])), 2)
-    return (ahead - behind) / (2 * SPACING)
 
 
 def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Array, Array, Array]:
     """The value, gradient and Hessian at `x` (..., dims), without stepping outside `bounds`."""
     offsets, to_gradient, to_hessian = _stencil(x.shape[-1])
-    centre = _inside(x, bounds)
+    centre = inside(x, bounds)
     points = centre + offsets.reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
     on_bound = (centre != x).any()
     costs = cost(np.concatenate([points, x[None]]) if on_bound else points).T

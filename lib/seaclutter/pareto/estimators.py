@@ -19,6 +19,7 @@ from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from .likelihood import LIGHTEST, intensities
 from .likelihood import by_likelihood as by_likelihood
 
+_REACH = 10 * LIGHTEST  # of the search for a shape
 _HALVINGS = 45  # of a bracket, which leave 1e-12 of it
 _LEAST_EXCESS = 1e-12  # over Rayleigh's statistic; samples with less get the Rayleigh limit
 
@@ -43,13 +44,14 @@ class Equation(NamedTuple):
     law: Callable[[Array], Pareto]
     lowest: float
 
-    def solve(self, centre: Array | float = 1.0, reach: Array | float = 16.0) -> Pareto:
-        """Bisect a falling residual, between `lowest` + `centre` × exp(∓`reach`)."""
-        log_excess = np.log(centre)[..., None]
-        for halving in range(1, _HALVINGS + 1):
-            above = self.residual(self.lowest + np.exp(log_excess)) > 0
-            log_excess = log_excess + np.where(above, reach, -reach) / 2**halving
-        return self.law(self.lowest + np.exp(log_excess[..., 0]))
+    def solve(self, low: Array | float = 1 / _REACH, high: Array | float = _REACH) -> Pareto:
+        """Bisect a falling residual, with the unknown from `low` to `high` above `lowest`."""
+        below, above = np.log(low)[..., None], np.log(high)[..., None]
+        for _ in range(_HALVINGS):
+            middle = (below + above) / 2
+            rises = self.residual(self.lowest + np.exp(middle)) > 0
+            below, above = np.where(rises, middle, below), np.where(rises, above, middle)
+        return self.law(self.lowest + np.exp(middle[..., 0]))
 
 
 def by_moments(z: ArrayLike) -> Pareto:
@@ -85,7 +87,7 @@ def by_score(z: ArrayLike, shares: Array | None = None) -> Pareto:
     z = intensities(z)
     low = 0.1 / (LIGHTEST * z.mean(axis=-1))
     high = 1e3 / z.min(axis=-1)  # every bz is then large, where the likelihood only falls
-    return f3(z, shares).solve(np.sqrt(low * high), np.log(high / low)[..., None] / 2)
+    return f3(z, shares).solve(low, high)
 
 
 def by_histogram(z: ArrayLike) -> Pareto:

@@ -3,8 +3,9 @@ import pytest
 from scipy import signal
 
 from seaclutter import Mixture, fit_mixture
+from seaclutter.fitting.redundancy import redundancy
 from seaclutter.histogram import histogram
-from seaclutter.mixture.orders import Order, choose, redundancy
+from seaclutter.mixture.orders import Order, choose
 
 R = np.random.default_rng
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from ..checks import require_choice, require_share
+from ..checks import require_choice
 from ..fitting.pareto import fit_pareto
+from ..fitting.samples import require_share
 from ..law import Array, Law
 
 METHODS = ("ca", "os")

@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from ..checks import SampleError, finite_range, require_share
-from ..fitting.samples import clutter_kind, from_intensity, to_intensity
+from ..checks import SampleError, finite_range
+from ..fitting.samples import clutter_kind, from_intensity, require_share, to_intensity
 from ..law import Array, Law
 from ..points import chunks
 from ..rivals.simulation import simulate_clutter

@@ -8,8 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft, linalg, ndimage
 
-from ..checks import SampleError, finite_range, require_share
+from ..checks import SampleError, finite_range
 from ..fitting.inspection import clutter_record
+from ..fitting.samples import require_share
 from ..fitting.spectrum import require_rate
 from ..law import Array, Samples
 from ..points import chunks

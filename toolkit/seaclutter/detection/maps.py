@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..checks import FEWEST, require_choice, require_share
+from ..checks import FEWEST, require_choice
 from ..fitting.declared import Faults
 from ..fitting.fit import Fit
 from ..fitting.record import gathered
-from ..fitting.samples import from_intensity, time_last
+from ..fitting.samples import from_intensity, require_share, time_last
 from ..fitting.windows import inspect_windows
 from ..law import Array, Law, Samples
 from ..rivals.models import MODELS, any_kind, fit_model

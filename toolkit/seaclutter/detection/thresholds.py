@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import SampleError, require_share
+from ..checks import SampleError
 from ..fitting.check import check, law_of
 from ..fitting.declared import Faults
 from ..fitting.estimation import Options, fit_records
@@ -15,7 +15,7 @@ from ..fitting.fit import Fit, merged
 from ..fitting.inspection import Input, inspect
 from ..fitting.looks import require_looks
 from ..fitting.record import Record, gathered
-from ..fitting.samples import count, from_intensity, rows_of
+from ..fitting.samples import count, from_intensity, require_share, rows_of
 from ..law import Array, Law
 from ..rivals import estimators
 from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters

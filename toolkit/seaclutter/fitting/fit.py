@@ -10,7 +10,7 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import SampleError, require_choice, require_share
+from ..checks import SampleError, require_choice
 from ..law import Law
 from ..numerics import Array, Indices, Mask, Samples
 from . import intervals
@@ -19,7 +19,7 @@ from .likelihood import Estimate, LawT, Parameterisation
 from .looks import PERHAPS, estimate_of, more_looks
 from .record import Batch, Health, Record, gathered
 from .rounding import other_rounding
-from .samples import PerRecord, Rows, rows_of
+from .samples import PerRecord, Rows, require_share, rows_of
 
 Estimator = Callable[[Record], Estimate[LawT]]
 Target = Callable[[Law], PerRecord]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from ..law import Law
-from ..newton import derivatives, slopes
+from ..newton import SPACING, Cost, derivatives, inside
 from ..numerics import Array
 from .likelihood import Parameterisation, cost
 from .record import Record
@@ -57,7 +57,7 @@ def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     costs = partial(cost, found.build, found.fixed)
     size = _WAVEFORM_SIZE if record.signed else _CLUTTER_SIZE
     blocks = [record.take(block).summary(size) for block in time_blocks(record)]
-    gradients = np.array([slopes(partial(costs, block), theta, bounds).T for block in blocks])
+    gradients = np.array([_slopes(partial(costs, block), theta, bounds).T for block in blocks])
     gradients = np.nan_to_num(gradients, posinf=0, neginf=0)
     hessian = found.hessian
     if hessian is None:
@@ -134,3 +134,10 @@ def _farthest(bounds: Array, theta: Array, covariance: Array, slope: Array, reac
         reach = np.sign(reach) * np.sqrt(np.maximum(reach**2 - shift**2 / own, 0.0))
         covariance = covariance - column[..., None] * (column / own)[..., None, :]
     return np.asarray(wall)
+
+
+def _slopes(function: Cost, x: Array, bounds: Array) -> Array:
+    """The derivatives (dims, ...) of a function at `x` (..., dims), or just inside `bounds`."""
+    moves = SPACING * np.eye(x.shape[-1]).reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
+    ahead, behind = np.split(function(inside(x, bounds) + np.concatenate([moves, -moves])), 2)
+    return (ahead - behind) / (2 * SPACING)

@@ -20,6 +20,7 @@ from .inspection import Input, inspect
 from .likelihood import Estimate, Parameterisation
 from .mixture_intervals import problems
 from .record import Record
+from .redundancy import redundancy
 from .summary import Summary
 
 STARTS = ("best", "histogram", "random")
@@ -126,7 +127,9 @@ def estimate(
         found = [refine(full, full.start(single_start(k))) for k in tried]
     models = [each.model for each in found]
     logliks = [float(each.loglik - summary.log_widths) for each in found]
-    rows = tabulate(record.values, models, logliks, bars, find_peaks(unclipped).count, zero_mean)
+    peaks = find_peaks(unclipped).count
+    repeats = redundancy(record.values) if len(models) > 1 else np.nan
+    rows = tabulate(record.values, models, logliks, bars, peaks, repeats, zero_mean)
     best = tried.index(choose(rows, rule))
     status = "ok" if found[best].converged else "not-converged"
     model = models[best]

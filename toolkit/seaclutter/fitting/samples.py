@@ -20,6 +20,12 @@ Rows = int | Indices | Mask
 Texts = NDArray[np.str_]
 
 
+def require_share(option: str, value: float) -> None:
+    """Refuse what is not one probability strictly between 0 and 1."""
+    if np.ndim(value) or not 0 < value < 1:
+        raise ValueError(f"{option} must be one number between 0 and 1, not {value}")
+
+
 def time_last(x: ArrayLike, axis: int = 0) -> Samples:
     """A view of one record, shape (n,), or of many, shape (columns, n)."""
     if getattr(x, "_mask", np.False_).any():

@@ -109,7 +109,7 @@ def summarise(
     >>> print(f"{ratio:.3f}")
     1.000
     """
-    from ..mixture.orders import redundancy  # opening a summary should not wait for scipy
+    from ..fitting.redundancy import redundancy  # opening a summary needs no tool kit
 
     x = np.asarray(x)
     x = np.asarray(abs(x) if x.dtype.kind == "c" else x, dtype=float)
