@@ -77,7 +77,7 @@ class Tail:
 
     def count_above(self, level: Array) -> Samples:
         """The number of exceedances, or all of `top` if the level lies below it."""
-        return count(self.top > level[:, None])  # type: ignore[no-any-return]
+        return count(self.top > level[:, None])
 
     def can_test(self, pfa: float) -> Samples:
         """Whether enough independent samples should exceed the level."""
@@ -97,7 +97,7 @@ class Tail:
         many = (ratio > TOLERATED) & (telling | (due > self.cluster))
         return (due >= TESTABLE) & (many | ((ratio < 1 / TOLERATED) & telling))
 
-    def bears_out(self, law: Law, rail: Array) -> Samples:
+    def bears_out(self, law: Law, rail: Array | float) -> Samples:
         """Whether about 0, 1, 2, 4, … samples exceed the levels, below `rail`, where `law` says."""
         ranks = np.append(
             0, 2 ** np.arange(int(np.log2(min(self.top.shape[1] - 1, self.n / 8 + 1))) + 1)

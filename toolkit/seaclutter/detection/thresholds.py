@@ -170,7 +170,7 @@ def _joined(
 ) -> Threshold:
     """One threshold over all the rows of a batch."""
 
-    def joined(name: str, missing: object) -> Any:
+    def joined(name: str, missing: float | str) -> Any:
         causes = [(rows, error.status) for rows, error in failed if missing == ""]
         return gathered([(rows, vars(each)[name]) for rows, each in parts] + causes, size, missing)
 
@@ -179,7 +179,12 @@ def _joined(
             gathered([(r, vars(each)[name][i]) for r, each in parts], size, np.nan) for i in (0, 1)
         )
 
-    missing = {"value": np.nan, "lowest_pfa": np.nan, "basis": "", "status": ""}
+    missing: dict[str, float | str] = {
+        "value": np.nan,
+        "lowest_pfa": np.nan,
+        "basis": "",
+        "status": "",
+    }
     missing |= {"extrapolates": True, "exceedances": 0, "n": 0}
     fields = {name: joined(name, blank) for name, blank in missing.items()}
     return replace(parts[0][1], **fields, interval=ends("interval"), later=ends("later"))
@@ -291,5 +296,5 @@ def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Law]]:
             if (tried := (score > 1.8) & (plain.loglik + score**2 > best[rows])).any():
                 noisy: Any = partial(estimators.noisy, plain.estimator)  # type: ignore[arg-type]
                 fit = fit_records(plain.record[tried], noisy, "mle", Options(True, checks="none"))
-                fits[f"{name}-noise"] = merged([(rows[tried], fit)], record)
+                fits[f"{name}-noise"] = merged([(np.asarray(rows)[tried], fit)], record)
     return fits
