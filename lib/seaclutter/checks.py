@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .law import Array, Samples
+from .numerics import Array, Samples
 
 FEWEST = 4  # samples: two parameters, and as many again to tell them by
 # Beyond these, squares of intensities leave the range of float64.

@@ -8,11 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .newton import Which, find_roots
-from .numerics import Array as Array
-from .numerics import Indices as Indices
-from .numerics import Mask as Mask
-from .numerics import Samples as Samples
-from .numerics import log_complement
+from .numerics import Array, Mask, log_complement
 
 Rng = int | np.random.SeedSequence | np.random.Generator | None
 Size = int | tuple[int, ...] | None

@@ -5,7 +5,6 @@ The samples are cut into narrow groups, and each group becomes two points with i
 """
 
 from collections.abc import Iterator
-from math import isqrt
 
 import numpy as np
 
@@ -115,16 +114,6 @@ def run_lengths(values: Samples, weights: Array | None = None) -> tuple[Array, A
     if weights is None:
         return values[starts], np.subtract(bounds[1:], starts, dtype=float)
     return values[starts], np.add.reduceat(weights, starts)
-
-
-def thinned(x: Samples, size: int | None = None) -> Samples:
-    """About `size` evenly spaced samples of each record.
-
-    The default, 32 √n, shows anything common enough to move an estimate by its standard error.
-    """
-    n = x.shape[-1]
-    stride = n // (size or 32 * isqrt(n))
-    return x[..., :: stride | 1]  # an odd stride does not lock on to interleaved channels
 
 
 def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:

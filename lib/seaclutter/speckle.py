@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import poch
 
-from .law import Array, Law, Rng, Size, draw_shape
+from .law import Law, Rng, Size, draw_shape
+from .numerics import Array
 
 
 class Speckled(Law):

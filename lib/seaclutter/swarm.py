@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .checks import require_choice
-from .law import Array, Indices, Rng
+from .law import Rng
+from .numerics import Array, Indices
 
 Cost = Callable[[Array], ArrayLike]
 WALLS: dict[str, Callable[[Array], Array]] = {
@@ -165,13 +166,12 @@ def hpso(
     c1, c2
         The pulls towards a particle's own best and the swarm's.
     speed
-        The longest move in one step, as a share of the box. The paper gives no value.
+        The longest move in one step, as a share of the box. The paper leaves it open, as it does
+        the next two.
     walls
-        A particle that would leave the box is mirrored back ("reflect") or stops at the wall
-        ("clamp"). The paper says only that positions are limited.
+        A particle that would leave the box is mirrored back ("reflect") or stops ("clamp").
     draws
         Whether r1 and r2 of Eq. 18 are drawn for each "coordinate" or once for each "particle".
-        The paper gives them no index.
     replace
         "parents": the pool is picked at random and children replace their parents, as in the
         paper. "worst", which is outside its text: the fittest breed, and the least fit make way.

@@ -14,7 +14,6 @@ from scipy.special import digamma, gamma, poch
 
 from ..newton import minimise
 from ..numerics import Array, Indices
-from ..points import thinned
 from .law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from .likelihood import LIGHTEST, intensities
 from .likelihood import by_likelihood as by_likelihood
@@ -101,7 +100,7 @@ def by_histogram(z: ArrayLike) -> Pareto:
         trials = from_spikiness(*theta.T)
         return n * _misfit(edges[some], cdf[some], width[some], trials).T  # scaled as a likelihood
 
-    start = to_spikiness(by_likelihood(thinned(rows, 1024))).T
+    start = to_spikiness(by_likelihood(rows)).T
     return from_spikiness(*minimise(cost, start, SPIKINESS_BOUNDS).x.T.reshape(2, *z.shape[:-1]))
 
 

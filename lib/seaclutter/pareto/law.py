@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Rng, Size, amplitudes, draw_shape
-from ..numerics import LOG_RARE, log_rising, redone
+from ..law import Rng, Size, amplitudes, draw_shape
+from ..numerics import LOG_RARE, Array, log_rising, redone
 from ..speckle import Speckled
 
 _TINY = 1e-100  # a tail this light is Rayleigh to the last digit, yet can be divided by

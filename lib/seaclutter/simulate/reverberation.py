@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import fft, ifft, next_fast_len
 
-from ..law import Array, Rng, Samples
+from ..law import Rng
+from ..numerics import Array, Samples
 from .clutter import Complex, white_speckle
 
 SOUND_SPEED = 1500.0  # m/s

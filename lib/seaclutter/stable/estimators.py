@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from ..checks import waveform
 from ..numerics import Array
-from ..points import condense, run_lengths, thinned
+from ..points import condense, run_lengths
 from .law import LEAST_ALPHA, Stable
 from .search import most_likely
 from .standard import drift
@@ -62,7 +62,7 @@ def by_likelihood(x: ArrayLike) -> Stable:
     """
     x = _untied(np.sort(waveform(x)), None)
     points, weights = condense(x, None, _POINTS)
-    guess = by_log_moments(thinned(x, START_SAMPLES))
+    guess = by_log_moments(x[:: len(x) // START_SAMPLES | 1])
     return most_likely(lambda law: law.logpdf(points) @ weights, guess, points, weights).law
 
 

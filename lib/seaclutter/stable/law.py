@@ -7,7 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Law, Rng, Size, draw_shape
+from ..law import Law, Rng, Size, draw_shape
+from ..numerics import Array
 from .standard import GAP, drift, log_density, log_survival, peak
 
 LEAST_ALPHA = 0.1

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import log_ndtr
 
-from ..law import Array
+from ..numerics import Array
 from .interpolation import interpolated
 from .zolotarev import HalfLine
 

@@ -9,7 +9,8 @@ from scipy import optimize, special
 from ..checks import require_choice
 from ..fitting.pareto import fit_pareto
 from ..fitting.samples import require_share
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array
 
 METHODS = ("ca", "os")
 TESTABLE = 10  # false alarms due in a record; with fewer, it cannot test a level

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from ..checks import SampleError
 from ..fitting.inspection import clutter_record
-from ..law import Samples
+from ..numerics import Samples
 
 _RUN = 16  # zeros in a row that are taken for blanking even where the ADC can give zero
 

@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from ..checks import SampleError, finite_range
 from ..fitting.samples import clutter_kind, from_intensity, require_share, to_intensity
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array
 from ..points import chunks
 from ..rivals.simulation import simulate_clutter
 from .calibration import (

@@ -12,7 +12,8 @@ from ..fitting.distance import ks_distance
 from ..fitting.inspection import Input, inspect
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
-from ..law import Array, Law, Samples
+from ..law import Law
+from ..numerics import Array, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model, free_parameters
 from .recorded import Magnitude, recorded_level
 from .tails import TESTABLE

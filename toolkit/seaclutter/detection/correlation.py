@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array
 from .calibration import atoms
 
 _PROBE = 1 << 18  # cells measured, once an eighth as many have shown a correlation

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import require_choice
-from ..law import Array, Law, Rng
+from ..law import Law, Rng
+from ..numerics import Array
 from ..simulate.clutter import white_speckle
 from .calibration import METHODS, checked_rank, level_law, require_design, solve_multiplier
 

@@ -12,7 +12,7 @@ from ..checks import SampleError, finite_range
 from ..fitting.inspection import clutter_record
 from ..fitting.samples import require_share
 from ..fitting.spectrum import require_rate
-from ..law import Array, Samples
+from ..numerics import Array, Samples
 from ..points import chunks
 from .calibration import TESTABLE, sampled_level
 from .cells import live_cells, without_blanks

@@ -11,7 +11,8 @@ from ..fitting.check import law_of
 from ..fitting.fit import Fit
 from ..fitting.record import Record
 from ..fitting.samples import count
-from ..law import Array, Law, Samples
+from ..law import Law
+from ..numerics import Array, Samples
 from ..points import chunks
 from .recorded import above_the_step, reach, recorded_level
 from .tails import Tail

@@ -12,7 +12,8 @@ from ..fitting.fit import Fit
 from ..fitting.record import gathered
 from ..fitting.samples import from_intensity, require_share, time_last
 from ..fitting.windows import inspect_windows
-from ..law import Array, Law, Samples
+from ..law import Law
+from ..numerics import Array, Samples
 from ..rivals.models import MODELS, any_kind, fit_model
 from .levels import borne_out, choose_level
 from .tails import Tail

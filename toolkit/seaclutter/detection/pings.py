@@ -11,7 +11,7 @@ from scipy import fft, ndimage
 from ..checks import finite_range
 from ..fitting.samples import pieces
 from ..fitting.spectrum import require_rate
-from ..law import Array, Samples
+from ..numerics import Array, Samples
 from .sonar import band_pass, envelope, remove_decay
 
 FRAME = 256  # samples in each short-time spectrum

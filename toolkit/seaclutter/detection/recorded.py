@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from ..fitting.record import Record
 from ..fitting.samples import from_intensity, to_intensity
-from ..law import Array, Law, Rng, Size
+from ..law import Law, Rng, Size
+from ..numerics import Array
 
 # Directions of the clutter, from that of the offset. The midpoint rule is exact to about 1e-4.
 _TURNS = np.exp(2j * np.pi * np.arange(0.5, 24) / 24)[:, None]

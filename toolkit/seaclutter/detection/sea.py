@@ -10,7 +10,7 @@ from scipy import fft, special
 from ..checks import SampleError, finite_range
 from ..fitting.samples import time_last
 from ..fitting.spectrum import FEWEST, noise_floor, require_rate
-from ..law import Samples
+from ..numerics import Samples
 
 
 @dataclass(frozen=True)

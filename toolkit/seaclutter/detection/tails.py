@@ -14,7 +14,8 @@ from scipy import special
 
 from ..fitting.intervals import BLOCKS
 from ..fitting.samples import count
-from ..law import Array, Law, Samples
+from ..law import Law
+from ..numerics import Array, Samples
 from ..pareto.law import Pareto
 from ..pareto.likelihood import by_likelihood
 

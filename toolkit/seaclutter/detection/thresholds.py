@@ -16,7 +16,8 @@ from ..fitting.inspection import Input, inspect
 from ..fitting.looks import require_looks
 from ..fitting.record import Record, gathered
 from ..fitting.samples import count, from_intensity, require_share, rows_of
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array
 from ..rivals import estimators
 from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters
 from .levels import Level, borne_out, choose_level

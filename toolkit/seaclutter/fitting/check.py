@@ -15,11 +15,10 @@ from scipy.special import digamma, zeta
 
 from ..law import Law
 from ..numerics import Array, Indices, Mask, Samples
-from ..points import thinned
 from .correlation import correlation_time, run_length
 from .rails import FEWEST_BURSTS
 from .record import Record
-from .samples import Rows, Texts, rows_of
+from .samples import Rows, Texts, rows_of, thinned
 
 SomeLaw = TypeVar("SomeLaw", bound=Law)
 

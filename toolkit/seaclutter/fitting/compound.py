@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import Array, Mask, amplitudes
+from ..law import amplitudes
+from ..numerics import Array, Mask
 from ..points import chunks
 from ..speckle import Speckled
 

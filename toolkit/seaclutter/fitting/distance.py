@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from ..goodness import largest_excess
 from ..histogram import HasCdf
 from ..numerics import Array, Indices
-from ..points import CHUNK, chunks, run_lengths, thinned
+from ..points import CHUNK, chunks, run_lengths
 from .inspection import Input, inspect
 from .record import Record
-from .samples import cell_edges, restore_zeros
+from .samples import cell_edges, restore_zeros, thinned
 
 MOST_LEVELS = 1 << 16  # at which a long record is compared; the gap changes little between them
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..checks import FEWEST, LARGEST, SMALLEST, SampleError, finite_range
 from ..numerics import Mask, Samples
-from ..points import CHUNK, thinned
+from ..points import CHUNK
 from . import receiver
 from .correction import CLEAR_OF_ZERO, Channel, corrected
 from .declared import Declared, Faults, declared_faults
@@ -24,6 +24,7 @@ from .samples import (
     clutter_kind,
     count,
     from_intensity,
+    thinned,
     time_last,
     to_intensity,
 )

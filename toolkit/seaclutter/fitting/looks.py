@@ -8,12 +8,11 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from ..numerics import Array, Mask
-from ..points import thinned
 from .check import TOLERATED_RISE, law_of
 from .correlation import correlation_time
 from .likelihood import Estimate, LawT, Parameterisation, most_likely, score_test
 from .record import Record
-from .samples import PerRecord, Rows, rows_of
+from .samples import PerRecord, Rows, rows_of, thinned
 
 MOST_LOOKS = 1000.0
 SHORTEST, LONGEST_FROZEN = 100, 2048  # samples

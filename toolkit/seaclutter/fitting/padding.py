@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..numerics import Array, Indices, Mask, Samples
-from ..points import chunks, run_lengths, thinned
+from ..points import chunks, run_lengths
 from .correlation import hold_time, run_length
-from .samples import PerRecord, count, to_intensity
+from .samples import PerRecord, count, thinned, to_intensity
 
 SHORTEST_RUN = 32  # of zeros, that can count as padding for its length alone
 _DEVIATIONS = 5  # by which the zeros must exceed their due to be more than Poisson noise

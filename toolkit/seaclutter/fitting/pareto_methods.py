@@ -7,17 +7,19 @@ from functools import partial
 import numpy as np
 from scipy.special import digamma
 
-from ..law import Array, Rng
+from ..law import Rng
 from ..newton import Cost, minimise
+from ..numerics import Array
 from ..pareto import estimators
 from ..pareto.law import SPIKINESS_BOUNDS, Pareto, from_spikiness, to_spikiness
 from ..pareto.likelihood import maximum
-from ..points import condensed, thinned
+from ..points import condensed
 from ..swarm import hpso, pso
 from .estimation import ignored_fault
 from .likelihood import Estimate, Parameterisation, cost, most_likely, status_of
 from .looks import more_looks
 from .record import Record
+from .samples import thinned
 from .summary import Summary
 
 _LOG_VARIANCE_LEFT = np.pi**2 / 6 - 1.25  # of ln z in speckle, once a and b are fitted

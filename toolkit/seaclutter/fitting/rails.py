@@ -3,9 +3,8 @@
 import numpy as np
 
 from ..numerics import Array, Indices, Mask, Samples
-from ..points import thinned
 from .correlation import run_length
-from .samples import count
+from .samples import count, thinned
 
 SMALLEST_PILE = 3  # two samples can tie by chance; on coarse steps, twice as many can
 # A pile's height is its count over the mean count on the next three levels. A rail exceeds these:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..numerics import Array, Mask, Samples
-from ..points import TILE, chunks, thinned
+from ..points import TILE, chunks
 from .correlation import correlation_time
+from .samples import thinned
 
 Complex = NDArray[np.complex128]
 

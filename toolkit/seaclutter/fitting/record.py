@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ..checks import FEWEST, SampleError
 from ..histogram import HasCdf
 from ..numerics import Array, Indices, Mask, Samples
-from ..points import chunks, thinned
+from ..points import chunks
 from .receiver import corrected_intensity
 from .samples import (
     PerRecord,
@@ -23,6 +23,7 @@ from .samples import (
     from_intensity,
     rows_of,
     shift,
+    thinned,
     to_intensity,
 )
 from .summary import WAVEFORM_SIZE, Summary, clutter_size, of_clutter, of_waveform

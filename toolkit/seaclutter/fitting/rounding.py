@@ -10,7 +10,7 @@ from scipy.special import exprel, ndtr, xlogy
 
 from ..newton import minimise
 from ..numerics import Array, Indices, Mask, Samples
-from ..points import chunks, thinned
+from ..points import chunks
 from .correlation import hold_time
 from .record import Record
 from .samples import (
@@ -19,6 +19,7 @@ from .samples import (
     from_intensity,
     lift_zeros,
     restore_zeros,
+    thinned,
     to_intensity,
 )
 

@@ -2,6 +2,7 @@
 
 import mmap
 from collections.abc import Iterator, Mapping
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -145,3 +146,13 @@ def pieces(x: Samples) -> Iterator[Samples]:
         if can_release and isinstance(source, mmap.mmap) and memoryview(source).readonly:
             source.madvise(mmap.MADV_DONTNEED)
         yield x[part]
+
+
+def thinned(x: Samples, size: int | None = None) -> Samples:
+    """About `size` evenly spaced samples of each record.
+
+    The default, 32 √n, shows anything common enough to move an estimate by its standard error.
+    """
+    n = x.shape[-1]
+    stride = n // (size or 32 * isqrt(n))
+    return x[..., :: stride | 1]  # an odd stride does not lock on to interleaved channels

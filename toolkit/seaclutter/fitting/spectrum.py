@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..law import Array, Samples
+from ..numerics import Array, Samples
 
 FEWEST = 256  # samples; fewer cannot tell a floor from a trough
 _MOST = 1 << 18  # samples transformed; a longer record is sampled evenly

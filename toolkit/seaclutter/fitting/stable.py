@@ -3,7 +3,6 @@
 from functools import partial
 
 from ..checks import require_choice
-from ..points import thinned
 from ..stable.estimators import START_SAMPLES, by_log_moments
 from ..stable.law import LEAST_ALPHA, Stable
 from ..stable.search import BOUNDS, LEAST_SEARCHED, most_likely
@@ -13,6 +12,7 @@ from .fit import Fit
 from .inspection import Input, inspect
 from .likelihood import Estimate, Parameterisation, log_likelihood
 from .record import Record
+from .samples import thinned
 
 _ROUNDING = 1e-9  # an alpha this near its limit is on it
 

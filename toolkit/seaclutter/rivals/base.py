@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..fitting.compound import Compound
-from ..law import Array, set_positive
+from ..law import set_positive
+from ..numerics import Array
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.polynomial import Polynomial, chebyshev, polynomial
 from scipy import special
 
-from ..law import Array
-from ..numerics import log_rising
+from ..numerics import Array, log_rising
 from ..points import chunks
 
 MOST_ORDER = 30  # above it Bessel functions overflow ...

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..fitting.compound import Compound
-from ..law import Array, Law, Rng, Size, amplitudes, draw_shape, set_positive
-from ..numerics import LOG_RARE, redone
+from ..law import Law, Rng, Size, amplitudes, draw_shape, set_positive
+from ..numerics import LOG_RARE, Array, redone
 
 
 @dataclass(frozen=True, repr=False)

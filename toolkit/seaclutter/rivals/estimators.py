@@ -16,7 +16,8 @@ from ..fitting.likelihood import Estimate, Parameterisation, most_likely, score_
 from ..fitting.record import Record
 from ..fitting.spectrum import noise_floor
 from ..fitting.summary import Summary
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array
 from ..pareto.law import SPIKINESS_BOUNDS, Pareto, from_spikiness
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..fitting.compound import DEPTH, reach, trapezoid_nodes
-from ..law import Array, probability
+from ..law import probability
+from ..numerics import Array
 from .base import ShapedTexture
 
 _STEADY = 1e-6  # scipy's inverse gives up on a smaller variance, where the texture is Gaussian

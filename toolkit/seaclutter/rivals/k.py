@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..fitting.compound import DEPTH, reach, trapezoid_nodes
-from ..law import Array
+from ..numerics import Array
 from .base import ShapedTexture
 from .bessel import MOST_ORDER, log_gamma_mean
 

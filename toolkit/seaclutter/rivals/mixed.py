@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from ..fitting.compound import DEPTH, Compound, reach, trapezoid_nodes
-from ..law import Array, Mask, set_positive
+from ..law import set_positive
+from ..numerics import Array, Mask
 from ..pareto.law import Pareto
 from .k import K
 

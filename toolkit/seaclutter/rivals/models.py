@@ -14,12 +14,12 @@ from ..fitting.inspection import Input, inspect
 from ..fitting.pareto import fit_pareto
 from ..fitting.pareto_methods import maximum_likelihood
 from ..fitting.record import Batch, Record
-from ..fitting.samples import KINDS, clutter_kind
+from ..fitting.samples import KINDS, clutter_kind, thinned
 from ..fitting.stable import fit_stable
-from ..law import Indices, Law, Samples
+from ..law import Law
+from ..numerics import Indices, Samples
 from ..pareto.law import Pareto
 from ..pareto.likelihood import by_likelihood
-from ..points import thinned
 from . import estimators
 from .k import K
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import fft
 from scipy.special import gammaincc, gammainccinv, ndtr
 
-from ..law import Array, Law, Rng, Samples
+from ..law import Law, Rng
+from ..numerics import Array, Samples
 from ..simulate.clutter import Complex, white_speckle
 
 _NARROWEST = 1e-6  # Doppler width; its padding is a million pulses

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..goodness import ks_distance
 from ..histogram import Histogram, histogram
-from ..law import Array
+from ..numerics import Array
 from ..pareto.law import Pareto
 from .clutter_searches import LOWER, PLANE_SETTINGS, SIX, UPPER, Records
 from .published import published

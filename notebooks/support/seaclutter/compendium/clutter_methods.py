@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Array, Rng
+from ..law import Rng
+from ..numerics import Array
 from ..pareto.estimators import Misfit
 from ..pareto.law import Pareto
 from ..plots.style import LOOKS

@@ -6,7 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from ..law import Array, Rng
+from ..law import Rng
+from ..numerics import Array
 from ..pareto.law import cramer_rao
 from ..plots import style
 from ..plots.clutter import plain_log_x

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..law import Array, Rng
+from ..law import Rng
+from ..numerics import Array
 from ..pareto import estimators
 from ..pareto.estimators import Equation, Misfit
 from ..pareto.law import Pareto

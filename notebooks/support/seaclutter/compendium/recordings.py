@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..law import Samples
+from ..numerics import Samples
 from .downloads import downloads
 
 
@@ -166,25 +166,3 @@ def load_record(
         raise ValueError(f"{path} is not the published file; `seaclutter data` fetches it again")
     samples = source.load(path)[source.start : source.stop]
     return NamedRecord(name, source.title, samples, source.rate, download.credit)
-
-
-def read_own(file: str | Path | Mapping[str, Any]) -> NamedRecord:
-    """One channel of a user's recording, given its path or the arguments of `seaclutter.read`."""
-    from ..reading import read
-
-    options = dict(file) if isinstance(file, Mapping) else {"path": file}
-    if "path" not in options:
-        raise ValueError('a dict for a file needs its "path"')
-    path = Path(options.pop("path")).expanduser()
-    recording = read(path, **options)
-    if recording.samples.ndim != 1:
-        choice = '"iq": True' if recording.may_be_iq else '"channels": 0'
-        raise ValueError(
-            f"{path.name} has {len(recording.channels)} channels, and one is needed: "
-            f'give the file as {{"path": "{path.name}", {choice}}}'
-        )
-    x = recording.samples
-    x = x[~np.isnan(x)] if recording.missing else x  # the file's own fill values
-    # Tables hold the title, and a spreadsheet would take "=..." for a formula.
-    title = path.name if path.name[0].isalnum() else f"./{path.name}"
-    return NamedRecord(path.stem, title, x, recording.rate, "your own file")

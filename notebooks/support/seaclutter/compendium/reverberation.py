@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..histogram import Histogram, histogram
-from ..law import Array, Law
+from ..law import Law
 from ..mixture.law import Mixture
 from ..mixture.orders import Order, choose, score_orders
 from ..mixture.peaks import histogram_start
 from ..mixture.search import best_mixture, best_mixtures
 from ..mixture.tracing import trace_em
+from ..numerics import Array
 from ..plots.reverberation import fit_panels
 from ..plots.style import LOOKS
 from ..simulate.reverberation import Pulse, simulate_reverberation

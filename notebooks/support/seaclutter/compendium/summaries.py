@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..law import Array
+from ..numerics import Array
 from .files import write_whole
+from .own_file import own_clutter, own_waveform
 from .places import ROOT
-from .recordings import load_record, read_own
+from .recordings import load_record
 
 FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
@@ -169,22 +170,8 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
     ours = RecordSummary(**labels, statistics=arrays)
     if file is None:
         return ours
-    own = read_own(file)
-    x, signed = own.samples, own.samples.dtype.kind != "c" and own.samples.min() < 0
-    if name in WAVEFORMS:
-        x = x.real
-        if x.min() >= 0:
-            raise ValueError(f"{own.title} has no negative sample, so it is no waveform")
-        from ..fitting.inspection import signed_record
-
-        # Padding is told by its runs of zeros, so it must go before the order does.
-        x = signed_record(x).values
-    elif signed:
-        raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
-    else:
-        x = abs(x).astype(float)
-        x *= np.sqrt(np.mean(ours.samples**2) / (np.mean(x**2) or 1))
-    return replace(summarise(x, own.rate, own.title, own.credit), name=name)
+    own = own_waveform(file) if name in WAVEFORMS else own_clutter(file, np.mean(ours.samples**2))
+    return replace(summarise(own.samples, own.rate, own.title, own.credit), name=name)
 
 
 def _count(x: Array) -> Statistics:

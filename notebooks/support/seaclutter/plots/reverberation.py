@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..histogram import Histogram, histogram
-from ..law import Array, Law
+from ..law import Law
+from ..numerics import Array
 from . import style
 
 
