@@ -15,6 +15,7 @@ from .law import Rng
 from .numerics import Array, Indices
 
 Cost = Callable[[Array], ArrayLike]
+Schedule = float | tuple[float, float] | Callable[[float], float]
 WALLS: dict[str, Callable[[Array], Array]] = {
     "reflect": lambda x: 1 - abs(1 - abs(x)),
     "clamp": lambda x: x.clip(0, 1),
@@ -52,20 +53,11 @@ def falling_crossover(progress: Array, first: float, last: float) -> Array:
 
 @dataclass(frozen=True)
 class History:
-    """Every step of a search, step 0 being the random start.
+    """Every step of a search, step 0 being the random start. A swarm that has stopped stays put."""
 
-    Attributes
-    ----------
-    positions
-        Shape (steps + 1, [swarms,] particles, dims).
-    x, fun
-        The best point so far and its cost, shapes (steps + 1, [swarms,] dims) and
-        (steps + 1, [swarms]). They stay put once a swarm has stopped.
-    """
-
-    positions: Array
-    x: Array
-    fun: Array
+    positions: Array  # (steps + 1, [swarms,] particles, dims)
+    x: Array  # the best point so far, (steps + 1, [swarms,] dims)
+    fun: Array  # its cost, (steps + 1, [swarms])
 
 
 @dataclass(frozen=True)
@@ -94,8 +86,8 @@ class Settings(TypedDict, total=False):
 
     particles: int
     steps: int
-    c1: float
-    c2: float
+    c1: Schedule
+    c2: Schedule
     speed: float
     walls: Literal["reflect", "clamp"]
     draws: Literal["coordinate", "particle"]
@@ -108,7 +100,7 @@ def pso(
     cost: Cost,
     bounds: ArrayLike,
     *,
-    inertia: float | tuple[float, float] = 0.4,
+    inertia: Schedule = 0.4,
     stall: int | None = None,
     **settings: Unpack[Settings],
 ) -> Best:
@@ -133,11 +125,11 @@ def hpso(
     particles: int = 20,
     steps: int = 50,
     stall: int | None = 15,
-    inertia: float | tuple[float, float] = (0.9, 0.4),
-    crossover: float | tuple[float, float] = (0.9, 0.4),
+    inertia: Schedule = (0.9, 0.4),
+    crossover: Schedule = (0.9, 0.4),
     pool: float = 0.5,
-    c1: float = 2.0,
-    c2: float = 2.0,
+    c1: Schedule = 2.0,
+    c2: Schedule = 2.0,
     speed: float = 0.2,
     walls: Literal["reflect", "clamp"] = "reflect",
     draws: Literal["coordinate", "particle"] = "coordinate",
@@ -158,13 +150,12 @@ def hpso(
     steps, stall
         The two stopping rules: after `steps` steps, or once the best has not improved for
         `stall` steps (None: never).
-    inertia, crossover
-        ω and Pc: constant, or (first, last) for the schedules of Eqs. 20 and 22. The paper uses
-        Pc both as the chance that a pair breeds and as the mixing weight, and so do we.
+    inertia, crossover, c1, c2
+        ω, Pc (both the chance that a pair breeds and the mixing weight), and the pulls of Eq. 18.
+        Each is a number, a function of the progress from 0 to 1, or (first, last), which follows
+        Eq. 20, Eq. 22, or for a pull a straight line.
     pool
         The share of particles paired off after each step.
-    c1, c2
-        The pulls towards a particle's own best and the swarm's.
     speed
         The longest move in one step, as a share of the box. The paper leaves it open, as it does
         the next two.
@@ -177,17 +168,13 @@ def hpso(
         paper. "worst", which is outside its text: the fittest breed, and the least fit make way.
     swarms
         Run this many independent swarms at once.
-    history
-        Keep every step.
-    rng
-        A seed or generator.
+    history, rng
+        Whether to keep every step; a seed or generator.
 
     Examples
     --------
-    >>> import numpy as np
     >>> import seaclutter as sc
-    >>> best = sc.hpso(lambda x: (np.log(x[..., 0]) - 1) ** 2, [(-10, 10)], swarms=3, rng=0)
-    >>> best.x.round(1).ravel()
+    >>> sc.hpso(lambda x: (x[..., 0] - 2.7) ** 2, [(-10, 10)], swarms=3, rng=0).x.round(1).ravel()
     array([2.7, 2.7, 2.7])
     """
     for name, count in (("particles", particles), ("swarms", swarms), ("stall", stall)):
@@ -202,8 +189,9 @@ def hpso(
     low, width = _box(bounds, swarms)
     generator = np.random.default_rng(rng)
     progress = np.arange(1, steps + 1) / max(steps, 1)
-    omega = falling_inertia(progress, *np.resize(inertia, 2))
-    pc = falling_crossover(progress, *np.resize(crossover, 2))
+    omega = _by_step("inertia", inertia, progress, falling_inertia)
+    pc = _by_step("crossover", crossover, progress, falling_crossover, most=1)
+    own, social = _by_step("c1", c1, progress), _by_step("c2", c2, progress)
     pairs = round(pool * particles) // 2
     outer = slice(None) if swarms else 0  # a lone swarm has no axis of swarms
 
@@ -227,7 +215,8 @@ def hpso(
             parents, places = _select(fun, pairs, replace, generator)
             _breed(x, v, parents, places, pc[step - 1], generator)
         r1, r2 = generator.random((2, *(shape if draws == "coordinate" else shape[1:])))
-        v = velocity(v, x, memory.p, memory.g, omega[step], c1 * r1, c2 * r2).clip(-speed, speed)
+        v = velocity(v, x, memory.p, memory.g, omega[step], own[step] * r1, social[step] * r2)
+        v = v.clip(-speed, speed)
         x = WALLS[walls](x + v)
 
     if not np.all(memory.g_fun < np.inf):
@@ -258,6 +247,22 @@ class _Memory:
         self.last_step[g_fun < self.g_fun] = min(step + self.stall, self.steps)
         self.g = self.p.reshape(len(x), -1).take(leader, axis=1)[..., None]
         self.g_fun = g_fun
+
+
+def _by_step(
+    name: str,
+    schedule: Schedule,
+    progress: Array,
+    curve: Callable[[Array, float, float], Array] = lambda t, a, b: a + (b - a) * t,
+    most: float = np.inf,
+) -> Array:
+    """A setting's value at each step. `curve` leads from the first of a pair to the last."""
+    given = np.array([*map(schedule, progress)] if callable(schedule) else schedule, dtype=float)
+    if given.shape not in ([progress.shape] if callable(schedule) else [(), (2,)]):
+        raise ValueError(f"{name} must be a number, a pair, or a function that gives a number")
+    if (bad := given[~((given >= 0) & (given <= most) & np.isfinite(given))]).size:
+        raise ValueError(f"{name} must be finite and from 0 to {most:g}, not {bad[0]:g}")
+    return given if callable(schedule) else curve(progress, *np.resize(given, 2))
 
 
 def _evaluate(cost: Cost, positions: Array) -> Array:

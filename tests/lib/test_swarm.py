@@ -77,6 +77,24 @@ def test_inertia_follows_equation_20():
     assert moves[1:] / moves[:-1] == pytest.approx(0.9 - 0.5 * (k / 50) ** 2, rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [
+        ("inertia", lambda t: 0.8 - 0.6 * t**2),
+        ("crossover", lambda t: 0.6 * (1 - t) ** 2 + 0.2),
+        ("c1", lambda t: 0.8 - 0.6 * t),
+        ("c2", lambda t: 0.8 - 0.6 * t),
+    ],
+)
+def test_a_function_of_progress_searches_as_the_pair_that_it_spells_out(name, function):
+    by_pair, by_function, steady = (
+        sc.hpso(bowl, BOX, steps=10, history=True, rng=0, **{name: given}).history.positions
+        for given in ((0.8, 0.2), function, 0.8)
+    )
+    np.testing.assert_allclose(by_function, by_pair, atol=1e-9)
+    assert not np.allclose(steady, by_pair, atol=1e-3)
+
+
 def test_crossover_follows_equation_21():
     x = np.tile([[[0.0, 1.0]], [[0.0, 0.5]]], (1, 4000, 1))
     v = np.tile([[[3.0, 0.0]], [[0.0, 4.0]]], (1, 4000, 1))
@@ -142,6 +160,12 @@ def test_each_swarm_has_its_own_problem_and_box():
         ({"bounds": [1, 2, 3]}, "shape"),
         ({"particles": 0}, "particles"),
         ({"pool": 2}, "pool"),
+        ({"crossover": 5}, "crossover must be finite and from 0 to 1, not 5"),
+        ({"crossover": lambda progress: 2 * progress}, "crossover .* not 1.04"),
+        ({"inertia": (0.9, np.nan)}, "inertia .* not nan"),
+        ({"inertia": (0.9, 0.6, 0.4)}, "a number, a pair"),
+        ({"c1": -1}, "c1 .* not -1"),
+        ({"c2": lambda progress: (1, 2)}, "c2 must be a number"),
         ({"walls": "wrap"}, "walls"),
         ({"draws": "swarm"}, "draws"),
         ({"replace": "best"}, "replace"),

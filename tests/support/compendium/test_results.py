@@ -1,13 +1,17 @@
 import json
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 
 from seaclutter.compendium import results as module
+from seaclutter.compendium.places import FIGURES
 from seaclutter.compendium.recordings import NamedRecord
 from seaclutter.compendium.results import Results, rounded
 
@@ -46,7 +50,7 @@ def test_results_are_saved_under_the_stem_and_the_same_each_time(tmp_path):
     assert first == second
     assert set(first) == {
         *("fig.png", "fig.pdf", "fig.csv", "fig.table.csv", "fig.verdicts.json"),
-        "fig-speed.table.timings.csv",
+        *("fig.table.tex", "fig-speed.table.timings.csv", "fig-speed.table.timings.tex"),
     }
     assert first["fig.csv"] == b"x,y\n1,0.333333\n2,2\n"
     assert b"CreationDate" not in first["fig.pdf"]
@@ -110,3 +114,53 @@ def test_round_off_is_not_written_but_small_units_are(tmp_path, shown):
     Results("t", tmp_path).table({"gain": [0.002, -7e-15, None], "power": [3e-15, 1e-16, 2e-14]})
     assert (tmp_path / "t.table.csv").read_text() == "gain,power\n0.002,3e-15\n0,1e-16\n,2e-14\n"
     assert "-7" not in shown[0]["text/plain"]
+
+
+def test_a_cell_that_saves_can_be_run_again_but_no_other_may_replace_its_file(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    shell = InteractiveShell(user_ns={"results": Results("t", tmp_path)})
+    monkeypatch.setattr(module, "get_ipython", lambda: shell)
+
+    def run(code, cell=None):
+        shell.parent_header = {"metadata": {"cellId": cell} if cell else {}}
+        return shell.run_cell(code, store_history=True).success
+
+    assert run('results.table({"a": [1]})', "one") and run('results.table({"a": [2]})', "one")
+    assert not run('results.table({"a": [3]})', "other")
+    assert (tmp_path / "t.table.csv").read_text() == "a\n2\n"
+    assert [run('results.table({"a": [1]}, part="b")') for _ in range(2)] == [True, True]
+    assert not run('for a in (1, 2): results.table({"a": [a]}, part="c")')
+
+
+@pytest.mark.parametrize(("record", "left"), [(MEASURED, ""), (STAND_IN, "SIMULATED STAND-IN")])
+def test_a_figure_without_its_note_keeps_only_the_warning_of_a_stand_in(record, left):
+    Results("fig", None, record).figure(figure := Figure(), note=None)
+    assert figure.texts[-1].get_text().partition(",")[0] == left
+
+
+AWKWARD = r"[a]*\input{x} 5% & #1 $_^~ <|> σ ≥ Δ – × ± é"
+
+
+def awkward_table(folder):
+    frame = pd.DataFrame([[AWKWARD, 0.5]] * 2, pd.Index(["[x", "*"], name=AWKWARD), ["a_b", "λ"])
+    Results("t", folder).table(frame, note=AWKWARD)
+    return (folder / "t.table.tex").read_text("utf-8")
+
+
+def test_text_in_latex_stays_text(tmp_path):
+    latex = awkward_table(tmp_path)
+    assert latex.count(r"{[}a{]}{*}\textbackslash{}input\{x\} 5\% \& \#1 \$\_\^{}\~{}") == 4
+    assert r"& a\_b & $\lambda$ \\" in latex and r"& 0.500 \\" in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_tables_compile(tmp_path):
+    saved = [path.read_text("utf-8") for path in sorted(FIGURES.glob("*/*.tex"))]
+    body = "\n".join([awkward_table(tmp_path), *saved])
+    page = f"\\documentclass{{article}}\\begin{{document}}\n{body}\n\\end{{document}}"
+    (tmp_path / "page.tex").write_text(page, "utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "page.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]

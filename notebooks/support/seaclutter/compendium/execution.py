@@ -92,7 +92,9 @@ def execute(
 
     # The kernel's sockets lie in this folder, and a socket's path may have about 100 bytes.
     too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > 70
-    with TemporaryDirectory(prefix="seaclutter-", dir="/tmp" if too_long else None) as folder:
+    # On Windows the kernel may still hold the folder after the notebook has finished.
+    scratch = TemporaryDirectory(dir="/tmp" if too_long else None, ignore_cleanup_errors=True)
+    with scratch as folder:
         try:
             notebook = papermill.execute_notebook(
                 notebook,

@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from ..plots.alt_text import alt_text
 from ..plots.style import VERMILION
 from .files import write_whole
+from .latex import tabular
 from .parameters import changed_settings
 from .recordings import NamedRecord
 from .summaries import RecordSummary
@@ -51,7 +52,7 @@ class Results:
         self.stem, self.output, self.records = stem, output, records
         self._on_stand_in = not all(record.measured for record in records)
         self._verdicts: dict[str, Verdict] = {}
-        self._saved: set[str] = set()
+        self._saved: dict[str, tuple[int, str]] = {}
 
     @property
     def changed(self) -> dict[str, tuple[Any, Any]]:
@@ -65,7 +66,7 @@ class Results:
         numbers: Numbers | None = None,
         *,
         part: str = "",
-        note: str = "",
+        note: str | None = "",
         timed: bool = False,
     ) -> None:
         """Show a figure and save it as ``<stem>.png`` and ``.pdf``, its numbers as ``.csv``.
@@ -78,8 +79,9 @@ class Results:
             What is plotted. Leave out the samples of a measured waveform.
         part : str
             Tells a notebook's further figures apart: ``<stem>-<part>.png``.
-        note : str
-            Small print under the figure, such as "Simulated clutter, n = 50,000".
+        note : str or None
+            Small print under the figure, such as "Simulated clutter, n = 50,000". None also drops
+            the credits, for a figure whose caption will give them.
         timed : bool
             The numbers are running times, which no rerun is expected to match.
         """
@@ -108,7 +110,7 @@ class Results:
         note: str = "",
         timed: bool = False,
     ) -> None:
-        """Show a table, rounded and whole, and save it as ``<stem>.table.csv``.
+        """Show a table, rounded and whole, and save it as ``<stem>.table.csv`` and ``.tex``.
 
         Parameters
         ----------
@@ -129,7 +131,10 @@ class Results:
                 "text/html": shown.to_html(index=labelled, border=0) + small_print,
             }
         )
-        self._save_numbers(f"{self._name(part)}.table", frame, timed)
+        name = f"{self._name(part)}.table"
+        self._save_numbers(name, frame, timed)
+        flat = shown.reset_index(drop=not labelled, allow_duplicates=True)
+        self._save(f"{name}.timings.tex" if timed else f"{name}.tex", tabular(flat, caption))
 
     def verdict(
         self,
@@ -196,10 +201,10 @@ class Results:
     def _name(self, part: str) -> str:
         return f"{self.stem}-{part}" if part else self.stem
 
-    def _small_print(self, note: str) -> str:
+    def _small_print(self, note: str | None) -> str:
         credits = dict.fromkeys(record.credit for record in self.records if record.credit)
         warning = "SIMULATED STAND-IN, not measured data." if self._on_stand_in else ""
-        credit = f"Measured data: {'; '.join(credits)}." if credits else ""
+        credit = f"Measured data: {'; '.join(credits)}." if credits and note is not None else ""
         return " ".join(filter(None, [warning, credit, note]))
 
     def _lay_out(self, figure: Figure, small_print: str) -> Bbox:
@@ -231,9 +236,11 @@ class Results:
     def _save(self, name: str, content: str | bytes) -> None:
         if self.output is None:
             return
-        if name in self._saved:
+        run, cell = _running_cell()
+        last_run, last_cell = self._saved.get(name, (-1, cell))
+        if run == last_run or cell != last_cell:  # only a rerun of its cell may replace a file
             raise ValueError(f"{name} is saved twice; give the second its own part=")
-        self._saved.add(name)
+        self._saved[name] = run, cell
         write_whole(Path(self.output, name), content)
 
 
@@ -266,6 +273,14 @@ def rounded(frame: pd.DataFrame, formats: str | Mapping[Any, str] = ".3g") -> pd
         for name, column in frame.items()
     ]
     return pd.DataFrame(zip(*columns, strict=True), index=frame.index, columns=frame.columns)
+
+
+def _running_cell() -> tuple[int, str]:
+    """The execution count, and the cell's id or, where the front end sends none, its code."""
+    if (shell := get_ipython()) is None:
+        return 0, ""
+    request = getattr(shell, "parent_header", {}).get("metadata", {})
+    return shell.execution_count, request.get("cellId", shell.user_ns["In"][-1])
 
 
 def _without_round_off(frame: pd.DataFrame) -> pd.DataFrame:
