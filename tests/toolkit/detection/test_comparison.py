@@ -43,7 +43,8 @@ def test_every_column_matches_a_plain_cross_validation():
     pairs = [(fit, x[fold == f]) for f, fit in enumerate(fits)]
     row = compare(x, laws=["rayleigh", "k"]).loc["rayleigh"]
     assert row["loglik"] == pytest.approx(sum(fit.logpdf(y).sum() for fit, y in pairs), abs=0.01)
-    assert row["ks"] == pytest.approx(np.mean([stats.kstest(y, f.cdf).statistic for f, y in pairs]))
+    whole = stats.rayleigh(scale=np.sqrt(np.mean(x**2) / 2))
+    assert row["ks"] == pytest.approx(stats.kstest(x, whole.cdf).statistic)
     assert row["pfa 1e-02"] == sum(np.sum(y > fit.isf(0.01)) for fit, y in pairs) / 16_000
     error = np.mean([20 * np.log10(fit.isf(0.01) / np.quantile(x, 0.99)) for fit in fits])
     assert row["error_db 1e-02"] == pytest.approx(error, abs=0.02)

@@ -1,26 +1,49 @@
 """Rank laws by how well they predict blocks of time that they were not fitted to."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ..checks import SampleError, require_choice
 from ..fitting.declared import Faults
 from ..fitting.distance import ks_distance
-from ..fitting.inspection import Input, inspect
+from ..fitting.fit import SOUND, Fit
+from ..fitting.inspection import Input, clutter_record
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
-from ..law import Law
-from ..numerics import Array, Samples
+from ..law import Law, Rng, Size
+from ..numerics import Array, Mask, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model, free_parameters
-from .recorded import Magnitude, recorded_level
-from .tails import TESTABLE
 
 BLOCKS, FOLDS = 16, 4
 FEWEST = 160
-RATES = tuple(10.0**-power for power in range(1, 10))
+RATES = 10.0 ** -np.arange(1, 10)
+FEWEST_ALARMS = 10  # that must be due at a rate, for the record to show its level
+LUCK = 3.0  # the log-likelihood that a spare parameter can gain, which 16 blocks may not show
+
+
+@dataclass(frozen=True)
+class Magnitude(Law):
+    """The law of |x|, where x follows the law `signed`."""
+
+    signed: Law
+
+    @np.errstate(divide="ignore")
+    def logsf(self, x: ArrayLike) -> Array:
+        """Log of the probability that either tail exceeds `x`."""
+        return np.log(np.minimum(self.signed.sf(x) + self.signed.cdf(np.negative(x)), 1.0))
+
+    def logpdf(self, x: ArrayLike) -> Array:
+        """Log of the probability density, for x ≥ 0."""
+        return np.logaddexp(self.signed.logpdf(x), self.signed.logpdf(np.negative(x)))
+
+    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
+        """Independent magnitudes."""
+        return np.abs(self.signed.rvs(size, rng))
 
 
 def compare(
@@ -51,16 +74,17 @@ def compare(
     Returns
     -------
     DataFrame
-        Indexed by the law's name, best first. Among laws that tie, the simplest comes first.
+        Indexed by the law's name, best first. Sound laws come before all others, and among those
+        that tie, the simplest comes first.
 
         parameters
             How many are free.
         loglik, behind
             The held-out log-likelihood, and how far it is below the highest.
         tied
-            Whether that gap is under 3, or under its standard error between blocks.
-        ks
-            The Kolmogorov-Smirnov distance from the held-out quarter, averaged over the four.
+            Whether the gap to the likeliest sound law is under 3, or under its standard error.
+        ks, status
+            The Kolmogorov-Smirnov distance and the status of the fit to the whole record.
         pfa 1e-02, error_db 1e-02, …
             For each design rate with at least 10 expected exceedances: the share of held-out
             samples above the law's threshold, and that threshold over the record's quantile.
@@ -72,9 +96,7 @@ def compare(
     >>> table.index[0], [name for name in table if name.startswith("pfa")]
     ('pareto', ['pfa 1e-01', 'pfa 1e-02', 'pfa 1e-03'])
     """
-    record = inspect(x, any_kind(x, kind), faults)
-    if not isinstance(record, Record):
-        raise ValueError("compare takes one record; pass each column in turn, as x[:, 0]")
+    record = clutter_record(x, any_kind(x, kind), faults)
     if record.n < FEWEST:
         raise SampleError(f"too few samples to compare laws: need {FEWEST}, got {record.n}")
     choices = SIGNED if record.signed else CLUTTER
@@ -82,70 +104,67 @@ def compare(
     for name in names or [""]:
         require_choice("each law", name, choices)
 
+    def fitted(part: Record) -> list[Fit[Law]]:
+        return [
+            fit_model(part, name, looks=looks if "looks" in MODELS[name].options else None)
+            for name in names
+        ]
+
     blocks = record.blocks(BLOCKS)
     fold_of = np.repeat(
         np.arange(BLOCKS, dtype=np.int8) % FOLDS, [b.stop - b.start for b in blocks]
     )
-    models: dict[str, list[Law]] = {name: [] for name in names}
-    sizes = dict.fromkeys(names, 0)
-    for fold in range(FOLDS):
-        training = record.take(fold_of != fold)
-        for name in names:
-            fit = fit_model(
-                training, name, looks=looks if "looks" in MODELS[name].options else None
-            )
-            models[name].append(fit.model)
-            sizes[name] = max(sizes[name], int(free_parameters(fit, name)))
-
+    trained = [[fit.model for fit in fitted(record.take(fold_of != i))] for i in range(FOLDS)]
     summaries = [record.take(block).summary(512) for block in blocks]
-    scores = np.array(
-        [
-            [log_likelihood(fits[i % FOLDS], groups).item() for i, groups in enumerate(summaries)]
-            for fits in models.values()
-        ]
+    scores = [
+        [log_likelihood(law, summary) for law in trained[i % FOLDS]]
+        for i, summary in enumerate(summaries)
+    ]
+    fits = fitted(record)
+    sound = np.array([fit.status in SOUND for fit in fits])
+    table = pd.DataFrame(
+        {
+            "parameters": np.array(list(map(free_parameters, fits, names))),
+            **_ranking(np.array(scores), sound),
+            "ks": [ks_distance(record, fit.model) for fit in fits],
+            **_false_alarms(record, fold_of, trained),
+            "status": [fit.status for fit in fits],
+        },
+        pd.Index(names, name="model"),
     )
-    table = _ranking(scores, list(sizes.values()))
-    table.index = pd.Index(names, name="model")
-    held_out = [record.take(fold_of == fold) for fold in range(FOLDS)]
-    table["ks"] = [np.mean(list(map(ks_distance, held_out, fits))) for fits in models.values()]
-    for column, values in _false_alarms(record, fold_of, list(models.values())).items():
-        table[column] = values
     simplest_first = table["parameters"].where(table["tied"], np.inf)
     # Laws that meet at the Rayleigh limit differ only by rounding, which must not order them.
-    return table.iloc[np.lexsort([table["behind"].round(2), simplest_first])]
+    return table.iloc[np.lexsort([table["behind"].round(2), simplest_first, ~sound])]
 
 
-def _ranking(scores: Array, sizes: list[int]) -> pd.DataFrame:
-    """From each law's score on each block, shape (laws, blocks)."""
+def _ranking(scores: Array, sound: Mask) -> dict[str, Samples]:
+    """From each law's score on each block, shape (blocks, laws)."""
     # A law may find one sample impossible. It then gets the block's worst score, not -inf for all.
-    worst = np.nan_to_num(np.where(scores > -np.inf, scores, np.inf).min(axis=0), posinf=0.0)
-    scores = np.maximum(scores, worst)
-    totals = scores.sum(axis=1)
-    gaps, behind = scores[totals.argmax()] - scores, totals.max() - totals
+    worst = np.nan_to_num(np.where(scores > -np.inf, scores, np.inf).min(axis=1), posinf=0.0)
+    scores = np.maximum(scores, worst[:, None])
+    totals = scores.sum(axis=0)
+    gaps = scores - scores[:, np.lexsort([totals, sound])[-1:]]
     # A robust scatter: one block that a law gets badly wrong must not excuse it.
-    scatter = np.median(abs(gaps - np.median(gaps, axis=1, keepdims=True)), axis=1)
+    scatter = np.median(abs(gaps - np.median(gaps, axis=0)), axis=0)
     error = np.sqrt(BLOCKS) * scatter / special.ndtri(0.75)
-    # A spare parameter gains up to 3 by luck alone, more than so few blocks' scatter may show.
-    tied = behind <= np.maximum(error, 3.0)
-    return pd.DataFrame({"parameters": sizes, "loglik": totals, "behind": behind, "tied": tied})
+    tied = abs(gaps.sum(axis=0)) <= np.maximum(error, LUCK)
+    return {"loglik": totals, "behind": totals.max() - totals, "tied": tied}
 
 
-def _false_alarms(record: Record, fold_of: Samples, models: list[list[Law]]) -> dict[str, Array]:
-    z = np.concatenate(list(record.recorded()))
+def _false_alarms(record: Record, fold_of: Samples, trained: list[list[Law]]) -> dict[str, Array]:
+    """The rates and the errors of each law's levels, at the rates that stay short of any rail."""
+    z = record.values**2 if record.signed else record.values
     ordered = np.sort(z)
-    pile = int(np.count_nonzero(z == ordered[-1]))
-    rates = np.array([rate for rate in RATES if len(z) * rate >= max(TESTABLE, pile)])
-    if not len(rates):
-        return {}
-    laws = [[Magnitude(law) if record.signed else law for law in fits] for fits in models]
-    levels = np.array([[recorded_level(record, law, rates) for law in fits] for fits in laws])
-    alarms = np.zeros((len(models), len(rates)))
-    for fold in range(FOLDS):
-        held_out = np.sort(z[fold_of == fold])
-        alarms += len(held_out) - held_out.searchsorted(levels[:, fold], "right")
-    errors = 10 * np.log10(levels / ordered[-1 - np.round(len(z) * rates).astype(int)]).mean(axis=1)
+    clipped = np.count_nonzero(z >= min(record.rail, ordered[-1]))
+    rates = RATES[record.n * RATES >= max(FEWEST_ALARMS, clipped)]
+    if record.signed:
+        trained = [list(map(Magnitude, laws)) for laws in trained]
+    levels = np.square([[law.isf(rates) for law in laws] for laws in trained])
+    below = sum(np.sort(z[fold_of == i]).searchsorted(levels[i], "right") for i in range(FOLDS))
+    errors = 10 * np.log10(levels / ordered[-1 - np.round(record.n * rates).astype(int)])
+    columns = {"pfa": (record.n - below) / record.n, "error_db": errors.mean(axis=0)}
     return {
         f"{name} {rate:.0e}": values[:, i]
-        for name, values in (("pfa", alarms / len(z)), ("error_db", errors))
+        for name, values in columns.items()
         for i, rate in enumerate(rates)
     }

@@ -24,6 +24,7 @@ from .samples import PerRecord, Rows, require_share, rows_of
 Estimator = Callable[[Record], Estimate[LawT]]
 Target = Callable[[Law], PerRecord]
 
+SOUND = ("ok", "rayleigh-limit")
 REASONS = {
     "poor-fit": "the law does not describe these samples; try another, or check what they are",
     "clipped": "the strongest samples are clipped, in a way that this fit cannot allow for",

@@ -52,8 +52,8 @@ def inspect(
         return _one(x, kind, declared) if x.ndim == 1 else _many(x, kind, declared)
 
 
-def clutter_record(x: Samples, kind: str | None = None, faults: Faults = None) -> Record:
-    """Inspect one record of I/Q, amplitude, intensity or decibels."""
+def clutter_record(x: Input, kind: str | None = None, faults: Faults = None) -> Record:
+    """Inspect one record: by default of I/Q or amplitudes."""
     record = inspect(x, kind, faults)
     if not isinstance(record, Record):
         raise ValueError("this takes one record; pass each column in turn, as x[:, 0]")
