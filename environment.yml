@@ -1,4 +1,4 @@
-# The stack of pyproject.toml from conda-forge. Inside this environment, make uses it.
+# The stack of pyproject.toml from conda-forge, and this checkout. Once it is active, make uses it.
 name: seaclutter
 channels:
   - conda-forge
@@ -11,7 +11,7 @@ dependencies:
   - python-build
   - beautifulsoup4
   - distributed
-  - filelock>=3.15
+  - filelock>=3.20.3
   - furo
   - h5netcdf>=1.4
   - h5py>=3.11
@@ -37,7 +37,7 @@ dependencies:
   - pandas>=2.2
   - papermill>=2.6
   - pillow>=10
-  - pooch>=1.8
+  - pooch>=1.9
   - pytest-xdist>=3.8
   - pytest<10
   - requests>=2.31
@@ -50,3 +50,5 @@ dependencies:
   - tqdm>=4.66
   - types-tqdm
   - xarray>=2025.1
+  - pip:
+      - -e .
