@@ -13,7 +13,7 @@ from seaclutter.compendium.places import NOTEBOOKS
 
 pytestmark = pytest.mark.browser
 EXPLORERS = sorted(NOTEBOOKS.glob("*/explore_*.ipynb"))
-PLOT = "document.querySelector('.jp-RenderedImage img')"
+PLOT = ".jp-RenderedImage img:visible"
 
 
 @pytest.fixture(scope="module")
@@ -56,31 +56,52 @@ def menu(page, title, item):
     page.get_by_text(item, exact=True).click()
 
 
-@pytest.mark.parametrize("path", EXPLORERS, ids=lambda path: path.stem)
-def test_a_slider_changes_the_plot_and_a_saved_plot_outlives_its_kernel(path, lab, page):
-    page.set_viewport_size({"width": 1400, "height": 4000})  # or only some cells are drawn
-    open_notebook(page, lab, path, path.stem)
-    plot, handle = page.locator(".jp-RenderedImage img"), page.locator(".noUi-handle").first
-    plot.wait_for()
-
-    menu(page, "Run", "Run All Cells")
+def drag_slider(page, pixels):
+    """Move the first slider, wait until the one plot in sight changes, and return the new plot."""
+    handle, plot = page.locator(".noUi-handle").first, page.locator(PLOT)
     handle.wait_for()
     page.get_by_text("| Idle").wait_for()
+    page.locator(f".explorer-live {PLOT}").wait_for()
     before = plot.get_attribute("src")
     handle.hover()
     start = handle.bounding_box()
     page.mouse.down()
-    page.mouse.move(start["x"] + 60, start["y"], steps=5)
+    page.mouse.move(start["x"] + pixels, start["y"], steps=5)
     page.mouse.up()
-    page.wait_for_function(f"src => {PLOT}?.src && {PLOT}.src != src", arg=before)
-    after = plot.get_attribute("src")
+    page.wait_for_function(
+        """src => [...document.querySelectorAll('.jp-RenderedImage img')]
+            .some(plot => plot.checkVisibility() && plot.src != src)""",
+        arg=before,
+    )
+    page.get_by_text("| Idle").wait_for()
+    return plot.get_attribute("src")
 
+
+def run_and_save(page, lab, path, workspace):
+    """Run all cells, move a slider and save; return the plot that was in sight."""
+    page.set_viewport_size({"width": 1400, "height": 4000})  # or only some cells are drawn
+    open_notebook(page, lab, path, workspace)
+    page.locator(PLOT).wait_for()
+    menu(page, "Run", "Run All Cells")
+    moved = drag_slider(page, 60)
     with page.expect_response(lambda r: r.request.method == "PUT" and path.name in r.url):
         menu(page, "File", "Save Notebook")
+    return moved
+
+
+@pytest.mark.parametrize("path", EXPLORERS, ids=lambda path: path.stem)
+def test_a_slider_changes_the_plot_even_after_a_reload_and_a_saved_plot_outlives_its_kernel(
+    path, lab, page
+):
+    saved = run_and_save(page, lab, path, path.stem)
+
+    page.reload()
+    assert drag_slider(page, 40) != saved
+
     menu(page, "Kernel", "Shut Down Kernel")
     page.get_by_text("No Kernel").first.wait_for()
     open_notebook(page, lab, path, f"{path.stem}-again")
-    assert plot.get_attribute("src") == after
+    assert page.locator(PLOT).get_attribute("src") == saved
     error = page.get_by_text("model not found")
     error.wait_for(state="attached")
     assert not error.is_visible()

@@ -1,5 +1,7 @@
 """Every control of every explorer, moved to both its ends, without a browser."""
 
+from base64 import b64decode
+
 import ipywidgets
 import matplotlib.pyplot as plt
 import pytest
@@ -15,13 +17,13 @@ def open_explorer(path, monkeypatch):
 
     def publish(data, metadata=None, transient=None, update=False):
         if transient:
-            shown.append(data.get("image/png") or data["text/plain"])
+            shown.append(b64decode(data.get("image/png", "")) or data["text/plain"])
 
     monkeypatch.setattr(ipywidgets, "HBox", lambda parts, **_: controls.extend(parts) or box(parts))
     monkeypatch.setattr(explorer, "publish_display_data", publish)
     monkeypatch.setattr("seaclutter.compendium.results.publish_display_data", lambda *_: None)
     exec("\n".join(c.source for c in read_notebook(path).cells if c.cell_type == "code"), {})
-    return controls, shown
+    return [each for each in controls if each.has_trait("value")], shown
 
 
 def ends(control):

@@ -1,5 +1,6 @@
 """A figure under sliders in JupyterLab, whose picture outlives the kernel."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any
@@ -16,9 +17,12 @@ from .alt_text import alt_text
 _HINT = "For the sliders, run all cells in JupyterLab."
 # Widgets die with their kernel. JupyterLab then puts an error in their place, with this class.
 _ERROR = ".jp-OutputArea:has(style.explorer) .jp-OutputArea-output.jupyter-widgets"
-_HINT_FOR_ERROR = f"""<style class="explorer">
+# While they live, the picture among them is shown in place of the ordinary one.
+_STYLE = f"""<style class="explorer">
 {_ERROR} {{ visibility: hidden; }}
 {_ERROR}::before {{ visibility: visible; content: "{_HINT}"; }}
+.jp-OutputArea .explorer-live {{ display: block !important; width: 100%; }}
+.jp-OutputArea-child:has(.explorer-live) + .jp-OutputArea-child {{ display: none; }}
 </style>"""
 
 
@@ -37,6 +41,8 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
     canvas = FigureCanvasAgg(figure)
     # The picture is an ordinary output and no widget, so a saved notebook keeps it.
     place = {"display_id": uuid4().hex}
+    # A reloaded page forgets that output's id but finds its widgets again, so one holds a copy.
+    live = ipywidgets.Output(layout={"display": "none"}).add_class("explorer-live")
 
     def picture() -> tuple[dict[str, Any], dict[str, Any]]:
         for ax in figure.axes:  # several times faster than ax.clear(), which rebuilds the ticks
@@ -50,11 +56,13 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
         png = BytesIO()
         canvas.print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
         figure.set_layout_engine("none")  # laying out takes longer than drawing
-        shown = {"image/png": png.getvalue(), "text/plain": "<Explorer>"}
+        shown = {"image/png": b64encode(png.getvalue()).decode(), "text/plain": "<Explorer>"}
         return shown, {"image/png": {"alt": alt_text(figure)}}
 
-    def redraw(_: object) -> None:
-        publish_display_data(*picture(), transient=place, update=True)
+    def show(update: bool) -> None:
+        data, metadata = picture()
+        live.outputs = [{"output_type": "display_data", "data": data, "metadata": metadata}]
+        publish_display_data(data, metadata, transient=place, update=update)
 
     for name, control in controls.items():
         control.description = control.description or name
@@ -62,8 +70,8 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
         control.layout.width, control.layout.max_width = "25em", "100%"
         if control.has_trait("continuous_update"):
             control.continuous_update = False  # or a drag would queue a picture for each pixel
-        control.observe(redraw, "value")
-    panel = ipywidgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
+        control.observe(lambda _: show(update=True), "value")
+    panel = ipywidgets.HBox([*controls.values(), live], layout={"flex_flow": "row wrap"})
     publish_display_data(panel._repr_mimebundle_() | {"text/plain": _HINT})
-    publish_display_data(*picture(), transient=place)
-    publish_display_data({"text/html": _HINT_FOR_ERROR})
+    show(update=False)
+    publish_display_data({"text/html": _STYLE})
