@@ -1,122 +1,114 @@
-import json
+"""What the sonar notebooks share, and the estimators that the sonar studies define."""
+
+import ast
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import seaclutter as sc
-from seaclutter.compendium import reverberation as sonar
+from seaclutter.compendium.execution import read_notebook
 from seaclutter.compendium.parameters import defaults
 from seaclutter.compendium.places import NOTEBOOKS
-from seaclutter.compendium.published import published
-from seaclutter.compendium.results import Results
+from seaclutter.compendium.reverberation import beside_paper, printed_mixture, printed_mse
 from seaclutter.compendium.summaries import outline
 from seaclutter.histogram import histogram
 from seaclutter.plots.reverberation import fit_panels
 
-PING = sonar.cw(0.01), [0.05, 0.3]
+
+def notebook(stem):
+    (path,) = NOTEBOOKS.glob(f"*/{stem}*.ipynb")
+    return path
 
 
-@pytest.fixture(scope="module")
-def trial():
-    return sonar.simulated(*PING, 2, seed=0)
+def defined_in(stem, name):
+    """A notebook's function, with its imports and none of its experiment."""
+    cells = [
+        cell.source for cell in read_notebook(notebook(stem)).cells if cell.cell_type == "code"
+    ]
+    module = ast.parse("\n".join(cells))
+    kept = ast.Import | ast.ImportFrom | ast.FunctionDef
+    module.body = [node for node in module.body if isinstance(node, kept)]
+    exec(compile(module, stem, "exec"), names := {})
+    return names[name]
 
 
-@pytest.fixture(scope="module")
-def errors():
-    return sonar.over_windows([PING], 2, seed=0, runs=2, bins=[50])
+def test_each_figure_finds_its_printed_numbers():
+    assert printed_mse(5).tolist() == [0.042, 0.0062, 0.0009]
+    assert printed_mse(9).tolist() == [0.1525, 0.0088, 0.0013]
+    assert printed_mse(5).index.equals(printed_mse(9).index)
+    assert [printed_mixture(figure).k for figure in range(4, 11)] == [2, 2, 3, 3, 3, 4, 5]
 
 
-def gaussian_mse(x):
-    density, edges = np.histogram(x, 100, density=True)
-    fitted = np.diff(stats.norm.cdf(edges, x.mean(), x.std())) / np.diff(edges)
-    return np.mean((density - fitted) ** 2)
+def test_our_parameters_stand_under_the_papers():
+    laws = {"Mixture, plain EM": sc.Mixture([0.25, 0.75], 0, [1, 3]), "Ours": sc.Stable(1.5, 0)}
+    table = beside_paper(4, laws)
+    assert table.index.get_level_values("source").tolist() == ["paper"] * 2 + ["here"] * 3
+    assert table["sigma"].tolist()[:4] == [2.015, 0.881, 1, 3]
+    assert table.loc[("Ours", "here", 1), "alpha"] == 1.5
 
 
-def settings(stem):
-    (path,) = NOTEBOOKS.glob(f"reverberation/{stem}_*.ipynb")
-    return defaults(path)
-
-
-def test_the_gaussians_scores_match_a_calculation_by_hand(trial):
-    x, gaussian = trial.x, stats.norm(*stats.norm.fit(trial.x))
-    level = np.quantile(abs(x), 0.999)
-    ratio = (gaussian.sf(level) + gaussian.cdf(-level)) / np.mean(abs(x) >= level)
-    expected = [gaussian_mse(x), 0, ratio]
-    np.testing.assert_allclose(trial.scores().loc["gaussian"], expected, rtol=1e-3)
-
-
-def test_errors_are_from_the_truth_when_it_is_known():
-    known = sonar.two_gaussians(1000, seed=0)
-    assert known.scores()["MSE"]["mixture"] < histogram(known.x).mse(sonar.TWO_GAUSSIANS) / 3
-
-
-def test_a_table_starts_with_the_run_that_its_figure_shows(trial, errors):
-    table, shown = sonar.spread(errors, published("reverberation_table3")), trial.scores()["MSE"]
-    np.testing.assert_array_equal(table["first run"][shown.index], shown)
-    assert (table["10 %"] < table["90 %"]).all()
-
-
-def test_the_order_is_chosen_anew_for_each_count_of_bins():
-    # The narrow peak hides inside one of 5 bins, so there one Gaussian is within 0.005.
-    x = sonar.to_peak_one(sc.Mixture([0.9, 0.1], [0, 0], [1, 0.02]).rvs(5000, rng=0))
-    mse = sonar.fit_laws(x, likelihood=False).mse([5, 100])
-    assert mse["mixture"][5] == pytest.approx(mse["gaussian"][5], rel=1e-3)
-    assert mse["mixture"][100] < mse["gaussian"][100] / 10
-
-
-@pytest.mark.parametrize("name", ["stable-pairs", "stable-magnitudes"])
-def test_the_other_log_moment_estimators_recover_a_stable_law(name):
+def test_log_moments_of_magnitudes_recover_a_stable_law():
     runs = stats.levy_stable.rvs(1.4, 0, 3, 2, size=(20, 5001), random_state=0)
-    laws = [sonar.other_log_moments(x)[name] for x in runs]
+    laws = map(defined_in("sonar_settings", "by_magnitudes"), runs)
     found = np.array([[law.alpha, law.scale, law.loc] for law in laws])
     assert (abs(found.mean(axis=0) - [1.4, 2, 3]) < 4 * stats.sem(found)).all()
 
 
-@pytest.mark.parametrize(("figure", "table"), [("fig05", "table2"), ("fig06", "table3")])
-def test_each_window_gives_the_papers_error_for_the_gaussian(figure, table):
-    given, drawn = settings(table), settings(figure)
-    assert all(drawn[name] == given[name] for name in given.keys() - {"runs"})
-    if "duration" in given:
-        rows = [[given["duration"], *given["window"]], *given["others"]]
-        pings = [(sonar.cw(duration), window) for duration, *window in rows]
-    else:
-        pings = [(sonar.LFM, window) for window in [given["window"], *given["other_windows"]]]
-    paper = sonar.printed_mse(published(f"reverberation_{table}"))["gaussian"]
-    rng = np.random.default_rng(1)
-    for pulse, window in pings:
-        echoes = (sc.simulate_reverberation(pulse, window, rng).waveform for _ in range(9))
-        logs = np.log([gaussian_mse(sonar.to_peak_one(x)) for x in echoes])
-        assert abs(logs.mean() - np.log(paper)) < 4 * stats.sem(logs)
+@pytest.mark.parametrize("unit", [1e-6, 1e4])
+def test_the_envelope_maximises_the_likelihood_of_the_samples(unit):
+    rng = np.random.default_rng(0)
+    t = np.linspace(-1, 1, 32).repeat(rng.integers(5, 40, 32))
+    x = rng.standard_t(4, t.size) * np.exp(t**2 - 2 * t)
+    direct = optimize.minimize(
+        lambda c: -stats.norm.logpdf(x, 0, np.exp(np.polyval(c, t))).mean(), np.zeros(3)
+    )
+    found = np.polynomial.legendre.legval(t, defined_in("decay", "fit_envelope")(x * unit, t, 2))
+    np.testing.assert_allclose(found - np.log(unit), np.polyval(direct.x, t), atol=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("gaussian", "others", "outcomes"),
-    [
-        (1, 0.001, ["reproduced"] * 3),
-        (1, 0.5, ["not reproduced"] * 3),
-        (1, [0.001, 0.5] * 2, ["partly"] * 3),
-        (0.002, 0.001, ["not testable", "not reproduced", "not reproduced"]),
-    ],
+    ("figure", "table"), [("fig05_lfm", "table2_lfm"), ("fig06_cw", "table3_cw")]
 )
-def test_the_shared_verdicts_follow_the_numbers(errors, tmp_path, gaussian, others, outcomes):
-    made_up = pd.DataFrame(dict.fromkeys(errors, others), errors.index).assign(gaussian=gaussian)
-    printed = published("reverberation_table3")
-    sonar.judge_runs(Results("table", tmp_path), made_up, printed, "a test", "bins", sonar.MSE)
-    verdicts = json.loads((tmp_path / "table.verdicts.json").read_text())
-    assert [verdict["outcome"] for verdict in verdicts] == outcomes
+def test_a_figure_and_its_table_have_the_same_settings(figure, table):
+    drawn, given = defaults(notebook(figure)), defaults(notebook(table))
+    assert all(drawn[name] == given[name] for name in given.keys() - {"runs"})
+    study = defaults(notebook("sonar_settings"))
+    assert given["window"] in study["sweeps"] + [window for _, *window in study["tones"]]
 
 
-def test_a_peak_narrower_than_a_bin_is_drawn_whole():
+def test_each_window_gives_the_papers_error_for_the_gaussian():
+    def gaussian_mse(x):
+        density, edges = np.histogram(x, 100, density=True)
+        fitted = np.diff(stats.norm.cdf(edges, x.mean(), x.std())) / np.diff(edges)
+        return np.mean((density - fitted) ** 2)
+
+    study = defaults(notebook("sonar_settings"))
+    sweep = sc.Pulse.lfm(2e-3, (60e3, 100e3), rate=250e3)
+    pings = [(sweep, window, 0.042) for window in study["sweeps"]]
+    pings += [
+        (sc.Pulse.cw(length, 4e3, 25e3), window, 0.5546) for length, *window in study["tones"]
+    ]
+    rng = np.random.default_rng(1)
+    for pulse, window, paper in pings:
+        echoes = (sc.simulate_reverberation(pulse, window, rng).waveform for _ in range(9))
+        logs = np.log([gaussian_mse(x / abs(x).max()) for x in echoes])
+        assert abs(logs.mean() - np.log(paper)) < 4 * stats.sem(logs)
+
+
+def test_a_peak_narrower_than_a_bin_is_drawn_whole_and_the_errors_sum_to_the_mse():
     law = sc.Mixture([0.5, 0.5], [0, 0], [0.003, 0.3])
     x = law.rvs(20_000, rng=0)
     bars = histogram(x)
-    errors = pd.DataFrame({"mixture": bars.squared_errors(law)})
-    figure = fit_panels(outline(x), None, x, bars, {"mixture": law}, errors)
+    laws = {"Gaussian": sc.Mixture(1, 0, 0.2), "Mixture, plain EM": law, "A reader's own": law}
+    errors = pd.DataFrame({name: bars.squared_errors(each) for name, each in laws.items()})
+    figure, _ = fit_panels(outline(x), None, x, bars, laws, errors)
     plt.close(figure)
-    peak = figure.axes[1]
+    _, peak, _, sums, totals = figure.axes
     assert bars.density.max() < law.pdf(0) / 2
-    assert peak.lines[0].get_ydata().max() == pytest.approx(law.pdf(0), rel=0.01)
+    assert peak.lines[1].get_ydata().max() == pytest.approx(law.pdf(0), rel=0.01)
     assert peak.patches[0].get_data().values.max() == pytest.approx(law.pdf(0), rel=0.15)
+    assert sums.lines[1].get_ydata()[-1] == pytest.approx(bars.mse(law))
+    assert [bar.get_width() for bar in totals.patches] == pytest.approx([bars.mse(law)] * 2)

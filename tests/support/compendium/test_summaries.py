@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -75,8 +77,22 @@ def test_each_block_keeps_its_distribution_in_any_units(n, exponent, signed, ste
     x = np.random.default_rng(n).standard_t(2, n) * np.linspace(9, 1, n)
     x = (np.round(x) if stepped else x) * 10**exponent
     x = x if signed else abs(x)
-    for block, real in zip(summarise(x).blocks, np.array_split(x, 16), strict=True):
+    record, blocks = summarise(x), np.array_split(x, 16)
+    short = [part for block in blocks for part in np.array_split(block, 4 if signed else 1)]
+    for block, real in zip(record.blocks + record.short_blocks, blocks + short, strict=True):
         np.testing.assert_allclose(np.sort(block), np.sort(real), 3e-4, 3e-4 * 10**exponent)
+
+
+def test_a_waveform_that_was_saved_in_16_blocks_opens_whole(monkeypatch, tmp_path):
+    saved = Path(__file__).with_name("summary_16_blocks.npz")
+    (tmp_path / "pinger.npz").write_bytes(saved.read_bytes())
+    monkeypatch.setattr("seaclutter.compendium.summaries.FOLDER", tmp_path)
+    record = load_summary("pinger")
+    x = np.round(np.random.default_rng(0).normal(size=800) * np.linspace(9, 2, 800))
+    assert (record.title, record.credit, record.rate) == ("A ping", "me", 8000)
+    np.testing.assert_array_equal(np.sort(record.blocks), np.sort(x.reshape(16, -1)))
+    np.testing.assert_array_equal(record.short_blocks, record.blocks)
+    np.testing.assert_array_equal(record.outline["max"], x.reshape(400, -1).max(axis=1))
 
 
 def test_order_is_gone_from_the_values_but_its_redundancy_is_kept():

@@ -1,6 +1,5 @@
 """Summaries of measured records: all that the papers' figures need, and none of the samples."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
@@ -11,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..numerics import Array
+from ..numerics import Array, Indices
 from .files import write_whole
-from .own_file import own_clutter, own_waveform
+from .own_file import File, own_clutter, own_waveform
 from .places import ROOT
 from .recordings import load_record
 
@@ -21,19 +20,16 @@ FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
 WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
 BLOCKS, BINS, MOST_LEVELS, SPANS = 16, 2**18, 2**14, 400
+CUTS = 4  # short blocks in a waveform's block: alternate ones then share its decay
 Statistics = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class RecordSummary:
-    """Fine histograms of a record in 16 blocks of time, and what else depends on sample order.
+    """Fine histograms of a record in blocks of time, and what else depends on sample order.
 
-    Attributes
-    ----------
-    name, title, credit, rate
-        As for a `NamedRecord`; ``rate`` is None if unknown.
-    statistics : dict of ndarray
-        All that is stored. The properties below are made from it.
+    `name`, `title`, `credit` and `rate` are as for a `NamedRecord`; `rate` is None if unknown.
+    `statistics` is all that is stored, and the properties below are made from it.
     """
 
     name: str
@@ -58,14 +54,19 @@ class RecordSummary:
         return int(self.statistics["counts"].sum())
 
     @cached_property
-    def blocks(self) -> list[Array]:
-        """Representative values for each block of time, in no meaningful order within it."""
+    def short_blocks(self) -> list[Array]:
+        """Representative values for each stored block of time, in no meaningful order within it."""
         return _expand(self.statistics)
+
+    @property
+    def blocks(self) -> list[Array]:
+        """The same in 16 blocks, however many are stored."""
+        return np.array_split(self.samples, BLOCKS)
 
     @cached_property
     def samples(self) -> Array:
-        """The `blocks` joined, shape (n,): amplitudes for clutter, else signed values."""
-        return np.concatenate(self.blocks)
+        """The `short_blocks` joined, shape (n,): amplitudes for clutter, else signed values."""
+        return np.concatenate(self.short_blocks)
 
     @property
     def redundancy(self) -> float:
@@ -82,8 +83,8 @@ class RecordSummary:
     def save(self, path: str | Path) -> None:
         """Write the summary as an NPZ file."""
         fields = {key: value for key, value in asdict(self).items() if value is not None}
-        statistics, content = fields.pop("statistics"), BytesIO()
-        np.savez_compressed(content, **fields, **statistics)
+        content = BytesIO()
+        np.savez_compressed(content, **fields.pop("statistics"), **fields)
         write_whole(path, content.getvalue())
 
 
@@ -112,8 +113,7 @@ def summarise(
     """
     from ..fitting.redundancy import redundancy  # opening a summary needs no tool kit
 
-    x = np.asarray(x)
-    x = np.asarray(abs(x) if x.dtype.kind == "c" else x, dtype=float)
+    x = np.asarray(np.abs(x) if np.iscomplexobj(x) else x, dtype=float)
     if x.ndim != 1 or x.size < SPANS:
         raise ValueError(
             f"a summary needs one channel of {SPANS} samples or more, not shape {x.shape}"
@@ -128,11 +128,9 @@ def summarise(
 
 def outline(x: Array, rate: float | None = None) -> pd.DataFrame:
     """A waveform's "min", "max" and "rms" in up to 400 spans, by "time" in seconds or samples."""
-    spans = min(SPANS, len(x))
-    starts = np.arange(spans) * len(x) // spans
-    power = np.add.reduceat(x**2, starts) / np.diff(starts, append=len(x))
-    columns = [np.minimum.reduceat(x, starts), np.maximum.reduceat(x, starts), np.sqrt(power)]
-    return _by_time(np.column_stack(columns), len(x), rate)
+    spans = np.split(x, np.unique(np.arange(SPANS) * len(x) // SPANS)[1:])
+    rows = [[span.min(), span.max(), np.mean(span**2) ** 0.5] for span in spans]
+    return _by_time(np.array(rows), len(x), rate)
 
 
 def summarise_recording(name: str, data: str | Path) -> RecordSummary:
@@ -141,7 +139,7 @@ def summarise_recording(name: str, data: str | Path) -> RecordSummary:
     return replace(summarise(record.samples, record.rate, record.title, record.credit), name=name)
 
 
-def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) -> RecordSummary:
+def load_summary(name: str, file: File | None = None) -> RecordSummary:
     """The committed summary of a named record or, in its place, that of a user's file.
 
     Parameters
@@ -161,9 +159,7 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
     ('X-band', 6940, 16)
     """
     if name not in CLUTTER + WAVEFORMS:
-        raise ValueError(
-            f"no summary is named {name!r}; there are {', '.join(CLUTTER + WAVEFORMS)}"
-        )
+        raise ValueError(f"no summary is named {name!r}; there are {CLUTTER + WAVEFORMS}")
     with np.load(FOLDER / f"{name}.npz") as stored:
         arrays = dict(stored)
     labels = {key: arrays.pop(key).item() for key in ("name", "title", "credit", "rate")}
@@ -175,12 +171,11 @@ def load_summary(name: str, file: str | Path | Mapping[str, Any] | None = None) 
 
 
 def _count(x: Array) -> Statistics:
-    """The "counts" of each block in each bin, shape (16, bins), and what the bins are.
+    """The "counts" of each block in each bin, shape (blocks, bins), and what the bins are.
 
     Values that recur, as on ADC steps, have a bin each: the "levels". Other bins are equally wide
     in asinh(x / unit), and their "grid" is (unit, least, greatest).
     """
-    bins: Statistics
     levels, index = np.unique(x.astype(np.float32), return_inverse=True)
     if len(levels) <= min(MOST_LEVELS, x.size // 2):
         bins, size = {"levels": levels}, len(levels)
@@ -188,17 +183,18 @@ def _count(x: Array) -> Statistics:
         grid = np.array([np.quantile(abs(x[x != 0]), 0.1), x.min(), x.max()])
         index = _edges(grid)[1:-1].searchsorted(x, "right")
         bins, size = {"grid": grid, "fill": _fill(np.sort(x), np.sort(index), _edges(grid))}, BINS
-    counts = np.array([np.bincount(part, minlength=size) for part in np.array_split(index, BLOCKS)])
+    cuts = CUTS if x.min() < 0 else 1
+    parts = [part for each in np.array_split(index, BLOCKS) for part in np.array_split(each, cuts)]
+    counts = np.array([np.bincount(part, minlength=size) for part in parts])
     return {**bins, "counts": counts.astype(np.min_scalar_type(counts.max()))}
 
 
 def _edges(grid: Array) -> Array:
     low, high = np.arcsinh(grid[1:] / grid[0])
-    edges: Array = grid[0] * np.sinh(np.linspace(low, high, BINS + 1))
-    return edges
+    return np.sinh(np.linspace(low, high, BINS + 1)) * float(grid[0])
 
 
-def _fill(x: Array, index: NDArray[np.intp], edges: Array) -> NDArray[Any]:
+def _fill(x: Array, index: Indices, edges: Array) -> NDArray[Any]:
     """The share of each bin that its sorted values would fill if all their gaps were typical.
 
     A comb's teeth can be far narrower than a bin, and logarithmic moments feel those small gaps.
@@ -223,12 +219,12 @@ def _expand(found: Statistics) -> list[Array]:
         values = np.interp(place, np.arange(BINS + 1), _edges(found["grid"]))
         values[[0, -1]] = found["grid"][1:]  # the papers' bins and units rest on the extremes
     rng = np.random.default_rng(0)
-    occupied = found["counts"].T[totals > 0]
-    block = np.tile(np.arange(BLOCKS), len(occupied)).repeat(occupied.ravel())
+    counts = found["counts"].T
+    block = counts.nonzero()[1].repeat(counts[counts > 0])
     block = block[np.argsort(index + rng.random(len(index)))]
-    return [rng.permutation(values[block == number]) for number in range(BLOCKS)]
+    return [rng.permutation(values[block == number]) for number in np.unique(block)]
 
 
-def _by_time(rows: NDArray[Any], n: int, rate: float | None) -> pd.DataFrame:
+def _by_time(rows: Array, n: int, rate: float | None) -> pd.DataFrame:
     time = (np.arange(len(rows)) + 0.5) * n / len(rows) / (rate or 1)
     return pd.DataFrame(rows.astype(float), pd.Index(time, name="time"), ["min", "max", "rms"])

@@ -13,6 +13,16 @@ from ..law import Law
 from ..numerics import Array
 from . import style
 
+LOOKS = {
+    "Gaussian": "gaussian",
+    "Stable, log moments": "stable-log-moments",
+    "Mixture, plain EM": "mixture",
+    "Stable, likelihood": "stable",
+    "True law": "truth",
+}
+"""The key in `style.LOOKS` of each law that is drawn as a curve."""
+PEAK_FLOOR = 0.03  # of the highest bin: what is lower shows only on the log axis
+
 
 def waveform(ax: Axes, outline: pd.DataFrame, rate: float | None, peak: float = 1) -> None:
     """Draw a record's outline, scaled to `peak`. Without a `rate`, its times count samples."""
@@ -31,66 +41,62 @@ def fit_panels(
     bars: Histogram,
     laws: Mapping[str, Law],
     errors: pd.DataFrame,
-) -> Figure:
-    """The paper's waveform, densities and squared errors, with the tails on a log axis too.
+) -> tuple[Figure, pd.DataFrame]:
+    """The layout of Figures 4 to 10, and the numbers in it.
 
-    Parameters
-    ----------
-    outline, rate
-        As for `waveform`.
-    x : ndarray, shape (n,)
-    bars : Histogram
-        The bins of the MSE. The peak is drawn on finer ones.
-    laws : dict
-        Keyed as in `style.LOOKS`, with a "mixture".
-    errors : DataFrame
-        The squared errors in each of `bars`. Each column gets a panel.
+    `outline` and `rate` are as for `waveform`, and `bars` are the bins of the MSE of the samples
+    `x`. `errors` has each law's squared error in each bin. Only the `laws` in `LOOKS` get curves.
     """
-    figure = plt.figure(figsize=(style.PAGE, 6.0))
-    rows = figure.add_gridspec(3, 1, height_ratios=[1, 2, 1.35])
-    wave = figure.add_subplot(rows[0], title="(a) Waveform")
-    waveform(wave, outline, rate, np.abs(x).max())
-    label = wave.get_ylabel()
-
-    bulk, tails = rows[1].subgridspec(1, 2).subplots(squeeze=False)[0]
-    fine = _around_peak(x, laws["mixture"], bars)
-    grid = np.union1d(*(np.linspace(h.edges[0], h.edges[-1], 400) for h in (fine, bars)))
-    curves = {name: law.pdf(grid) for name, law in laws.items()}
-    for ax, shown in ((bulk, fine), (tails, bars)):
-        ax.stairs(shown.density, shown.edges, fill=True, color=style.LIGHT_GREY, label="Histogram")
-        for name, curve in curves.items():
-            ax.plot(grid, curve, **style.line(name))
-        ax.set(xlabel=label, ylabel="Density", xlim=shown.edges[[0, -1]])
-        ax.locator_params(axis="x", nbins=6)
-    bulk.set(title=f"(b) Density: the peak, in bins of {fine.width:.2g}")
-    tails.set(title=f"The tails, in bins of {bars.width:.2g}", yscale="log")
-    tails.set(ylim=(0.1 / (bars.n * bars.width), 2 * bulk.get_ylim()[1]))
-    tails.minorticks_off()
-
-    panels = (
-        rows[2].subgridspec(1, errors.shape[1]).subplots(sharex=True, sharey=True, squeeze=False)[0]
+    figure, axes = plt.subplot_mosaic(
+        "ww;pt;sm", figsize=(style.PAGE, 6.8), height_ratios=[2, 4, 4]
     )
-    floor, top = errors.mean().min() / 300, 40 * errors.max().max()
-    for ax, name in zip(panels, errors.columns, strict=True):
-        look = style.LOOKS[name]
-        ax.stairs(errors[name], bars.edges, baseline=floor, fill=True, color=look.color)
-        ax.set_title(f"(c) {look.label}" if ax is panels[0] else look.label)
-        ax.text(
-            0.04, 1, f"MSE {errors[name].mean():#.2g}", transform=ax.transAxes, va="top", size=8
-        )
-        ax.set(xlabel=label, xlim=bars.edges[[0, -1]], yscale="log", ylim=(floor, top))
+    wave, peak, tails, sums, totals = axes.values()
+    waveform(wave, outline, rate, np.abs(x).max())
+    wave.set(title="(a) Waveform")
+
+    fine = _around_peak(x, bars)
+    for ax, shown in ((peak, fine), (tails, bars)):
+        ax.stairs(shown.density, shown.edges, fill=True, color=style.LIGHT_GREY, label="Histogram")
+        ax.set(xlabel=wave.get_ylabel(), ylabel="Density", xlim=shown.edges[[0, -1]])
+    grid = np.union1d(*(np.linspace(h.edges[0], h.edges[-1], 400) for h in (fine, bars)))
+    running = errors.cumsum() / len(errors)
+    for name in filter(laws.__contains__, LOOKS):
+        look = style.line(LOOKS[name], label=name)
+        for ax in (peak, tails):
+            ax.plot(grid, laws[name].pdf(grid), **look)
+        if name in errors:
+            sums.plot(bars.edges[1:], running[name], **look)
+    peak.set(title="(b) Density: the peak")
+    tails.set(title="The tails", yscale="log")
+    tails.set(ylim=(0.1 / (bars.n * bars.width), 2 * peak.get_ylim()[1]))
+
+    mse = errors.mean()
+    sums.set(title="(c) Squared error, summed from the left", xlabel=wave.get_ylabel())
+    sums.set(ylabel="Part of the MSE", yscale="log", ylim=(mse.min() / 30, 2 * mse.max()))
+    _compare(totals, mse)
+    for ax in (peak, tails, sums, totals):
         ax.minorticks_off()
-    panels[0].set(ylabel="Squared error")
-    panels[0].locator_params(axis="x", nbins=4, prune="both")
-    panels[0].locator_params(axis="y", numticks=5)
-    figure.legend(*bulk.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
+        ax.locator_params(axis="x", nbins=4)
+    figure.legend(*peak.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    densities = {name: bars.averaged(law) for name, law in laws.items()}
+    numbers = pd.DataFrame({"value": bars.centres, "histogram": bars.density, **densities})
+    return figure, numbers.join(errors.add_suffix(" squared error"))
 
 
-def _around_peak(x: Array, law: Law, bars: Histogram) -> Histogram:
-    """Where `law` is above 3 % of its peak, in 40 to 150 bins by Freedman and Diaconis's rule."""
-    grid = np.linspace(bars.edges[0], bars.edges[-1], 4000)
-    density = law.pdf(grid)
-    low, high = grid[density >= 0.03 * density.max()][[0, -1]] + bars.width * np.array([-0.1, 0.1])
+def _compare(ax: Axes, mse: "pd.Series[float]") -> None:
+    """Each MSE on a linear axis: a factor of 8 makes a bar 8 times as long."""
+    rivals = mse.drop("Gaussian")  # it would dwarf the others, so the title has it
+    colors = [style.LOOKS[LOOKS.get(name, "data")].color for name in rivals.index]
+    drawn = ax.barh(rivals.index.str.replace(", ", ",\n"), rivals, 0.6, color=colors)
+    ax.bar_label(drawn, fmt="%#.2g", padding=3, size=8)
+    ax.set(title=f"MSE; the Gaussian's is {mse['Gaussian']:#.2g}", xlabel="MSE")
+    ax.set(xlim=(0, 1.4 * rivals.max()))
+    ax.invert_yaxis()
+
+
+def _around_peak(x: Array, bars: Histogram) -> Histogram:
+    """The span of the high bins, in 40 to 150 finer ones by Freedman and Diaconis's rule."""
+    high = bars.centres[bars.counts >= PEAK_FLOOR * bars.counts.max()]
+    span = high[0] - bars.width, high[-1] + bars.width
     width = 2 * np.ptp(np.quantile(x, [0.25, 0.75])) / np.cbrt(x.size)
-    return histogram(x, max(40, round((high - low) / max(width, (high - low) / 150))), (low, high))
+    return histogram(x, max(40, round(np.ptp(span) / max(width, np.ptp(span) / 150))), span)
