@@ -134,7 +134,8 @@ def test_a_batch_equals_a_loop_and_a_bad_column_is_marked():
 def test_the_likelihood_converges_on_recordings(name, recordings):
     x = load_record(name, recordings, None).samples
     fit = fit_stable(x)
-    assert fit.status == ("poor-fit" if name == "echosounder" else "ok")  # that one is drift
+    assert fit.status in ("ok", "poor-tail", "too-correlated")
+    assert (fit.status == "ok") == (name in ("pinger", "shrimp"))  # the others end 19 dB short
     assert fit.loglik > fit_stable(x, "log-moments").loglik
 
 

@@ -1,85 +1,167 @@
-"""Every fit checks itself, in place of a detector for each way to be wrong.
+"""The check of every fit: a law must explain both ends of its record, and the bulk.
 
-A law must come near the samples' distribution. And the intensity of single-look compound clutter
-has a hazard rate that never rises, whatever its texture. It rises at the top when the samples were
-clipped before a conversion hid the pile, and at the bottom for an offset or several looks.
+The law and the sorted samples are compared at rates of 1/2, 1/5, 1/10, … from either end. Each
+kind of miss has a tolerance, and what is left over is weighed in independent samples.
 """
 
-from collections.abc import Iterator
-from functools import cache
-from math import isqrt, log
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from scipy.special import digamma, zeta
 
 from ..law import Law
-from ..numerics import Array, Indices, Mask, Samples
+from ..numerics import Array, Indices, Mask
+from ..points import CHUNK
 from .correlation import correlation_time, run_length
-from .rails import FEWEST_BURSTS
 from .record import Record
-from .samples import Rows, Texts, rows_of, thinned
+from .samples import Rows, Texts, count, rows_of, thinned
 
 SomeLaw = TypeVar("SomeLaw", bound=Law)
 
 TOLERATED_GAP = 0.05  # in the CDF; Pareto fits of sound recordings leave up to 0.03
-TOLERATED_RISE = 0.2  # in the log of the hazard rate
-DEVIATIONS = 3.5  # beyond those, counted in independent samples, that reject a fit
-MOST = 1 << 17  # samples looked at
+TOLERATED_MISS = 2.0  # 3 dB: a ratio of levels in a tail, or of shares among the weakest samples
+TOLERATED_SHARE = 0.001  # of weak samples, missing or spare; it moves Pareto's a by about 1 %
+TOLERATED_RISE = 1.2  # a ratio of hazard rates
+COUNTABLE = 20  # samples beyond a level, for the record to show where it is
 IMPOSSIBLE = -25  # ln of an expected count at which one sample refutes a law
+# Deviations beyond a tolerance that call for a closer look; that reject a law; and that leave it
+# in doubt, however few of the samples are independent.
+DOUBTFUL, SURE, GLARING = 2.0, 3.5, 7.0
 
-_STATUSES = np.array(["", "too-correlated", "coarse-steps", "clipped", "poor-fit"], "U16")
-_CORRELATED, _COARSE, _CLIPPED, _POOR = 1, 2, 3, 4
-
-
-class Bands(NamedTuple):
-    """Bands of sorted samples, cut at `ranks`; the last rank is that of the largest sample.
-
-    The others hold, for each band: the share of samples up to its end, the log of its cumulative
-    hazard, and the deviation of each.
-    """
-
-    ranks: Samples
-    shares: Array
-    share_error: Array
-    log_hazard: Array
-    hazard_error: Array
-
-
-class Quantiles(NamedTuple):
-    """The values at the ends of bands (bands, ...).
-
-    On ADC steps and beyond rails, the amplitude or signed value is known only to lie between `low`
-    and `high`. `above_low` and `above_high` are the law's ln sf there.
-    """
-
-    levels: Array
-    low: Array
-    high: Array
-    above_low: Array
-    above_high: Array
+_RATES = np.outer(0.1 ** np.arange(6), [0.5, 0.2, 0.1]).ravel()
+_TAIL = 0.15  # rates below this are a tail's
+_BLOCKS = 32  # the median of their maxima is a level that about 22 samples exceed
+_USUAL = 0.6  # under the right law, the log of that count is this near in 97 records of 100
+# A later fault explains the earlier ones. Targets can cause only the first three.
+_FAULTS = ("poor-fit", "poor-tail", "clipped", "poor-fit")
 
 
 @np.errstate(all="ignore")
 def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
     """Why each fit of a record cannot be trusted, or "". `bulk_only` allows for targets."""
-    bulk_only = bulk_only or record.signed
-    few = thinned(record.values, 16 * isqrt(record.n))
-    faults, above_largest = _faults(record, law, few, record.probe, bulk_only)
-    due = above_largest + log(record.n)  # ln of the count that the law puts beyond the largest
-    if not bulk_only and np.count_nonzero((due > 1) | (due < IMPOSSIBLE)):
-        # If there should be some, only the very top of the record can show why there are none.
-        short = np.asarray((due > 1) & (faults < _CLIPPED) & (few.shape[-1] < record.n))
-        if short.any():
-            part, some = (
-                (record[True], law) if few.ndim == 1 else (record[short], law_of(law, short))
-            )
-            more = thinned(part.values, MOST)
-            faults[short] = _faults(part, some, more, np.sort(more), bulk_only)[0]
-        faults[due < IMPOSSIBLE] = _POOR  # the largest sample is impossible
+    status = np.full(record.values.shape[:-1], "", "U16")
+    # Sorting every sample would take as long as the fit, so a subsample picks out the doubtful.
+    doubtful = _deviations(record, law, record.probe).max(axis=(0, 1)) > DOUBTFUL
+    if not (bulk_only or record.signed):
+        starts = np.arange(_BLOCKS) * record.n // _BLOCKS
+        maxima = np.sort(np.maximum.reduceat(record.values, starts, axis=-1))
+        usual, rarest = law.logsf(np.sqrt(maxima.T[[_BLOCKS // 2, -1]])) + np.log(record.n)
+        doubtful |= (abs(usual - np.log(22)) > _USUAL) & (record.probe.size < record.values.size)
+        status[~(rarest > IMPOSSIBLE)] = "poor-fit"
     if record.coarse and not record.declared and record.step_kind in ("amplitude", "intensity"):
-        faults[(faults == 0) & _misses_the_zeros(record, law)] = _COARSE
-    return _STATUSES[faults]
+        status[_misses_the_zeros(record, law)] = "coarse-steps"
+    status[np.isnan(law.sf(record.largest))] = "not-converged"
+    doubtful |= record.signed or record.censored
+    if doubtful.any():
+        rows = doubtful if doubtful.ndim else True
+        status[doubtful] = _judged(record[rows], law_of(law, rows), status[doubtful], bulk_only)
+    return status
+
+
+@np.errstate(all="ignore")
+def tail_miss(record: Record, law: Law) -> tuple[float, float]:
+    """The rate at which one record most surely refutes a law's tail, and the law's excess in dB."""
+    ordered = np.sort(thinned(record.values, CHUNK))
+    rank = _ranks(len(ordered))[_deviations(record, law, ordered)[1].argmax()]
+    rate = 1 - (rank + 0.5) / len(ordered)
+    centre = np.median(ordered) if record.signed else 0
+    own = ordered[rank] if record.signed else np.sqrt(ordered[rank])
+    return min(rate, 1 - rate), float(20 * np.log10(abs((law.isf(rate) - centre) / (own - centre))))
+
+
+def law_of(law: SomeLaw, rows: Rows) -> SomeLaw:
+    """Some rows of a batch's law."""
+    return law.unchecked(**rows_of(vars(law), rows))
+
+
+def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
+    """`status`, with the gravest fault that each record (rows, n) shows beyond chance."""
+    samples = thinned(record.values, CHUNK)
+    ordered = np.sort(samples)
+    m = ordered.shape[1]
+    # Weak samples that are missing cannot show their correlation, so commoner ones speak for them.
+    ranks = _ranks(m).clip(0 if record.signed else m // 5)
+    faults = list(zip(_FAULTS, _deviations(record, law, ordered), strict=True))
+    for fault, deviations in faults[3 if bulk_only else 0 :]:
+        worst = deviations.max(axis=0)
+        if len(rows := np.flatnonzero(worst > SURE)):
+            above = samples[rows] > ordered[rows, ranks[deviations.argmax(axis=0)[rows]], None]
+            # No sequence of powers can make the hazard rate rise, so slow texture excuses no rise.
+            time = run_length(above) if fault == "clipped" else correlation_time(above)
+            unsettled = (time == np.inf) | (worst[rows] > GLARING)
+            status[rows[unsettled & (status[rows] == "")]] = "too-correlated"
+            status[rows[worst[rows] > SURE * np.sqrt(time)]] = fault
+    return status
+
+
+def _ranks(m: int) -> Indices:
+    """The smallest of m sorted samples, and the countable rates from either end."""
+    counts = np.rint(m * _RATES[m * _RATES >= min(COUNTABLE, m / 5)]).astype(int)
+    return np.concatenate([[0], counts[:0:-1], m - 1 - counts])
+
+
+def _deviations(record: Record, law: Law, ordered: Array) -> Array:
+    """How far the law is beyond each tolerance (faults, ranks, ...), for independent samples."""
+    m = ordered.shape[-1]
+    ranks = _ranks(m)
+    middle = len(ranks) // 2
+    levels = ordered.T[ranks]
+    ranks = ranks.reshape(-1, *[1] * (ordered.ndim - 1))
+    seen = 1 - (ranks + 0.5) / m
+    low, high = _bounds(record, ordered, ranks, levels)
+    centre = levels[middle] if record.signed else 0
+    stretch = TOLERATED_MISS ** (np.sign(0.5 - seen) / 2)
+    lower, higher = centre + (low - centre) / stretch, centre + (high - centre) * stretch
+    most, least, most_in_tail, least_in_tail = law.sf(np.array([low, high, lower, higher]))
+
+    def beyond(share: Array, limit: Array) -> Array:
+        """The arcsine gives every share the same standard error."""
+        return np.asarray(2 * np.sqrt(m) * (np.arcsin(share**0.5) - np.arcsin(limit**0.5)))
+
+    spare, tail, rise, gap = deviations = np.zeros((len(_FAULTS), *levels.shape))
+    gap[:] = np.fmax(beyond(seen, most + TOLERATED_GAP), beyond(least - TOLERATED_GAP, seen))
+    in_tail = (seen < _TAIL) | (record.signed & (seen > 1 - _TAIL) & (ranks > 0))
+    tail[:] = np.fmax(beyond(seen, most_in_tail), beyond(least_in_tail, seen)) * in_tail
+    if not record.signed:
+        # Ties stand for the gap below them, where their lattice was not found.
+        tied = count(ordered[..., : m // 4] <= levels[:middle, ..., None]) / m
+        up_to = np.maximum(tied, 1 - seen[:middle])
+        missing = beyond((1 - most[:middle] - TOLERATED_SHARE) / TOLERATED_MISS, up_to)
+        gap[:middle] = np.fmax(gap[:middle], missing)
+        spare[:] = beyond((1 - seen - TOLERATED_SHARE) / TOLERATED_MISS, 1 - least)
+        rise[middle + 2 :] = _rises(*(each[middle:] for each in (low, high, m * seen, most)))
+    return np.fmax(deviations, 0)
+
+
+def _bounds(record: Record, ordered: Array, ranks: Indices, levels: Array) -> tuple[Array, Array]:
+    """The least and the greatest amplitude or signed value that steps and rails leave possible."""
+    if not (record.censored or np.count_nonzero(record.health.step)):
+        return (levels, levels) if record.signed else (np.sqrt(levels),) * 2
+    low, high = record.cells(levels.clip(record.floor, record.ceiling))
+    low[levels <= record.floor] = -1e100 * record.signed
+    # Most of the I/Q beyond the ceiling is not clipped, and the rest can displace it only so far.
+    displaced = ranks + np.ceil(record.health.clipped * len(ordered.T)).astype(int)
+    utmost = np.sqrt(np.take_along_axis(ordered.T, displaced.clip(0, len(ordered.T) - 1), 0))
+    known = (displaced < len(ordered.T) - 1) & (record.kind == "iq")
+    return low, np.where(levels < record.ceiling, high, np.where(known, utmost, 1e100))
+
+
+def _rises(low: Array, high: Array, counts: Array, sf: Array) -> Array:
+    """By how many deviations the hazard rate of each band tops that of either band before it.
+
+    In single-look compound clutter that of the intensity never rises, whatever the texture. It
+    does where samples were clipped before a conversion hid the pile. A law may excuse its own rise.
+    """
+    hazard = -np.diff(np.log(counts), axis=0)
+    least = hazard / (high[1:] ** 2 - low[:-1] ** 2)
+    most = hazard / np.maximum(low[1:] ** 2 - high[:-1] ** 2, 0)
+    own = np.diff(np.log(sf), axis=0) / np.diff(low**2, axis=0)
+    variance = -1 / np.diff(counts, axis=0)
+    rises = np.zeros(least.shape)
+    for lag in (1, 2):
+        ratio = most[:-lag] / least[lag:] * np.fmax(own[lag:] / own[:-lag], 1)
+        rise = (1 - ratio * TOLERATED_RISE) / np.sqrt(variance[:-lag] + variance[lag:])
+        rises[lag:] = np.fmax(rises[lag:], rise)
+    return rises[1:]
 
 
 def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
@@ -87,7 +169,7 @@ def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
 
     Padding scattered among them cannot then be told from a sea that the law does not describe.
     """
-    summary, z = record.summary(), thinned(record.values, MOST)
+    summary, z = record.summary(), thinned(record.values, CHUNK)
     many = (summary.low[0] == 0) & (summary.counts[0] > record.n / 20)
     if not many.any():
         return False
@@ -97,107 +179,3 @@ def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
     weakest = z <= np.asarray(summary.high[0])[..., None] ** 2
     limit = 20 * np.sqrt(correlation_time(weakest)) * run_length(weakest)
     return np.asarray(many & (misfit > limit))
-
-
-def law_of(law: SomeLaw, rows: Rows) -> SomeLaw:
-    """Some rows of a batch's law."""
-    return law.unchecked(**rows_of(vars(law), rows))
-
-
-@cache
-def _bands(m: int, ndim: int) -> Bands:
-    """The errors of the hazards come from Rényi's representation of order statistics."""
-    weak = [round(m * share) for share in (0.02, 0.1, 0.25, 0.5) if m * share >= 8]
-    strong = [m - (m >> k) for k in range(2, m.bit_length() - 3)] + [m - 1] * (m >= 32)
-    ranks = np.unique([*weak, *strong, m // 2])
-    shares, left = ranks / (m + 1), m + 1 - np.append(0, ranks)
-    hazard, variance = -np.diff(digamma(left)), np.diff(zeta(2, left))
-    columns = shares, np.sqrt(shares * (1 - shares) / m), np.log(hazard), np.sqrt(variance) / hazard
-    return Bands(np.append(ranks, m) - 1, *(v.reshape(-1, *[1] * (ndim - 1)) for v in columns))
-
-
-def _faults(
-    record: Record, law: Law, samples: Array, ordered: Array, bulk_only: bool
-) -> tuple[Indices, Array]:
-    """An index into the statuses for each record, and ln sf at its largest sample."""
-    bands = _bands(ordered.shape[-1], ordered.ndim)
-    levels = ordered.T[bands.ranks]
-    levels[-1] = record.largest
-    if record.censored or np.count_nonzero(record.health.step):
-        low, high = record.cells(levels.clip(record.floor, record.ceiling))
-        low[levels <= record.floor] = -1e100 * record.signed
-        above_low, above_high = np.split(law.logsf(np.concatenate([low, high])), 2)
-        high[levels >= record.ceiling], above_high[levels >= record.ceiling] = 1e100, -np.inf
-    else:
-        low = high = levels if record.signed else np.sqrt(levels)
-        above_low = above_high = law.logsf(low)
-    found = Quantiles(levels[:-1], low[:-1], high[:-1], above_low[:-1], above_high[:-1])
-    faults, gap = _distance(found, bands, samples)
-    if not bulk_only:
-        for row, band in _rising_hazards(found, bands, samples, getattr(law, "multilook", True)):
-            at_the_top = bands.shares[band] > 0.7 and gap[row] < TOLERATED_GAP
-            faults[row] = _CLIPPED if at_the_top else _POOR
-    return faults, above_low[-1]
-
-
-def _distance(found: Quantiles, bands: Bands, samples: Array) -> tuple[Indices, Array]:
-    """The faults that the gap between the two CDFs shows, and that gap."""
-    gaps = np.maximum(
-        -np.expm1(found.above_low) - bands.shares, bands.shares + np.expm1(found.above_high)
-    )
-    faults, gap = np.zeros(samples.shape[:-1], int), gaps.max(axis=0)
-    if np.count_nonzero(gap > TOLERATED_GAP):
-        excess = (gaps - TOLERATED_GAP) / bands.share_error
-        far = np.asarray(excess.max(axis=0) > DEVIATIONS)
-        level = np.take_along_axis(found.levels, excess.argmax(axis=0)[None], 0)[0]
-        time = correlation_time(samples[far] > level[far][:, None])
-        rejected = excess.max(axis=0)[far] > DEVIATIONS * np.sqrt(time)
-        faults[far] = np.where(rejected, _POOR, _CORRELATED * (gap[far] > 5 * TOLERATED_GAP))
-    return faults, gap
-
-
-def _rising_hazards(
-    found: Quantiles, bands: Bands, samples: Array, law_may_rise: bool
-) -> Iterator[tuple[tuple[int, ...], int]]:
-    """The records whose hazard rate rises by more than their law's does, and the band where."""
-    z_low, z_high, errors = found.low**2, found.high**2, bands.hazard_error
-    widest, narrowest = z_high.copy(), z_low.copy()
-    widest[1:] -= z_low[:-1]
-    narrowest[1:] -= z_high[:-1]
-    least, most = bands.log_hazard - np.log([widest, np.maximum(narrowest, 0)])
-    if law_may_rise:
-        own = np.log(
-            np.diff(-found.above_low, axis=0, prepend=0) / np.diff(z_low, axis=0, prepend=0)
-        )
-        own = np.fmax(np.diff(np.fmax.accumulate(own), axis=0, prepend=own[:1]), 0).cumsum(axis=0)
-        least, most = least - own, most - own
-    upper = most + 2 * errors
-    rises = (least - TOLERATED_RISE - np.minimum.accumulate(upper)) / errors
-    if not np.count_nonzero(rises > 2):
-        return
-    for row in map(tuple, np.argwhere((rises > 2).any(axis=0))):
-        j = int(np.nanargmax(rises[:, *row]))
-        i = upper[: j + 1, *row].argmin()
-        rise = (least[j, *row] - most[i, *row] - TOLERATED_RISE) / np.hypot(errors[i], errors[j])
-        edges = np.append(0, found.levels[:, *row])
-        if rise > DEVIATIONS and rise > DEVIATIONS * np.sqrt(
-            _hazard_time(samples[row], edges, i, j)
-        ):
-            yield row, j
-
-
-def _hazard_time(z: Array, edges: Array, *bands: int) -> float:
-    """How many samples count as one when the hazard rates of two bands are compared.
-
-    A slow texture is no obstacle, since no sequence of powers can make the hazard rate rise.
-    """
-    influences = []
-    for band in bands:
-        low, high = edges[band : band + 2]
-        inside, exposure = (z > low) & (z <= high), z.clip(low, high) - low
-        influences.append(inside / inside.sum() - exposure / exposure.sum())
-    above = z > edges[bands[1]]
-    # The top of any smooth peak is crowded, so a few peaks show nothing.
-    if above.sum() < FEWEST_BURSTS * run_length(above):
-        return np.inf
-    return float(max(correlation_time(influences[1] - influences[0]), run_length(above)))

@@ -6,6 +6,7 @@ from ..numerics import Array, Mask, Samples
 from .samples import count
 
 FEWEST_BLOCKS = 8
+LONGEST_FROZEN = 2048  # samples over which speckle may stand still
 RESOLVED = 14  # fewer independent samples than this cannot show their own correlation time
 
 

@@ -38,7 +38,10 @@ def declared_faults(faults: Faults, kind: str) -> Declared:
         raise ValueError(f"the offset must be a finite number, not {offset!r}")
     if kind != "iq" and np.imag(offset or 0):
         raise ValueError("only I/Q samples can have a complex offset")
-    return Declared(step, *_rails(faults.get("rails")), offset)
+    low, high = _rails(faults.get("rails"))
+    if kind in ("amplitude", "intensity") and high is not None and high <= 0:
+        raise ValueError(f"the upper rail is {high:g}, but an {kind} is positive; is it in decibels?")
+    return Declared(step, low, high, offset)
 
 
 def _rails(rails: Any) -> tuple[float | None, float | None]:

@@ -14,7 +14,7 @@ from ..checks import SampleError, require_choice
 from ..law import Law
 from ..numerics import Array, Indices, Mask, Samples
 from . import intervals
-from .check import law_of
+from .check import law_of, tail_miss
 from .likelihood import Estimate, LawT, Parameterisation
 from .looks import PERHAPS, estimate_of, more_looks
 from .record import Batch, Health, Record, gathered
@@ -26,7 +26,9 @@ Target = Callable[[Law], PerRecord]
 
 SOUND = ("ok", "rayleigh-limit")
 REASONS = {
-    "poor-fit": "the law does not describe these samples; try another, or check what they are",
+    "poor-fit": "the law does not describe these samples; try another, or check their kind and "
+    "that no gate has removed the weakest",
+    "poor-tail": "the law fits the bulk, but its level for a rate of {:.1g} is {:.1f} dB too {}",
     "clipped": "the strongest samples are clipped, in a way that this fit cannot allow for",
     "too-correlated": "the law is far from the samples, and too few are independent to say why",
     "coarse-steps": "the ADC steps are too coarse for this fit",
@@ -85,7 +87,11 @@ class Fit(Generic[LawT]):
     @property
     def reason(self) -> str:
         """Why one fit cannot be trusted, as a sentence; "" if it can."""
-        return "" if np.ndim(self.status) else REASONS.get(self.status, "")
+        status = "" if np.ndim(self.status) else self.status
+        if status != "poor-tail":
+            return REASONS.get(status, "")
+        rate, miss = tail_miss(self.record, self.model)
+        return REASONS[status].format(rate, abs(miss), "high" if miss > 0 else "low")
 
     def __getitem__(self, index: int) -> "Fit[LawT]":
         """The fit of one column; for a column that could not be fitted, its error is raised."""

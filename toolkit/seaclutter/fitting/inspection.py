@@ -16,6 +16,7 @@ from ..numerics import Mask, Samples
 from ..points import CHUNK
 from . import receiver
 from .correction import CLEAR_OF_ZERO, Channel, corrected
+from .correlation import LONGEST_FROZEN
 from .declared import Declared, Faults, declared_faults
 from .lattice import find_lattice
 from .padding import drop, find_padding, has_excess_zeros, squelch_level
@@ -49,6 +50,7 @@ def inspect(
     kind = kind if kind == "signed" else clutter_kind(x, kind)
     declared = declared_faults(faults, kind)
     with np.errstate(all="ignore"):
+        x = _unsorted(x)
         return _one(x, kind, declared) if x.ndim == 1 else _many(x, kind, declared)
 
 
@@ -63,6 +65,28 @@ def clutter_record(x: Input, kind: str | None = None, faults: Faults = None) -> 
 def signed_record(x: Samples) -> Record:
     """Inspect one real waveform."""
     return clutter_record(x, "signed")
+
+
+def _unsorted(x: Samples) -> Samples:
+    """Shuffle records that were sorted: they have no time order, and would pass for one slow drift.
+
+    A short record may truly rise all along, but then it does so smoothly, or by repeated values.
+    """
+    if not _is_monotonic(thinned(x.real, 16)).any():
+        return x
+    rows = _is_monotonic(x.real)
+    if x.shape[-1] <= LONGEST_FROZEN:
+        gaps = np.diff(x.real.astype(float))
+        rows &= np.median(abs(np.diff(gaps)), axis=-1) > np.median(abs(gaps), axis=-1) / 2
+    if rows.any():
+        x = x.copy()
+        x[rows] = np.random.default_rng(0).permutation(x[rows], axis=-1)
+    return x
+
+
+def _is_monotonic(x: Samples) -> Mask:
+    later, earlier = x[..., 1:], x[..., :-1]
+    return np.asarray((later >= earlier).all(axis=-1) ^ (later <= earlier).all(axis=-1))
 
 
 def _one(x: Samples, kind: str, declared: Declared) -> Record:

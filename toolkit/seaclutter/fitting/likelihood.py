@@ -27,7 +27,7 @@ _SWEEP = np.exp(
 )  # directions from the origin to a cell's walls
 _AT_THE_ORIGIN = 0.72  # steps; a cell whose centre is within half a diagonal may hold the origin
 _TOLERANCE = 1e-7  # a gain in log-likelihood that is not worth another step
-_HEAVIEST_TAIL = 200  # 1/shape at the bound of every search, where one that ends has failed
+_NEAR_BOUND = 1e-3  # a search that ends this near the heaviest tail allowed has failed
 _TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
 
 
@@ -211,16 +211,17 @@ def most_likely(
 ) -> Estimate[LawT]:
     """`maximise`, as the estimate of a law of clutter."""
     found, loglik, converged = maximise(build, summary, starts, bounds, _TOLERANCE, **fixed)
+    return estimate_at(found, converged, loglik)
+
+
+def estimate_at(
+    found: Parameterisation[LawT], converged: Mask | bool = True, loglik: Array | None = None
+) -> Estimate[LawT]:
+    """The estimate of a law of clutter whose first coordinate rises with its tail, unchecked."""
     law = found.law
-    return Estimate(law, status_of(law, converged), loglik, found)
-
-
-def status_of(law: Law, converged: Mask | bool = True) -> Texts:
-    """The status of each estimate of clutter, before it is checked."""
-    tail = getattr(law, "tail", 1)
-    on_the_bound = ~(np.abs(tail / _HEAVIEST_TAIL - 1) > 1e-3)  # or NaN
-    status = np.where(tail == 0, "rayleigh-limit", "ok")
-    return np.where(converged & ~on_the_bound, status, "not-converged")[()]
+    ended = converged & (found.theta[..., 0] < found.bounds[0, 1] - _NEAR_BOUND)
+    status = np.where(getattr(law, "tail", 1) == 0, "rayleigh-limit", "ok")
+    return Estimate(law, np.where(ended, status, "not-converged")[()], loglik, found)
 
 
 def score_test(

@@ -8,16 +8,20 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from ..numerics import Array, Mask
-from .check import TOLERATED_RISE, law_of
-from .correlation import correlation_time
+from ..pareto.likelihood import maximum
+from .check import law_of
+from .correlation import LONGEST_FROZEN, correlation_time
 from .likelihood import Estimate, LawT, Parameterisation, most_likely, score_test
 from .record import Record
 from .samples import PerRecord, Rows, rows_of, thinned
 
 MOST_LOOKS = 1000.0
-SHORTEST, LONGEST_FROZEN = 100, 2048  # samples
+SHORTEST = 100  # samples that can show whether they drift
 # Deviations, counted in independent samples, by which several looks fit better than one.
 CLEARLY, PERHAPS = 3.5, 1.0
+_SURE_RISE = 0.2  # in the log of the hazard rate, which one look never raises
+_WIDEST_DB = 300  # from the median; no level in decibels lies farther
+_LUCK = 2.0  # the log-likelihood by which amplitudes may pass for decibels
 
 
 def require_looks(looks: float | None, kind: str) -> None:
@@ -39,18 +43,15 @@ def with_looks(single: Estimate[LawT], record: Record, looks: float | None) -> E
 
 
 def _refitted(own: Parameterisation[LawT], record: Record, looks: float | None) -> Estimate[LawT]:
-    found = _wider(own)
     # Looks narrow the speckle, so what the single look explained now takes a spikier texture.
-    moves = np.zeros((3, 5, *found.theta.shape))
-    moves.T[0], moves.T[-1] = [0.0, 0.3, 0.8], np.log([1.3, 2, 4, 10, 40])[:, None]
-    if looks is None:
-        starts = np.concatenate(found.theta + moves)
-        return most_likely(found.build, record.summary(), starts, found.bounds, **found.fixed)
-    build, starts = (
-        partial(_fixed, found.build, np.log(looks), looks),
-        (found.theta + moves[:, 0])[..., :-1],
-    )
-    return most_likely(build, record.summary(), starts, found.bounds[:-1], **found.fixed)
+    found = own if looks else _wider(own)
+    moves = np.zeros((3, 1 if looks else 5, *found.theta.shape))
+    moves.T[0] = [0.0, 0.3, 0.8]
+    if not looks:
+        moves.T[-1] = np.log([1.3, 2, 4, 10, 40])[:, None]
+    build = partial(looked, own.build, float(looks)) if looks else found.build
+    starts = np.concatenate(found.theta + moves)
+    return most_likely(build, record.summary(), starts, found.bounds, **found.fixed)
 
 
 class Looks(NamedTuple, Generic[LawT]):
@@ -92,17 +93,30 @@ def _fits_better(
     """Whether several looks gain that many deviations, and mimic nothing else."""
     few = np.sqrt(thinned(record.values, 1 << 14)).T
     with np.errstate(all="ignore"):
-        gains = np.nan_to_num(several.model.logpdf(few) - single.model.logpdf(few)).clip(-50, 50)
+        logpdf = several.model.logpdf(few)
+        gains = np.nan_to_num(logpdf - single.model.logpdf(few)).clip(-50, 50)
     time = 1 + (correlation_time(gains.T) - 1) * record.n / len(few)
     # A texture of another shape can mimic a fraction of a look, but never a rising hazard rate.
     least: PerRecord = 1.8 if deviations == CLEARLY else 1.2
     if record.coarse and deviations == CLEARLY:  # and among many zeros, a cut can mimic several
         weak = record.quantile(0.05)
         least = np.where(record.cells(weak)[0], least, np.inf)
-    real = (_hazard_rise(record, surely=True) > TOLERATED_RISE) | (
-        several.model.fields["looks"] > least
-    )
+    looks = several.model.fields["looks"]
+    real = (_hazard_rise(record, surely=True) > _SURE_RISE) | (looks > least)
+    real &= looks < MOST_LOOKS - 1  # looks that run to their bound mimic a gate
+    if record.kind != "db":  # decibels that are taken for amplitudes are as steady as many looks
+        if record.kind == "intensity":
+            logpdf -= np.log(2 * few)
+            few **= 2
+        real &= loglik_as_decibels(few.T) < logpdf.sum(axis=0) + _LUCK
     return np.asarray(real & (2 * (several.loglik - single.loglik) > deviations**2 * time))
+
+
+def loglik_as_decibels(x: Array) -> Array:
+    """The log density of values (..., n) under Pareto's law, if they are levels in decibels."""
+    levels = (x - np.median(x, axis=-1, keepdims=True)).clip(-_WIDEST_DB, _WIDEST_DB)
+    law, log_mean = maximum(10 ** (levels / 10))
+    return np.asarray(x.shape[-1] * (log_mean + np.log(np.log(10) / 10 / law.power) - 1 - law.tail))
 
 
 def _speckle_may_be_frozen(record: Record) -> Mask:
@@ -151,12 +165,10 @@ def _wider(found: Parameterisation[LawT]) -> Parameterisation[LawT]:
 
 
 def _free(build: Callable[..., LawT], *theta: Array, **fixed: PerRecord) -> LawT:
-    law = build(*theta[:-1], **fixed)
-    return law.unchecked(**vars(law) | {"looks": np.exp(theta[-1])})
+    return looked(build, np.exp(theta[-1]), *theta[:-1], **fixed)
 
 
-def _fixed(
-    build: Callable[..., LawT], log_looks: float, looks: float, *theta: Array, **fixed: PerRecord
-) -> LawT:
-    law = build(*theta, log_looks, **fixed)
-    return law.unchecked(**vars(law) | {"looks": float(looks)})
+def looked(build: Callable[..., LawT], looks: PerRecord, *theta: Array, **fixed: PerRecord) -> LawT:
+    """The law that `build` makes, with these `looks`."""
+    law = build(*theta, **fixed)
+    return law.unchecked(**vars(law) | {"looks": looks})

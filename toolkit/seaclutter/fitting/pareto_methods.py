@@ -16,8 +16,8 @@ from ..pareto.likelihood import maximum
 from ..points import condensed
 from ..swarm import hpso, pso
 from .estimation import ignored_fault
-from .likelihood import Estimate, Parameterisation, cost, most_likely, status_of
-from .looks import more_looks
+from .likelihood import Estimate, Parameterisation, cost, estimate_at, most_likely
+from .looks import looked, more_looks
 from .record import Record
 from .samples import thinned
 from .summary import Summary
@@ -67,7 +67,7 @@ def maximum_likelihood(record: Record) -> Estimate[Pareto]:
     a = 1 / (law.tail + _TINY)
     excess = log_mean - np.log(a * law.power) - digamma(1) + digamma(a)
     looks_score = excess * np.sqrt(record.n * (1 + law.tail) / _LOG_VARIANCE_LEFT)
-    return Estimate(law, status_of(law), loglik, _around(law, True), (), looks_score)
+    return _estimate(law, True)._replace(loglik=loglik, looks_score=looks_score)
 
 
 def by_method(
@@ -110,8 +110,8 @@ def by_method(
     # inside the range. Only an estimator without a range can tell.
     if lowest * likeliest.model.tail >= 1:
         fault = fault or "out-of-range"
-    is_maximum = method in ("mle", "score")
-    return Estimate(law, fault or status_of(law), None, _around(law, is_maximum))
+    found = _estimate(law, method in ("mle", "score"))
+    return found._replace(status=fault or found.status)
 
 
 def truncated(
@@ -119,17 +119,17 @@ def truncated(
 ) -> Estimate[Pareto]:
     """The likelihood of the weakest samples, given that they are the weakest."""
     z = record.values
-    fixed = {"looks": looks or _looks_of_weakest(record, keep)}
+    build = partial(looked, from_spikiness, looks or _looks_of_weakest(record, keep))
     weakest = _below(record, float(np.quantile(z, keep, method="higher")))
-    function = partial(cost, _with_looks, fixed, weakest)
+    function = partial(cost, build, {}, weakest)
     if solver == "exact":
         theta, _, converged, _ = minimise(function, _pilot(z), SPIKINESS_BOUNDS)
     else:
         theta, converged = _by_swarm(function, _pilot(z), solver, rng), np.array(True)
-    found = Parameterisation(_with_looks, theta, SPIKINESS_BOUNDS, False, fixed)
+    found = estimate_at(Parameterisation(build, theta, SPIKINESS_BOUNDS, False), converged)
     # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
     ragged = record.from_iq and ignored_fault(replace(record, ceiling=np.inf))
-    return Estimate(found.law, ragged or status_of(found.law, converged), None, found)
+    return found._replace(status=ragged or found.status)
 
 
 def _looks_of_weakest(record: Record, share: float) -> Array | float:
@@ -141,12 +141,9 @@ def _looks_of_weakest(record: Record, share: float) -> Array | float:
     return several.model.looks if several else 1.0
 
 
-def _with_looks(*theta: Array, looks: float) -> Pareto:
-    return Pareto.unchecked(**vars(from_spikiness(*theta)) | {"looks": looks})
-
-
-def _around(law: Pareto, is_maximum: bool) -> Parameterisation[Pareto]:
-    return Parameterisation(from_spikiness, to_spikiness(law).T, SPIKINESS_BOUNDS, is_maximum)
+def _estimate(law: Pareto, is_maximum: bool) -> Estimate[Pareto]:
+    found = Parameterisation(from_spikiness, to_spikiness(law).T, SPIKINESS_BOUNDS, is_maximum)
+    return estimate_at(found)._replace(model=law)
 
 
 def _pilot(z: Array) -> Array:

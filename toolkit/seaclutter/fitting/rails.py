@@ -54,6 +54,9 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
     height = pile / usual
     if not stepped:
         return bool(height > _HEIGHT_OF_TIES)
+    # The outermost level may be a law's own peak, as zero is for counts.
+    if first > second and pile < _HEIGHT_OF_TIES * first**2 / second:
+        return False
     if height > (_HEIGHT_ON_STEPS if usual < _DWELLING else _HEIGHT_OF_ONE_PEAK):
         return True
     # On coarse steps a rail need not stand out, but the levels beyond it are missing. A slow
@@ -64,7 +67,8 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
     scattered = spans >= max(FEWEST_BURSTS, _SPANS * min(0.5, 3 * at_end.mean()))
     uneven = first < _FALLING * second or pile > first + _DEVIATIONS * np.sqrt(first)
     abrupt = pile * (pile / first) ** 2 > _MISSING * run_length(at_end)
-    return bool(scattered and (height > _HEIGHT_ON_STEPS or (uneven and abrupt)))
+    cut = uneven and abrupt and levels[0] != 0  # counts end there by nature
+    return bool(scattered and (height > _HEIGHT_ON_STEPS or cut))
 
 
 def slanted_rail(c: Samples) -> tuple[float, int]:

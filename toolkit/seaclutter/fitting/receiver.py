@@ -16,6 +16,7 @@ from .samples import thinned
 Complex = NDArray[np.complex128]
 
 _SHORTEST_SPAN = 256  # samples of each record at a time; NumPy is slow on shorter rows
+_LEAST_SLOPE = 0.2  # as a share of that which steps to the weighted mean
 DEAD = 0.9  # an imbalance beyond this leaves one channel, not two
 NEGLIGIBLE = 0.03  # a mean phasor this short moves 1/a by about 0.002
 # Independent uniform phases give a mean phasor this significant once in e⁸ records. The bar rises
@@ -68,6 +69,8 @@ def _balance(c: Samples, d: Samples, blur: Samples, sharp: bool = False) -> Samp
         inverse = 1 / (_power(about) + blur)
         weights = inverse if sharp else np.sqrt(inverse)
         slope = np.vecdot(weights, blur * inverse if sharp else (1 + blur * inverse) / 2)
+        # Far from every sample the slope vanishes, and a full step would run away.
+        slope = np.maximum(slope, _LEAST_SLOPE * weights.sum(axis=-1))
         d = d + (about * weights).sum(axis=-1) / slope
     return d
 

@@ -11,6 +11,7 @@ from ..fitting.declared import Faults
 from ..fitting.estimation import Options, fit_records
 from ..fitting.fit import Estimator, Fit
 from ..fitting.inspection import Input, inspect
+from ..fitting.looks import loglik_as_decibels
 from ..fitting.pareto import fit_pareto
 from ..fitting.pareto_methods import maximum_likelihood
 from ..fitting.record import Batch, Record
@@ -19,7 +20,6 @@ from ..fitting.stable import fit_stable
 from ..law import Law
 from ..numerics import Indices, Samples
 from ..pareto.law import Pareto
-from ..pareto.likelihood import by_likelihood
 from . import estimators
 from .k import K
 
@@ -181,8 +181,6 @@ def _may_be_decibels(x: Samples) -> bool:
         return True
     if (middle - low) / (high - middle + 1e-9) > _LOPSIDED + 6 / np.sqrt(len(x)):
         return True
-    z = 10 ** ((x - middle) / 10)
-    as_clutter = (by_likelihood(z).logpdf(np.sqrt(z)) + np.log(np.sqrt(z) * np.log(10) / 20)).sum()
     as_gaussian = -np.log(2 * np.pi * np.e * x.var()) / 2
     as_laplace = -np.log(2 * np.e * abs(x - middle).mean())
-    return bool(as_clutter > len(x) * max(as_gaussian, as_laplace) + 1)
+    return bool(loglik_as_decibels(x) > len(x) * max(as_gaussian, as_laplace) + 1)
