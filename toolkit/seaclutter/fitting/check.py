@@ -28,6 +28,7 @@ IMPOSSIBLE = -25  # ln of an expected count at which one sample refutes a law
 DOUBTFUL, SURE, GLARING = 2.0, 3.5, 7.0
 
 _RATES = np.outer(0.1 ** np.arange(6), [0.5, 0.2, 0.1]).ravel()
+_STRAYS = 3  # weak samples that may have come through a gate
 _TAIL = 0.15  # rates below this are a tail's
 _BLOCKS = 32  # the median of their maxima is a level that about 22 samples exceed
 _USUAL = 0.6  # under the right law, the log of that count is this near in 97 records of 100
@@ -94,9 +95,9 @@ def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
 
 
 def _ranks(m: int) -> Indices:
-    """The smallest of m sorted samples, and the countable rates from either end."""
+    """Nearly the smallest of m sorted samples, and the countable rates from either end."""
     counts = np.rint(m * _RATES[m * _RATES >= min(COUNTABLE, m / 5)]).astype(int)
-    return np.concatenate([[0], counts[:0:-1], m - 1 - counts])
+    return np.concatenate([[min(_STRAYS, m // 100)], counts[:0:-1], m - 1 - counts])
 
 
 def _deviations(record: Record, law: Law, ordered: Array) -> Array:
@@ -119,7 +120,7 @@ def _deviations(record: Record, law: Law, ordered: Array) -> Array:
 
     spare, tail, rise, gap = deviations = np.zeros((len(_FAULTS), *levels.shape))
     gap[:] = np.fmax(beyond(seen, most + TOLERATED_GAP), beyond(least - TOLERATED_GAP, seen))
-    in_tail = (seen < _TAIL) | (record.signed & (seen > 1 - _TAIL) & (ranks > 0))
+    in_tail = (seen < _TAIL) | (record.signed & (seen > 1 - _TAIL) & (ranks > _STRAYS))
     tail[:] = np.fmax(beyond(seen, most_in_tail), beyond(least_in_tail, seen)) * in_tail
     if not record.signed:
         # Ties stand for the gap below them, where their lattice was not found.

@@ -40,7 +40,9 @@ def declared_faults(faults: Faults, kind: str) -> Declared:
         raise ValueError("only I/Q samples can have a complex offset")
     low, high = _rails(faults.get("rails"))
     if kind in ("amplitude", "intensity") and high is not None and high <= 0:
-        raise ValueError(f"the upper rail is {high:g}, but an {kind} is positive; is it in decibels?")
+        raise ValueError(
+            f"the upper rail is {high:g}, but an {kind} is positive; is it in decibels?"
+        )
     return Declared(step, low, high, offset)
 
 

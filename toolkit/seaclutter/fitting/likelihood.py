@@ -22,10 +22,12 @@ LawT = TypeVar("LawT", bound=Law, covariant=True)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _CELL_NODES = (_NODES[:, None] + 1j * _NODES[2:]).ravel() / 2
 _CELL_WEIGHTS = np.outer(_WEIGHTS, _WEIGHTS[2:]).ravel() / 2
-_SWEEP = np.exp(
-    2j * np.pi * np.arange(0.5, 24) / 24
-)  # directions from the origin to a cell's walls
-_AT_THE_ORIGIN = 0.72  # steps; a cell whose centre is within half a diagonal may hold the origin
+# A Gauss rule along its four walls: the nodes, and the length and direction that each stands for.
+_ALONG, _LENGTHS = np.polynomial.legendre.leggauss(6)
+_WALL_NODES = np.outer(1j ** np.arange(4), 1 + 1j * _ALONG).ravel() / 2
+_WALL_STEPS = np.outer(1j ** np.arange(1, 5), _LENGTHS).ravel() / 2
+_NEAR = 2.3  # steps from the origin, within which it matters how a cell is turned
+_NEIGHBOURS = np.add.outer(np.arange(-2, 3), 1j * np.arange(-2, 3)).ravel()
 _TOLERANCE = 1e-7  # a gain in log-likelihood that is not worth another step
 _NEAR_BOUND = 1e-3  # a search that ends this near the heaviest tail allowed has failed
 _TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
@@ -100,7 +102,7 @@ def log_terms(law: Law, summary: Summary) -> Array:
     parts = []
     with np.errstate(divide="ignore", invalid="ignore"):
         if np.count_nonzero(summary.iq_step) and len(summary.points):
-            parts.append(_log_cell_density(law, summary.points, summary.iq_step))
+            parts.append(_log_cell_density(law, summary))
         elif len(summary.points):
             parts.append(law.logpdf(summary.points))
         if len(summary.counts):
@@ -131,32 +133,35 @@ def record_log_likelihood(law: Law, record: Record) -> float:
     return float(sum(law.logpdf(np.sqrt(record.values[part])).sum() for part in parts))
 
 
-def _log_cell_density(law: Law, amplitudes: Array, step: PerRecord) -> Array:
-    """ln of the amplitude density, averaged over the I/Q cell around each amplitude."""
+def _log_cell_density(law: Law, summary: Summary) -> Array:
+    """ln of the amplitude density, averaged over the I/Q cell around each point."""
+    amplitudes, step = summary.points, summary.iq_step
     axis = -1 - amplitudes.ndim
-    nodes, weights = (v.reshape(-1, *[1] * amplitudes.ndim) for v in (_CELL_NODES, _CELL_WEIGHTS))
+    column = (-1, *[1] * amplitudes.ndim)
+    weights = _CELL_WEIGHTS.reshape(column)
     centres = restore_zeros(amplitudes, step)
-    radii = abs(centres + step * nodes)
+    radii = abs(centres + step * _CELL_NODES.reshape(column))
     mean_radius = (radii * weights).sum(axis=0)
     logs = law.logpdf(np.concatenate(radii))
     logs = logs.reshape(*logs.shape[: axis + 1], *radii.shape)
     top = logs.max(axis=axis, keepdims=True)
     planar = (np.exp(logs - top) * (weights / radii)).sum(axis=axis)
     logs = top.squeeze(axis) + np.log(planar * mean_radius)
-    # A spiky law is singular at the origin, so there the cell is swept out by its CDF instead.
+    # Near the origin a cell is put in its true place, and its probability is the integral of the
+    # CDF over the angle around its walls. Those sum to one, so no law gains by a spike on a level.
     distance = centres / step
-    near = np.flatnonzero((distance < _AT_THE_ORIGIN).reshape(len(distance), -1).any(axis=1))
+    near = np.flatnonzero((distance < _NEAR).reshape(len(distance), -1).any(axis=1))
     if len(near):
-        inside = distance[near] < _AT_THE_ORIGIN
-        x = np.minimum(distance[near], 0.5)
-        y = np.sqrt(np.clip(distance[near] ** 2 - x**2, 0, 0.25))
-        cos, sin = (part.reshape(-1, *[1] * x.ndim) for part in (_SWEEP.real, _SWEEP.imag))
-        walls = np.minimum((0.5 + x * np.sign(cos)) / abs(cos), (0.5 + y * np.sign(sin)) / abs(sin))
-        mass = law.cdf(np.concatenate(step * walls))
-        mass = mass.reshape(*mass.shape[: axis + 1], *walls.shape).mean(axis=axis)
-        swept = np.log(mass / step**2 * 2 * np.pi * mean_radius[near])
-        at = (..., near, *[slice(None)] * (x.ndim - 1))
-        logs[at] = np.where(inside, swept, logs[at])
+        lattice = summary.iq_nearest + _NEIGHBOURS.reshape(column)
+        place = np.take_along_axis(lattice, abs(abs(lattice) - distance[near]).argmin(0)[None], 0)
+        place = np.where(distance[near], distance[near] * np.exp(1j * np.angle(place)), place)
+        walls = place + _WALL_NODES.reshape(column)
+        cdf = law.cdf(np.concatenate(step * abs(walls)))
+        angles = (_WALL_STEPS.reshape(column) / walls).imag
+        mass = (cdf.reshape(*cdf.shape[: axis + 1], *walls.shape) * angles).sum(axis=axis)
+        swept = np.log(np.maximum(mass, 1e-15) / step**2 * mean_radius[near])
+        at = (..., near, *[slice(None)] * (amplitudes.ndim - 1))
+        logs[at] = np.where(distance[near] < _NEAR, swept, logs[at])
     return np.asarray(logs)
 
 

@@ -1,13 +1,13 @@
 """A summary of a few hundred entries that stands for any number of samples in a likelihood."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..numerics import Array, Indices
+from ..numerics import Array, Indices, Samples
 from ..points import chunks, condense, pairs_of_runs, run_lengths
-from .samples import PerRecord, Rows, count
+from .samples import PerRecord, Rows, count, restore_zeros
 
 if TYPE_CHECKING:
     from .record import Record
@@ -38,6 +38,8 @@ class Summary:
         Sum of ln(width) over the samples in ADC cells; it turns probabilities into densities.
     iq_step
         The ADC step of I and Q where it is coarse enough to blur the points, else 0.
+    iq_nearest
+        Then the place of the cell nearest to the origin, in steps.
     """
 
     points: Array
@@ -47,6 +49,7 @@ class Summary:
     counts: Array = field(default_factory=lambda: np.empty(0))
     log_widths: PerRecord = 0.0
     iq_step: PerRecord = 0.0
+    iq_nearest: Samples | complex = 0j
 
     @property
     def n(self) -> Array:
@@ -128,11 +131,24 @@ def of_clutter(record: "Record", size: int) -> Summary:
         points.append(_by_rank(ordered, start, stop, size))
     if record.censored:
         intervals.append(_rail_intervals(record, below, above))
-    iq_step = record.health.step if record.coarse and record.from_iq else 0.0
     amplitudes, weights = np.concatenate(points, axis=1)
     low, high, counts = np.concatenate(intervals, axis=1)
-    summary = Summary(amplitudes, weights, low, high, counts, log_widths, iq_step)
+    summary = Summary(amplitudes, weights, low, high, counts, log_widths)
+    if record.coarse and record.from_iq:
+        summary = replace(summary, iq_step=record.health.step, iq_nearest=_nearest_cell(record))
     return summary[0] if record.values.ndim == 1 else summary
+
+
+def _nearest_cell(record: "Record") -> Samples:
+    """Without I and Q, or where they were cut towards zero, it lies on a diagonal."""
+    step = record.health.step
+    place = np.full(record.values.shape[:-1], 1e-9 + 1e-9j) * step
+    if record.iq is not None:
+        weakest = record.values.argmin(axis=-1)[None, ..., None]
+        i, q = np.take_along_axis(record.iq, weakest, -1)[..., 0]
+        place += i + 1j * q - record.health.offset
+    distance = restore_zeros(np.sqrt(record.values.min(axis=-1)), step) / step
+    return np.where(distance, distance * place / abs(place), place / step)
 
 
 def _rail_intervals(record: "Record", below: Array, above: Array) -> Array:
