@@ -134,7 +134,7 @@ def compare(
     )
     simplest_first = table["parameters"].where(table["tied"], np.inf)
     # Laws that meet at the Rayleigh limit differ only by rounding, which must not order them.
-    return table.iloc[np.lexsort([table["behind"].round(2), simplest_first, ~sound])]
+    return table.iloc[np.lexsort(np.array([table["behind"].round(2), simplest_first, ~sound]))]
 
 
 def _ranking(scores: Array, sound: Mask) -> dict[str, Samples]:
@@ -143,7 +143,7 @@ def _ranking(scores: Array, sound: Mask) -> dict[str, Samples]:
     worst = np.nan_to_num(np.where(scores > -np.inf, scores, np.inf).min(axis=1), posinf=0.0)
     scores = np.maximum(scores, worst[:, None])
     totals = scores.sum(axis=0)
-    gaps = scores - scores[:, np.lexsort([totals, sound])[-1:]]
+    gaps = scores - scores[:, np.lexsort((totals, sound))[-1:]]
     # A robust scatter: one block that a law gets badly wrong must not excuse it.
     scatter = np.median(abs(gaps - np.median(gaps, axis=0)), axis=0)
     error = np.sqrt(BLOCKS) * scatter / special.ndtri(0.75)

@@ -25,7 +25,7 @@ COUNTABLE = 20  # samples beyond a level, for the record to show where it is
 IMPOSSIBLE = -25  # ln of an expected count at which one sample refutes a law
 # Deviations beyond a tolerance that call for a closer look; that reject a law; and that leave it
 # in doubt, however few of the samples are independent.
-DOUBTFUL, SURE, GLARING = 2.0, 3.5, 7.0
+DOUBTFUL, SURE, GLARING = 1.0, 3.5, 7.0
 
 _RATES = np.outer(0.1 ** np.arange(6), [0.5, 0.2, 0.1]).ravel()
 _STRAYS = 3  # weak samples that may have come through a gate

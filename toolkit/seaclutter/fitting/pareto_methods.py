@@ -110,8 +110,8 @@ def by_method(
     # inside the range. Only an estimator without a range can tell.
     if lowest * likeliest.model.tail >= 1:
         fault = fault or "out-of-range"
-    found = _estimate(law, method in ("mle", "score"))
-    return found._replace(status=fault or found.status)
+    estimate = _estimate(law, method in ("mle", "score"))
+    return estimate._replace(status=fault or estimate.status)
 
 
 def truncated(

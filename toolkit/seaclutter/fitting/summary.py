@@ -139,6 +139,7 @@ def of_clutter(record: "Record", size: int) -> Summary:
     return summary[0] if record.values.ndim == 1 else summary
 
 
+@np.errstate(divide="ignore")
 def _nearest_cell(record: "Record") -> Samples:
     """Without I and Q, or where they were cut towards zero, it lies on a diagonal."""
     step = record.health.step
@@ -148,7 +149,7 @@ def _nearest_cell(record: "Record") -> Samples:
         i, q = np.take_along_axis(record.iq, weakest, -1)[..., 0]
         place += i + 1j * q - record.health.offset
     distance = restore_zeros(np.sqrt(record.values.min(axis=-1)), step) / step
-    return np.where(distance, distance * place / abs(place), place / step)
+    return np.asarray(place / np.where(distance, abs(place) / distance, step))
 
 
 def _rail_intervals(record: "Record", below: Array, above: Array) -> Array:
