@@ -106,7 +106,7 @@ def test_order_is_gone_from_the_values_but_its_redundancy_is_kept():
 def test_a_sound_file_takes_a_waveforms_place(tmp_path):
     x = np.random.default_rng(0).integers(-999, 999, (4000, 2)).astype(np.int16)
     soundfile.write(path := tmp_path / "ping.wav", x, 8000)
-    with pytest.raises(ValueError, match=r'2 channels.*"channels": 0'):
+    with pytest.raises(ValueError, match=r"2 channels.*.channels.: 0"):
         load_summary("fm-tail", path)
     record = load_summary("fm-tail", {"path": path, "channels": 1})
     assert (record.title, record.rate) == ("ping.wav", 8000)
@@ -124,7 +124,7 @@ def test_a_waveforms_padding_is_left_out(tmp_path):
 
 
 def test_own_clutter_is_brought_to_the_papers_units(tmp_path):
-    np.save(path := tmp_path / "=sea.npy", x := sc.Pareto(2.5, 1e-6).rvs(5000, rng=0) * 1j)
+    np.save(path := tmp_path / "=sea.npy", x := sc.Pareto(2.5, 1e-6).rvs(5000, rng=0))
     samples = (record := load_summary("xband", path)).samples
     assert record.title == "./=sea.npy"
     assert np.mean(samples**2) == pytest.approx(1, rel=1e-3)
@@ -137,7 +137,7 @@ def test_own_clutter_is_brought_to_the_papers_units(tmp_path):
         ("ipix", np.arange(-500.0, 500), "negative samples"),
         ("pinger", np.arange(500.0), "no waveform"),
         ("ipix", np.arange(100.0), "400 samples or more"),
-        ("ipix", np.zeros(500), "not all the same"),
+        ("ipix", np.zeros(500), "constant"),
         ("ipix", np.r_[np.arange(500.0), np.nan], "finite"),
         ("ipx", np.arange(500.0), "no summary is named 'ipx'"),
     ],

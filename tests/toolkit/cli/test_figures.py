@@ -14,11 +14,11 @@ def figures(tmp_path, *arguments):
 
 
 def test_one_notebook_runs_with_changed_parameters_and_only_once(tmp_path, capsys):
-    arguments = ["clutter/fig01", "-p", "shapes", "[1, 3]"]
+    arguments = ["clutter/table1", "-p", "sizes", "[10, 30]"]
     assert figures(tmp_path, *arguments) == 0
-    (table,) = tmp_path.glob("out/clutter/fig01*.table.csv")
-    assert pd.read_csv(table)["a"].tolist() == [1, 3]
-    assert "(clutter/fig01_" in (tmp_path / "out/verdicts.md").read_text("utf-8")
+    (table,) = tmp_path.glob("out/clutter/table1_ranges.csv")
+    assert pd.read_csv(table)["n"].unique().tolist() == [10, 30]
+    assert "(clutter/table1_" in (tmp_path / "out/verdicts.md").read_text("utf-8")
     assert "1 run, 0 up to date" in capsys.readouterr().out
     assert figures(tmp_path, *arguments) == 0
     assert "0 run, 1 up to date" in capsys.readouterr().out

@@ -1,96 +1,80 @@
-"""A researcher's own estimators and swarms, beside the paper's in Figures 9 and 13 to 15.
+"""A researcher's own estimators and swarms in Figures 9 and 13 to 15; see docs/extending.md."""
 
-An estimator takes one record's intensities, and a swarm takes (cost, bounds, rng). See
-docs/extending.md.
-"""
-
-from collections.abc import Callable, Iterable
-from inspect import Parameter, signature
-from itertools import count
-from typing import Any
+from collections.abc import Callable, Container, Iterable
+from functools import partial
+from inspect import signature
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..law import Rng
 from ..numerics import Array
-from ..pareto.estimators import Misfit
+from ..pareto.estimators import Misfit, by_likelihood, by_moments
 from ..pareto.law import Pareto
-from ..plots.style import LOOKS
-from .clutter_searches import UPPER, Records, law_at
+from ..swarm import hpso, pso
+from .clutter_searches import READING, law_at
 
-Method = str | Callable[..., Any]
+Method = Callable[..., object]
+_IN_ANY_FIGURE: dict[str, Method] = {
+    "moments": by_moments,
+    "mle": by_likelihood,
+    "pso": partial(pso, **READING),
+    "hpso": partial(hpso, **READING),
+}
 
 
-def named(methods: Iterable[Method]) -> dict[str, Method]:
-    """Key the paper's methods by their names, and functions by labels that no other has.
-
-    Examples
-    --------
-    >>> from seaclutter.compendium.clutter_methods import named
-    >>> def two_quantiles(z): ...
-    >>> list(named(["mle", two_quantiles, two_quantiles]))
-    ['mle', 'Two quantiles', 'Two quantiles 2']
-    """
-    found: dict[str, Method] = {}
-    labels = {look.label for look in LOOKS.values()}
+def named(methods: Iterable[str | Method], found: Container[str]) -> dict[str, Method | None]:
+    """Each method's label, and its function unless the notebook has `found` its results."""
+    labelled: dict[str, Method | None] = {}
     for method in methods:
-        if isinstance(method, str):
-            found[method] = method
-            continue
-        name = getattr(method, "__name__", "").replace("_", " ").strip()
-        name = name[0].upper() + name[1:] if name and name != "<lambda>" else "Own method"
-        numbered = (f"{name} {i}" if i > 1 else name for i in count(1))
-        found[next(label for label in numbered if label not in {*found, *labels})] = method
-    return found
+        if callable(method):
+            label = getattr(method, "__name__", "own").strip("<_>").replace("_", " ").capitalize()
+            while label in labelled:
+                label += " again"
+            labelled[label] = method
+        elif method in found or method in _IN_ANY_FIGURE:
+            labelled[method] = None if method in found else _IN_ANY_FIGURE[method]
+        else:
+            raise ValueError(f"this figure has no method {method!r}; give it as a function")
+    return labelled
 
 
-def is_swarm(function: Callable[..., Any]) -> bool:
-    """Whether a function needs more than the one argument of an estimator."""
-    parameters = signature(function).parameters.values()
-    return sum(p.default is Parameter.empty and "VAR" not in p.kind.name for p in parameters) > 1
-
-
-def follow(
-    swarm: Callable[..., Any], misfit: Misfit, upper: float, rng: Rng
-) -> tuple[Array, Array]:
+def follow(swarm: Method, misfit: Misfit, upper: float, rng: Rng) -> tuple[Array, Array]:
     """Run one search: the best point (a, b) that it tried, and its best cost after each trial."""
-    if not is_swarm(swarm):
-        raise ValueError("only a swarm has steps to follow; it takes (cost, bounds, rng)")
-    points, values = [], []
+    points: list[Array] = []
+    values: list[float] = []
 
-    def cost(x: ArrayLike) -> Any:
+    @np.errstate(all="ignore")
+    def cost(x: ArrayLike) -> Array:
         if np.shape(x)[-1:] != (2,):
             raise ValueError(f"the cost takes points (..., 2) of a and b, not shape {np.shape(x)}")
-        points.append(trials := np.array(x, dtype=float).reshape(-1, 2))
-        with np.errstate(all="ignore"):
-            fun = misfit(law_at(trials))
-        inside = (trials <= upper).all(axis=1)
-        values.append(np.where(inside & np.isfinite(fun), fun, np.inf))
-        return values[-1].reshape(np.shape(x)[:-1]).copy()[()]
+        trials = np.array(x, float).reshape(-1, 2)
+        fun = np.fmin(misfit(law_at(np.where(trials <= upper, trials, 0))), np.inf)
+        points.extend(trials)
+        values.extend(fun)
+        return fun.reshape(np.shape(x)[:-1])[()]
 
-    swarm(cost, np.array([(0, upper)] * 2, dtype=float), rng=np.random.default_rng(rng))
-    fun = np.concatenate([[], *values])
-    if not np.isfinite(fun).any():
+    swarm(cost, np.array([(0.0, upper)] * 2), rng=np.random.default_rng(rng))
+    if not np.isfinite(values).any():
         raise ValueError("the swarm never asked for the cost of a point inside its bounds")
-    return np.concatenate(points)[fun.argmin()], np.minimum.accumulate(fun)
+    return points[np.argmin(values)], np.minimum.accumulate(values)
 
 
 def estimate(
-    method: Method, records: Records, seed: int, upper: float = UPPER, cost: str = "histogram"
-) -> Pareto:
-    """A law for each record. A swarm of one's own searches `cost`: "histogram" or "likelihood".
-
-    Each method starts afresh from `seed`, so adding one leaves the others' results as they were.
-    """
-    if isinstance(method, str):
-        return records.as_in_paper(method, seed, upper)[0]
-    if is_swarm(method):
-        rng = np.random.default_rng(seed)
-        misfits = (getattr(Records(z, records.size), cost) for z in records.z)
-        return law_at(np.array([follow(method, misfit, upper, rng)[0] for misfit in misfits]))
-    laws = [method(z.copy()) for z in records.z]
-    if not all(law is None or isinstance(law, Pareto) for law in laws):
-        raise ValueError("an estimator must return sc.Pareto(a, b), or None if it has no estimate")
-    tail, power = np.array([(law.tail, law.power) if law else (np.nan,) * 2 for law in laws]).T
-    return Pareto.unchecked(tail=tail, power=power)
+    method: Method, z: Array, misfit_of: Callable[[Array], Misfit], upper: float, rng: Rng
+) -> tuple[Pareto, ArrayLike]:
+    """A law for each record of z (records, n), NaN where there is none, and the evaluations."""
+    try:
+        signature(method).bind(z)
+    except TypeError:  # a swarm needs more than an estimator's one argument
+        rng = np.random.default_rng(rng)
+        best, costs = zip(*(follow(method, misfit_of(row), upper, rng) for row in z), strict=True)
+        return law_at(np.array(best)), list(map(len, costs))
+    found = []
+    for row in z:
+        law = method(row.copy()) or law_at(np.zeros(2))
+        if not isinstance(law, Pareto):
+            raise ValueError("an estimator must return sc.Pareto(a, b), or None for no estimate")
+        found.append((law.tail, law.power))
+    tail, power = np.transpose(found)
+    return Pareto.unchecked(tail=tail, power=power), 0
