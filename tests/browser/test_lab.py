@@ -1,4 +1,4 @@
-"""The explorers and the report in a real JupyterLab on loopback, driven by headless Chromium."""
+"""Explorers, a lesson and the report in a real JupyterLab on loopback, driven by headless Chromium."""
 
 import json
 import os
@@ -13,14 +13,15 @@ from seaclutter.compendium.places import NOTEBOOKS
 
 pytestmark = pytest.mark.browser
 EXPLORERS = sorted(NOTEBOOKS.glob("*/explore_*.ipynb"))
+LESSON = NOTEBOOKS / "walkthroughs/1_sea_clutter.ipynb"
 PLOT = ".jp-RenderedImage img:visible"
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    """The address and token of a JupyterLab with its own settings and copies of the explorers."""
+    """The address and token of a JupyterLab with its own settings and copies of notebooks."""
     home = tmp_path_factory.mktemp("lab")
-    for path in EXPLORERS:
+    for path in [*EXPLORERS, LESSON]:
         shutil.copy(path, home)
     report = (NOTEBOOKS / "report.ipynb").read_text("utf-8")
     (home / "report.ipynb").write_text(report.replace("file = None", "file = 'gone.wav'"), "utf-8")
@@ -114,3 +115,16 @@ def test_the_report_gives_a_missing_file_one_line(lab, page):
     error = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')
     (line,) = error.inner_text().strip().splitlines()
     assert line.startswith(f"{lab['root_dir']}/gone.wav: ")
+
+
+def test_running_a_lesson_leaves_its_solutions_folded(lab, page):
+    page.set_viewport_size({"width": 1400, "height": 16_000})
+    open_notebook(page, lab, LESSON, "lesson")
+    menu(page, "Run", "Run All Cells")
+    page.get_by_text("[*]").first.wait_for()
+    page.get_by_text("[*]").first.wait_for(state="detached")
+    solution = page.locator("details code", has_text="rng.poisson(9, pulses)")
+    solution.wait_for(state="attached")
+    assert page.get_by_text("poisson").locator("visible=true").count() == 0
+    page.locator("summary", has_text="Solution").first.click()
+    assert solution.is_visible()
