@@ -23,7 +23,7 @@ def stated_miss(fit):
 def test_gated_samples_are_named(gate):
     x = np.sort(P.rvs((20_000, 4), rng=0), axis=0)[int(gate * 20_000) :]
     x = R(0).permuted(x, axis=0)
-    x[0, 1] = 1e-3  # one stray sample does not hide the gate
+    x[1, 1] = 1e-3  # one stray sample does not hide the gate
     x[:, 2] = (100 * x[:, 2]).round()
     batch = sc.fit_pareto(x)
     assert batch.status.tolist() == ["poor-fit"] * 4 and "gate" in batch[0].reason

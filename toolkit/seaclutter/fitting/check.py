@@ -28,7 +28,7 @@ IMPOSSIBLE = -25  # ln of an expected count at which one sample refutes a law
 DOUBTFUL, SURE, GLARING = 1.0, 3.5, 7.0
 
 _RATES = np.outer(0.1 ** np.arange(6), [0.5, 0.2, 0.1]).ravel()
-_STRAYS = 3  # weak samples that may have come through a gate
+_STRAYS = 3  # weak samples that may have come through a gate, in a long record
 _TAIL = 0.15  # rates below this are a tail's
 _BLOCKS = 32  # the median of their maxima is a level that about 22 samples exceed
 _USUAL = 0.6  # under the right law, the log of that count is this near in 97 records of 100
@@ -42,15 +42,15 @@ def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
     status = np.full(record.values.shape[:-1], "", "U16")
     # Sorting every sample would take as long as the fit, so a subsample picks out the doubtful.
     doubtful = _deviations(record, law, record.probe).max(axis=(0, 1)) > DOUBTFUL
-    if not (bulk_only or record.signed):
+    if not record.signed and record.probe.size < record.values.size:
         starts = np.arange(_BLOCKS) * record.n // _BLOCKS
-        maxima = np.sort(np.maximum.reduceat(record.values, starts, axis=-1))
-        usual, rarest = law.logsf(np.sqrt(maxima.T[[_BLOCKS // 2, -1]])) + np.log(record.n)
-        doubtful |= (abs(usual - np.log(22)) > _USUAL) & (record.probe.size < record.values.size)
-        status[~(rarest > IMPOSSIBLE)] = "poor-fit"
+        level = np.sort(np.maximum.reduceat(record.values, starts, axis=-1)).T[_BLOCKS // 2]
+        doubtful |= abs(law.logsf(np.sqrt(level)) + np.log(record.n / 22)) > _USUAL
+    due = law.logsf(np.sqrt(abs(record.largest))) + np.log(record.n)
+    status[(due < IMPOSSIBLE) & (not (bulk_only or record.signed))] = "poor-fit"
+    status[np.isnan(due)] = "not-converged"
     if record.coarse and not record.declared and record.step_kind in ("amplitude", "intensity"):
         status[_misses_the_zeros(record, law)] = "coarse-steps"
-    status[np.isnan(law.sf(record.largest))] = "not-converged"
     doubtful |= record.signed or record.censored
     if doubtful.any():
         rows = doubtful if doubtful.ndim else True
@@ -97,7 +97,7 @@ def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
 def _ranks(m: int) -> Indices:
     """Nearly the smallest of m sorted samples, and the countable rates from either end."""
     counts = np.rint(m * _RATES[m * _RATES >= min(COUNTABLE, m / 5)]).astype(int)
-    return np.concatenate([[min(_STRAYS, m // 100)], counts[:0:-1], m - 1 - counts])
+    return np.concatenate([[min(_STRAYS, m // 5000)], counts[:0:-1], m - 1 - counts])
 
 
 def _deviations(record: Record, law: Law, ordered: Array) -> Array:

@@ -99,7 +99,7 @@ class Fit(Generic[LawT]):
             raise TypeError("this is the fit of a single record; it has no columns")
         index = range(len(self.n))[index]
         if not self.parts:
-            return self._rows_at(index)
+            return self.rows_at(index)
         rows, part = self.parts[int(self._owners[index])]
         if isinstance(part, SampleError):
             raise part
@@ -110,7 +110,7 @@ class Fit(Generic[LawT]):
         """Which of the parts holds each column."""
         return gathered([(rows, i) for i, (rows, _) in enumerate(self.parts)], len(self.n), 0)
 
-    def _rows_at(self, rows: Rows) -> "Fit[LawT]":
+    def rows_at(self, rows: Rows) -> "Fit[LawT]":
         """Some rows of a batch whose columns were all fitted alike."""
         record = self.record[rows]
         found = self.parameterisation
@@ -166,7 +166,7 @@ class Fit(Generic[LawT]):
         wanted = np.broadcast_to(wanted, len(self.n))
         length = np.shape(target(self.model))[1:] if lists else ()
         ends = np.full((2, len(wanted), *length), np.nan)
-        for rows, part in self.parts or [(np.flatnonzero(wanted), self._rows_at(wanted))]:
+        for rows, part in self.parts or [(np.flatnonzero(wanted), self.rows_at(wanted))]:
             if isinstance(part, Fit) and wanted[rows].any():
                 found = part.range_of(target, level, wanted[rows])
                 ends[:, rows, *map(slice, found.shape[1:] if length else ())] = found
