@@ -1,4 +1,4 @@
-"""Explorers, a lesson and the report in a real JupyterLab on loopback, driven by headless Chromium."""
+"""Notebooks in a real JupyterLab on loopback, driven by headless Chromium."""
 
 import json
 import os
