@@ -59,7 +59,7 @@ def scan_rows(rng):
             40,
         ),
         "K law, 400 cells": (lambda: sc.fit_clutter(c, "k"), lambda _: "", 30),
-        "threshold, 400 cells": (lambda: sc.threshold(c), lambda _: "", 5),
+        "threshold, 400 cells": (lambda: sc.threshold(c), lambda _: "", 20),
     }
     for job, (call, accuracy, target) in jobs.items():
         ours = timed(call, 1)

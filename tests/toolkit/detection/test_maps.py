@@ -2,7 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from seaclutter import Pareto, Rayleigh, fit_clutter, fit_map, simulate_clutter
+from seaclutter import K, Pareto, Rayleigh, fit_clutter, fit_map, simulate_clutter, threshold
 from seaclutter.detection.plots import plot_map
 from seaclutter.rivals.mixed import RayleighMixture
 
@@ -17,7 +17,9 @@ def test_a_map_equals_a_loop_over_windows_and_cells(law):
     table = found.table()
     for (start, cell), row in table.iterrows():
         part = c[start : start + 300, cell]
-        assert row["threshold"] == pytest.approx(fit_clutter(part, law).model.isf(1e-3), rel=1e-5)
+        own = found.fit[found.start.searchsorted(start) * 3 + cell].model
+        assert own.isf(1e-3) == pytest.approx(fit_clutter(part, law).model.isf(1e-3), rel=1e-5)
+        assert row["threshold"] == pytest.approx(threshold(part, 1e-3).value)
         assert row["mean_power"] == pytest.approx(np.mean(abs(part) ** 2))
     assert len(table) == 9 and ("powers_3" if "mixture" in law else "tail") in table
 
@@ -36,6 +38,20 @@ def test_an_offset_gets_the_same_treatment_in_every_window(window):
     ]
     assert rates[0] == pytest.approx(rates[1], rel=0.3)
     assert window == 64 or rates[0] == pytest.approx(1e-3, rel=0.4)
+
+
+@pytest.mark.parametrize("shape", [0.5, 1])
+@pytest.mark.parametrize("window", [64, 512, 999, 1000])
+def test_short_windows_of_another_law_get_its_level(shape, window):
+    found = fit_map(K(shape).rvs((8192, 10), rng=0), window)
+    assert abs(20 * np.log10(np.median(found.threshold) / K(shape).isf(1e-4))) < 2
+
+
+def test_a_spike_is_counted_in_its_own_window():
+    x = Rayleigh().rvs((1024, 2), 0)
+    x[600, 0] = 100
+    found = fit_map(x, 512)
+    assert found.table()["outliers"].tolist() == [0, 0, 1, 0] and found.threshold.max() < 5
 
 
 def test_a_narrow_spectrum_in_short_windows_is_left_alone():
@@ -81,7 +97,7 @@ def test_a_bad_window_leaves_a_gap_and_padding_lowers_no_power():
 def test_long_windows_do_not_trust_a_law_that_their_tail_contradicts():
     truth = RayleighMixture([0.6, 0.3, 0.1], [1, 10, 100])
     found = fit_map(truth.rvs(40_000, 2), 20_000, pfa=1e-3)
-    assert "pareto" not in found.basis
+    assert (found.basis == "curve").all()
     np.testing.assert_allclose(np.log(truth.sf(found.threshold) / 1e-3), 0, atol=4 / np.sqrt(20))
 
 

@@ -25,10 +25,10 @@ def within(ratio, factor=1.5):
 @pytest.mark.parametrize(
     "law", [PARETO, K(1), LogNormal(0.8), Rayleigh()], ids=lambda law: law.name
 )
-def test_the_generating_law_is_borne_out_and_holds_its_rate(law):
+def test_the_level_holds_its_rate_under_each_law(law):
     found = [threshold(law.rvs(50_000, seed)) for seed in range(5)]
     assert within(np.median([law.sf(one.value) for one in found]) / 1e-4)
-    assert sum(one.basis == law.name for one in found) >= 3
+    assert {(one.basis, one.outliers) for one in found} == {("curve", 0)}
     assert sum(one.interval[0] < law.isf(1e-4) < one.interval[1] for one in found) >= 4
     assert all(one.extrapolates for one in found)
 
@@ -38,9 +38,44 @@ def test_a_law_that_fits_only_the_bulk_is_not_used():
     x = truth.rvs(50_000, 0)
     found = threshold(x, 1e-3)
     assert truth.sf(fit_pareto(x).model.isf(1e-3)) < 1e-5
-    assert (found.basis, found.extrapolates) == ("tail", False)
+    assert (found.basis, found.extrapolates) == ("curve", False)
     assert within(truth.sf(found.value) / 1e-3)
     assert found.exceedances == np.count_nonzero(x > found.value)
+
+
+def decibels(ratio):
+    return abs(20 * np.log10(ratio))
+
+
+def test_levels_of_slow_spiky_clutter_are_in_order():
+    c = simulate_clutter(K(0.5), 32768, rng=17, texture_time=1000, doppler_width=0.01)
+    found = thresholds(c, [1e-2, 2e-3, 1e-3, 5e-4, 1e-4, 1e-5])
+    assert (np.diff([one.value for one in found]) > 0).all()
+
+
+def test_a_real_cell_gets_its_own_quantile_and_no_level_far_past_its_largest_sample(recordings):
+    c = read(recordings / "radar/ipix_real_target_30_clutter_only.npy", repair=True).samples
+    third = np.array_split(c.ravel(), 4)[2]
+    common, rare = thresholds(third, [1e-3, 1e-4])
+    assert decibels(common.value / np.quantile(abs(third), 1 - 1e-3)) < 0.3
+    assert common.value < rare.value < 1.1 * abs(third).max()
+
+
+def test_a_spike_is_reported_and_moves_no_level():
+    x = Rayleigh().rvs(20_000, rng=0)
+    clean = threshold(x, 1e-6)
+    x[7] = 100
+    found = threshold(x, 1e-6)
+    assert (clean.outliers, found.outliers, found.exceedances) == (0, 1, 1)
+    assert decibels(found.value / clean.value) < 0.1
+    assert decibels(found.value / Rayleigh().isf(1e-6)) < 1
+
+
+@pytest.mark.parametrize("pfa", [1e-4, 1e-6])
+def test_a_steady_echo_in_the_clutter_is_no_rail(pfa):
+    found = threshold(abs(simulate_clutter(Rayleigh(), 20_000, rng=3) + 1.4), pfa)
+    assert (found.status, found.lowest_pfa) == ("ok", 0)
+    assert decibels(found.value / stats.rice.isf(pfa, 1.4 * 2**0.5, scale=0.5**0.5)) < 1
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
@@ -76,7 +111,8 @@ def test_a_rail_does_not_pull_a_reachable_level_down():
     assert within(PARETO.sf(found.value) / 1e-2, 1.2)
     beyond = threshold(x, 1e-3)
     assert np.isnan([beyond.value, *beyond.interval]).all() and beyond.status == "unreachable"
-    assert beyond.lowest_pfa == np.mean(x == x.max()) and "lowest rate" in beyond.reason
+    assert beyond.lowest_pfa == pytest.approx(np.mean(x == x.max()))
+    assert "lowest rate" in beyond.reason
 
 
 def clipped_iq(seed):
@@ -143,7 +179,7 @@ def test_the_later_rates_are_narrow_on_a_steady_sea_and_wide_on_a_changing_one()
     assert drifting[0] < 1e-3 and drifting[1] > 4e-2
 
 
-def test_a_common_level_of_a_long_record_is_set_from_part_of_it():
+def test_a_long_record_gets_common_and_rare_levels():
     x = R(0).normal(size=1_200_000)
     common, rare = thresholds(x, [0.2, 1e-4])
     assert common.value == pytest.approx(stats.norm.isf(0.1), abs=0.01)

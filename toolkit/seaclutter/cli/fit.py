@@ -102,10 +102,9 @@ def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, st
         reach = ", too few of them independent to check the rate" if level.extrapolates else ""
         rows += [
             ("threshold", f"{estimate(level.value, *level.interval)} for a rate of {level.pfa:g}"),
-            (
-                "",
-                f"basis: {level.basis}; {level.exceedances} of its own samples exceed it{reach}",
-            ),
+            ("", f"basis: {level.basis}; {level.exceedances} of its own samples exceed it{reach}"),
             ("", "on a later stretch, expect a rate of {:.2g} to {:.2g}".format(*level.later)),
         ]
+    if level and level.outliers:
+        rows += [("outliers", f"{level.outliers} far above the rest, set aside for the threshold")]
     return rows

@@ -57,6 +57,12 @@ def run(args: argparse.Namespace) -> int:
     bad = [row for row in rows if row["status"] == "error"]
     for row in bad:
         print(printable(f"{row['file']}: {row['error']}"), file=sys.stderr)
+    if earlier := {row["file"] for row in rows if "threshold" in row and "outliers" not in row}:
+        print(
+            f"{len(earlier)} files were resumed with an earlier version's thresholds, in the rows "
+            "where `outliers` is empty; run the command again to replace them",
+            file=sys.stderr,
+        )
     print(f"{len(files) - len(bad)} fitted, {len(bad)} failed; {len(rows)} rows in {args.output}")
     return int(len(bad) == len(files))
 

@@ -31,7 +31,10 @@ Row = dict[str, object]
 Task = tuple[str, Path, "Plan"]  # a file as it was named, where it is, and what to do with it
 _BATCH = 2**21  # samples fitted between two steps of the progress bar
 FIRST_COLUMNS = ("file", "channel", "start", "n", "kind", "model", "status")
-LAST_COLUMNS = ("mean_power", "pfa", "threshold", "basis", "lowest_pfa", "rate", "notes", "error")
+LAST_COLUMNS = (
+    *("mean_power", "pfa", "threshold", "basis", "lowest_pfa", "outliers"),
+    *("rate", "notes", "error"),
+)
 # A spreadsheet may start a new cell at a semicolon, a tab or a line end, quoted or not.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 

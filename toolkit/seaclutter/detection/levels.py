@@ -1,109 +1,79 @@
-"""The level for a false-alarm rate: from a law, from the tail alone, or from the samples.
+"""Levels for inspected records: their curve, as far as the receiver reaches."""
 
-Everything here takes a batch of records that are fitted alike, and gives an entry for each row.
-"""
-
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..fitting.check import law_of
-from ..fitting.fit import Fit
-from ..fitting.record import Record
-from ..fitting.samples import count
-from ..law import Law
-from ..numerics import Array, Samples
-from ..points import chunks
-from .recorded import above_the_step, reach, recorded_level
-from .tails import Tail
+from ..fitting.record import Record, gathered
+from ..fitting.samples import Rows, from_intensity, to_intensity
+from ..numerics import Array, Indices, Samples
+from .level_curve import LevelCurve
 
-FEWEST_ABOVE = 3  # samples that must exceed a level in a clipped record
+Fields = dict[str, ArrayLike]
+"""Some results by name, each with an entry for each row."""
 
-
-class Level(NamedTuple):
-    """Each row's intensity and its basis, and the lowest rate that its receiver allows."""
-
-    intensity: Array
-    basis: Samples
-    lowest_pfa: Array
+_JUST_UNDER = 1 - 1e-9  # a level on a rail could not be exceeded
+_BLANKS: dict[str, float | str] = {"basis": "", "status": "", "extrapolates": True}
+_BLANKS |= dict.fromkeys(("n", "exceedances", "outliers"), 0)
 
 
-def borne_out(record: Record, tail: Tail, fits: list[Fit[Law]]) -> Samples:
-    """Whether the tail of the corrected samples bears each fit out, shape (fits, rows)."""
-    if fits and (np.any(record.health.offset) or np.any(record.health.imbalance)):
-        tail = Tail.of((record.values[:, span] for span in chunks(record.n)), record.n, 0)
-    sound = [
-        tail.bears_out(fit.model, record.rail) & (fit.status != "not-converged") for fit in fits
-    ]
-    return np.reshape(sound, (-1, len(tail.top)))
+class Levels:
+    """The levels of one record, or of several that are alike.
 
-
-def choose_level(
-    record: Record,
-    tail: Tail | None,
-    fits: list[Fit[Law]],
-    costs: Array,
-    clipped: Samples | bool,
-    pfa: float,
-) -> Level:
-    """The first level that neither the record nor the receiver rules out.
-
-    They are those of the fits, by their `costs` (fits, rows) where finite; that of the tail's own
-    fit; and the record's quantile. Without a `tail`, the first is taken on trust. Rows that are
-    `clipped` have a rail that the inspection could not place.
+    `status` is that of a fit, which is "clipped" if there is a rail that could not be placed.
     """
-    clipped = np.broadcast_to(clipped, len(record.values))
-    rail = np.where(clipped, record.largest, record.rail)
-    limit = np.where(clipped, 0, reach(record))
-    value, basis, lowest = _by_law(record, tail, fits, costs.copy(), rail, pfa)
-    railed, unreachable = (record.largest >= rail) & (not record.signed), value >= limit
-    if tail := tail or (Tail.of(record.recorded(), record.n, pfa) if railed.any() else None):
-        railed |= tail.top[:, 0] >= limit
-        if (left := np.isnan(value)).any():
-            fitted = above_the_step(record, tail.fitted(pfa))
-            usable = ~railed & ~tail.contradicts(fitted, pfa) & tail.can_fit(pfa)
-            value[left & usable], basis[left] = fitted[left & usable], "tail"
-            lowest[left] = (tail.fitted_rate(np.fmin(limit, 1e200)) * np.isfinite(limit))[left]
-        # Beyond the nearest rail only the record knows the rate, and only up to its last pile.
-        own, pile = ~(value < limit), _pile(record, tail)
-        counted = np.maximum(pile, FEWEST_ABOVE) / tail.n
-        binding = own | (pile > FEWEST_ABOVE)
-        unreachable = np.where(railed, binding & (pfa < counted), value >= limit)
-        lowest = np.where(railed, np.where(binding, counted, np.minimum(counted, lowest)), lowest)
-        value[own], basis[own] = tail.quantile(pfa)[own], "quantile"
-    value[unreachable], basis[unreachable] = np.nan, "unreachable"
-    return Level(value, basis, lowest)
+
+    def __init__(self, record: Record, status: ArrayLike) -> None:
+        self.record = record
+        self.curve = LevelCurve.taking(partial(recorded, record), record.n)
+        largest = np.max([z.max(axis=-1) for z in record.recorded()], axis=0)
+        rail = _recorded_rail(record)
+        if record.from_iq:  # which passes its nearest rail towards the corners
+            rail = np.maximum(rail, largest)
+        self.highest = np.where(np.equal(status, "clipped"), largest, rail)
+
+    def intensity(self, pfa: ArrayLike) -> Array:
+        """The level, or the highest that the receiver allows."""
+        return np.minimum(self.curve.level(pfa), self.highest * _JUST_UNDER)
+
+    def at(self, pfa: float) -> Fields:
+        """What every threshold has. The level is in the samples' own kind."""
+        lowest = self.curve.rate(self.highest)
+        reached = pfa >= lowest
+        return {
+            "value": from_intensity(
+                np.where(reached, self.intensity(pfa), np.nan), self.record.kind
+            ),
+            "basis": np.where(reached, "curve", "unreachable"),
+            "status": np.where(reached, "ok", "unreachable"),
+            "lowest_pfa": lowest,
+            "outliers": self.curve.outliers,
+        }
 
 
-def _by_law(
-    record: Record, tail: Tail | None, fits: list[Fit[Law]], costs: Array, rail: Array, pfa: float
-) -> Level:
-    """The level of the best law whose count the tail does not contradict; NaN if there is none."""
-    value, basis, lowest = (
-        np.full(len(rail), np.nan),
-        np.full(len(rail), "", "U16"),
-        np.zeros(len(rail)),
-    )
-    while (left := np.isnan(value) & np.isfinite(costs).any(axis=0)).any():
-        best = costs.argmin(axis=0)
-        for i in np.unique(best[left]):
-            rows = left & (best == i)
-            part, law = record, fits[i].model
-            if not rows.all():
-                part, law = record[rows], law_of(law, rows)
-            value[rows] = above_the_step(part, recorded_level(part, law, pfa))
-            basis[rows], costs[i, rows] = law.name, np.inf
-            if (limited := np.isfinite(rail[rows])).any():
-                lowest[rows] = law.sf(np.sqrt(np.where(limited, rail[rows], 0))) * limited
-        if tail:
-            value[tail.contradicts(value, pfa)] = np.nan
-    return Level(value, basis, lowest)
+def recorded(record: Record, index: slice | Indices) -> Array:
+    """Some of the intensities that a detector would see."""
+    return np.concatenate([*record.take(index).recorded()], -1)
 
 
-def _pile(record: Record, tail: Tail) -> Samples:
-    """How many samples no level can pass. I/Q has none above its corners; others, their rail."""
-    pile = count(tail.greater == 0)
-    if not record.from_iq:
-        pile = np.maximum(pile, tail.count_above(reach(record) * (1 - 1e-9) + 0 * pile))
-    clipped: Array = np.maximum(pile, record.health.clipped * tail.n)
-    return np.where(pile < tail.top.shape[1], pile, clipped)
+def joined(parts: Sequence[tuple[Rows, Fields]], size: int) -> dict[str, Samples]:
+    """Each field over all the rows of a batch. Those that lack it get a blank."""
+    return {
+        name: gathered(
+            [(rows, each[name]) for rows, each in parts if name in each],
+            size,
+            _BLANKS.get(name, np.nan),
+        )
+        for name in {name for _, each in parts for name in each}
+    }
+
+
+def _recorded_rail(record: Record) -> Array:
+    """The recorded intensity from which the receiver may clip."""
+    if record.signed:
+        return np.asarray(record.rail)
+    offset = record.health.offset
+    by = abs(offset) if record.kind == "iq" else np.real(offset)
+    return to_intensity(from_intensity(record.rail, record.step_kind) + by, record.step_kind)

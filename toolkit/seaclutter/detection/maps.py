@@ -9,19 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from ..checks import FEWEST, require_choice
 from ..fitting.declared import Faults
 from ..fitting.fit import Fit
-from ..fitting.record import gathered
-from ..fitting.samples import from_intensity, require_share, time_last
+from ..fitting.samples import require_share, time_last
 from ..fitting.windows import inspect_windows
 from ..law import Law
 from ..numerics import Array, Samples
 from ..rivals.models import MODELS, any_kind, fit_model
-from .levels import borne_out, choose_level
-from .tails import Tail
+from .levels import Fields, Levels, joined
 
 if TYPE_CHECKING:
     import pandas as pd
-
-CHECKED_FROM = 1000  # a shorter window has too little tail to speak against its law
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +34,7 @@ class Map:
         As in `Fit`.
     power
         The measured mean intensity, never in decibels.
-    threshold, basis, pfa, kind
+    threshold, basis, pfa, kind, outliers
         As in `Threshold`.
     fit
         The batch of fits, window by window: `fit[w * cells + c]` is window w of cell c.
@@ -58,6 +54,7 @@ class Map:
     kind: str
     fit: Fit[Any]
     lowest_pfa: Array
+    outliers: NDArray[np.int_]
 
     def __repr__(self) -> str:
         windows, cells = self.status.shape
@@ -77,6 +74,7 @@ class Map:
             else:
                 columns |= {f"{name}_{i + 1}": values[..., i] for i in range(values.shape[-1])}
         columns |= {"mean_power": self.power, "threshold": self.threshold, "basis": self.basis}
+        columns["outliers"] = self.outliers
         if self.lowest_pfa.any():
             columns["lowest_pfa"] = self.lowest_pfa
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, rows)
@@ -107,8 +105,8 @@ def fit_map(
         Any law of `fit_clutter`, "pareto" by default; for a signed waveform, "gaussian", "stable"
         or "mixture", the default.
     pfa
-        The false-alarm rate of the thresholds. They are the law's quantiles, but in windows of
-        1,000 pulses or more only where the tail bears the law out, as in `threshold`.
+        The false-alarm rate of the thresholds. They come from each window's own samples, as in
+        `threshold`, whatever the law.
     kind, looks, faults, axis
         As in `threshold`.
 
@@ -131,38 +129,30 @@ def fit_map(
     kind = any_kind(channels.T, kind, law)
     start = np.minimum(np.arange(0, pulses, window), pulses - window)
     fit = fit_model(inspect_windows(channels, start, window, kind, faults), law, looks=looks)
-    fitted = [(np.atleast_1d(rows), part) for rows, part in fit.parts if isinstance(part, Fit)]
-    found = [(rows, _levels(part, pfa)) for rows, part in fitted]
+    found = [(rows, _fields(part, pfa)) for rows, part in fit.parts if isinstance(part, Fit)]
 
     def grid(values: Samples) -> Samples:
         return values.reshape(len(start), cells, *values.shape[1:])
 
-    def joined(i: int, missing: float | str) -> Samples:
-        return grid(gathered([(rows, each[i]) for rows, each in found], len(fit.n), missing))
-
+    fields = {name: grid(values) for name, values in joined(found, len(fit.n)).items()}
     return Map(
         start,
         int(window),
         {name: grid(values) for name, values in fit.model.parameters.items()},
         grid(fit.status),
         grid(fit.n),
-        power=joined(0, np.nan),
-        threshold=from_intensity(joined(1, np.nan), kind),
-        basis=np.where(grid(fit.n), joined(2, ""), grid(fit.status)),
+        power=fields["power"],
+        threshold=fields["value"],
+        basis=np.where(grid(fit.n), fields["basis"], grid(fit.status)),
         pfa=pfa,
         kind=kind,
         fit=fit,
-        lowest_pfa=joined(3, 0.0),
+        lowest_pfa=np.nan_to_num(fields["lowest_pfa"]),
+        outliers=fields["outliers"],
     )
 
 
-def _levels(fit: Fit[Law], pfa: float) -> tuple[Array, Array, Samples, Array]:
-    """The mean power of windows that were fitted alike, and the fields of their `Level`."""
-    record = fit.record if np.ndim(fit.n) else fit.record[True]
-    fits, rows = [] if record.signed else [fit], len(record.values)
-    power = sum(z.sum(axis=1) for z in record.recorded()) / record.n
-    tail, costs = None, np.zeros((len(fits), rows))
-    if record.signed or record.n >= CHECKED_FROM:
-        tail = Tail.of(record.recorded(), record.n, pfa)
-        costs = np.where(borne_out(record, tail, fits), costs, np.inf)
-    return power, *choose_level(record, tail, fits, costs, fit.status == "clipped", pfa)
+def _fields(fit: Fit[Law], pfa: float) -> Fields:
+    """The mean power and the threshold of windows that were fitted alike."""
+    power = sum(z.sum(axis=-1) for z in fit.record.recorded()) / fit.record.n
+    return Levels(fit.record, fit.status).at(pfa) | {"power": power}

@@ -1,33 +1,27 @@
-"""A detection threshold that rests on the record's tail."""
+"""A detection threshold from the record's own curve of level against rate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import stdtrit
 
 from ..checks import SampleError
-from ..fitting.check import check, law_of
 from ..fitting.declared import Faults
-from ..fitting.estimation import Options, fit_records
-from ..fitting.fit import Fit, merged
 from ..fitting.inspection import Input, inspect
+from ..fitting.intervals import BLOCKS
 from ..fitting.looks import require_looks
-from ..fitting.record import Record, gathered
+from ..fitting.record import Batch, Record
 from ..fitting.samples import count, from_intensity, require_share, rows_of
-from ..law import Law
-from ..numerics import Array
-from ..rivals import estimators
-from ..rivals.models import CLUTTER, MODELS, any_kind, free_parameters
-from .levels import Level, borne_out, choose_level
-from .recorded import above_the_step, reach, recorded_level
-from .tails import Tail
+from ..numerics import Array, Indices
+from ..rivals.models import any_kind, fit_model
+from .level_curve import COUNTABLE, LevelCurve, fitted_depth
+from .levels import Fields, Levels, joined, recorded
 
 FEWEST = 100
-_MOST_COUNTED = 1 << 16  # exceedances; more would not steady a level
-_PENALTY = 2.0  # log-likelihood that an extra parameter must earn
-_PLAUSIBLE = 3.0  # a law within this of the best widens the interval
+_WIDEST = 50  # in ln(rate); a wider interval says no more, and would overflow
 
 
 @dataclass(frozen=True)
@@ -42,8 +36,7 @@ class Threshold:
     interval
         (low, high), allowing for correlated samples.
     basis
-        The name of the law that it comes from; "tail" for a fit to the tail alone; "quantile"
-        for the record's own quantile. Where there is no level, the status.
+        "curve": the record's own curve of level against rate. Where there is no level, the status.
     extrapolates
         Whether the record is too short to count it (under 10 independent exceedances are due).
     exceedances, n
@@ -56,6 +49,8 @@ class Threshold:
         The lowest rate that the receiver allows, or 0 if it shows no limit.
     later
         (low, high): the rates to expect on a later stretch a quarter as long as the record.
+    outliers
+        How many of the largest samples stood so far above the rest that they were set aside.
     """
 
     value: Any
@@ -69,6 +64,7 @@ class Threshold:
     status: Any = "ok"
     lowest_pfa: Any = 0.0
     later: tuple[Any, Any] = (np.nan, np.nan)
+    outliers: Any = 0
 
     def __getitem__(self, column: int) -> "Threshold":
         """The threshold of one column."""
@@ -102,10 +98,9 @@ def threshold(
 ) -> Threshold:
     """Find the level that a record of clutter exceeds at a given false-alarm rate.
 
-    A law that fits the bulk can miss the tail by many decibels. So the likeliest law is used only
-    if the record's exceedances bear it out, all the way to the largest sample. Otherwise the tail
-    is fitted alone, and if the record contradicts that too, its own quantile is used. No level
-    is given that the receiver cannot reach.
+    A law that fits the bulk can miss the tail by many decibels. So the level follows the record's
+    own quantiles as far as it can count them, and a smooth fit to its tail beyond. A few outliers
+    are set aside. No level is given that the receiver cannot reach.
 
     Parameters
     ----------
@@ -117,7 +112,7 @@ def threshold(
         "amplitude", "intensity", "db" or "signed". By default complex samples are I/Q, and real
         ones are amplitudes unless some are negative, which makes them a signed waveform.
     looks, faults
-        As in `fit_pareto`.
+        As in `fit_pareto`. The looks serve only to tell a light tail from a clipped one.
     level
         The probability that the interval covers the truth.
     axis
@@ -128,7 +123,7 @@ def threshold(
     >>> import seaclutter as sc
     >>> found = sc.threshold(sc.Pareto(a=2.5, b=0.3).rvs(50_000, rng=0), pfa=1e-4)
     >>> print(f"{found.value:.0f}", found.basis, found.extrapolates)
-    12 pareto True
+    12 curve True
     """
     return thresholds(x, [pfa], kind=kind, looks=looks, faults=faults, level=level, axis=axis)[0]
 
@@ -143,159 +138,100 @@ def thresholds(
     level: float = 0.95,
     axis: int = 0,
 ) -> list[Threshold]:
-    """`threshold` at each of several rates, from one inspection and one fit of each law."""
+    """`threshold` at each of several rates, from one inspection and one curve."""
     for pfa in rates:
         require_share("pfa", pfa)
     require_share("level", level)
     records = inspect(x, any_kind(x, kind), faults, axis)
     require_looks(looks, records.kind)
-    of_part = partial(_thresholds, rates=rates, looks=looks, confidence=level)
-    if isinstance(records, Record):
-        return [each[0] for each in of_part(records[True])]
-    found, failed = [], []
-    for rows, part in records.parts:
+    batch = records if isinstance(records, Batch) else Batch([(0, records)], 1, records.kind)
+    found, errors = [], []
+    for rows, part in batch.parts:
         try:
-            if isinstance(part, SampleError):
-                raise part
-            found.append((np.atleast_1d(rows), of_part(part if np.ndim(rows) else part[True])))
+            levels = _levels(part, looks)
+            found.append([(rows, _fields(levels, pfa, level)) for pfa in rates])
         except SampleError as error:
-            failed.append((rows, error))
-    if not found:
-        raise failed[0][1]
-    by_rate = ([(rows, each[i]) for rows, each in found] for i in range(len(rates)))
-    return [_joined(parts, failed, records.size) for parts in by_rate]
+            errors.append(error)
+            found.append([(rows, {"basis": error.status, "status": error.status})] * len(rates))
+    if len(errors) == len(found):
+        raise errors[0]
+    results = []
+    for pfa, *parts in zip(rates, *found, strict=True):
+        fields = joined(parts, batch.size)
+        interval = fields.pop("low"), fields.pop("high")
+        later = fields.pop("rarest"), fields.pop("commonest")
+        whole = Threshold(**fields, interval=interval, later=later, pfa=pfa, kind=batch.kind)
+        results.append(whole if batch is records else whole[0])
+    return results
 
 
-def _joined(
-    parts: list[tuple[Any, Threshold]], failed: list[tuple[Any, SampleError]], size: int
-) -> Threshold:
-    """One threshold over all the rows of a batch."""
-
-    def joined(name: str, missing: float | str) -> Any:
-        causes = [(rows, error.status) for rows, error in failed if missing == ""]
-        return gathered([(rows, vars(each)[name]) for rows, each in parts] + causes, size, missing)
-
-    def ends(name: str) -> Any:
-        return tuple(
-            gathered([(r, vars(each)[name][i]) for r, each in parts], size, np.nan) for i in (0, 1)
-        )
-
-    missing: dict[str, float | str] = {
-        "value": np.nan,
-        "lowest_pfa": np.nan,
-        "basis": "",
-        "status": "",
-    }
-    missing |= {"extrapolates": True, "exceedances": 0, "n": 0}
-    fields = {name: joined(name, blank) for name, blank in missing.items()}
-    return replace(parts[0][1], **fields, interval=ends("interval"), later=ends("later"))
-
-
-def _thresholds(
-    record: Record, rates: Sequence[float], looks: float | None, confidence: float
-) -> list[Threshold]:
-    """Each rate's threshold, for a batch of records that are fitted alike."""
+def _levels(record: Record | SampleError, looks: float | None) -> Levels:
+    if isinstance(record, SampleError):
+        raise record
     if record.n < FEWEST:
         where = "besides zero padding" if np.any(record.health.padding) else "in time"
         cause = f"too few samples for a threshold: need {FEWEST} {where}, got {record.n}"
         raise SampleError(cause, "too-short")
-    # A common level of a very long record is settled by a part of it, which bounds the memory.
-    strides = {pfa: int(record.n * pfa / _MOST_COUNTED) | 1 for pfa in rates}
-    tail = Tail.of(record.recorded(), record.n, max(p * (strides[p] == 1) for p in rates))
-    named = {} if record.signed else _candidates(record, looks)
-    fits, clipped = (
-        [*named.values()],
-        bool(named) and check(record, named["pareto"].model) == "clipped",
-    )
-    costs = np.where(borne_out(record, tail, fits), 0.0, np.inf)
-    for cost, (name, fit) in zip(costs, named.items(), strict=True):
-        cost += np.nan_to_num(_PENALTY * free_parameters(fit, name) - fit.loglik / tail.cluster)
-    results = []
-    for pfa in rates:
-        few = record.take(slice(None, None, strides[pfa]))
-        own = tail if strides[pfa] == 1 else Tail.of(few.recorded(), few.n, pfa)
-        chosen = choose_level(record, own, fits, costs, clipped, pfa)
-        ends = _interval(record, own, fits, costs, chosen, pfa, confidence)
-        value, low, high = from_intensity([chosen.intensity, *ends], record.kind)
-        reached = ~np.isnan(value)
-        rarest, commonest = np.where(reached, _later(own, chosen, ends, pfa, confidence), np.nan)
-        results.append(
-            Threshold(
-                value,
-                (low, high),
-                chosen.basis,
-                extrapolates=~(own.can_test(pfa) & reached),
-                exceedances=sum(count(z > chosen.intensity[:, None]) for z in record.recorded()),
-                n=record.n,
-                pfa=pfa,
-                kind=record.kind,
-                status=np.where(reached, "ok", chosen.basis),
-                lowest_pfa=chosen.lowest_pfa,
-                later=(rarest, commonest),
-            )
-        )
-    return results
+    # Only a fit's check can tell of a rail that a conversion has hidden.
+    return Levels(record, "" if record.signed else fit_model(record, looks=looks).status)
 
 
-def _later(tail: Tail, level: Level, ends: Array, pfa: float, confidence: float) -> Array:
-    """The range (2, rows) of later rates: by the sea's drift, or else by the level's own error."""
-    error = tail.plausible_rates(pfa, confidence)
-    if (by_law := np.isin(level.basis, CLUTTER) & tail.can_fit(pfa)).any():
-        # A law is surer than the tail alone. If an end is the true level, ours has this rate.
-        with np.errstate(all="ignore"):
-            rates = pfa * tail.fitted_rate(level.intensity) / tail.fitted_rate(ends)
-        error = np.where(by_law & np.isfinite(rates), rates.clip(*error), error)
-    drift = tail.later_rates(pfa)
-    return np.array([np.minimum(drift[0], error[0]), np.maximum(drift[1], error[1])])
+def _fields(levels: Levels, pfa: float, confidence: float) -> Fields:
+    """The threshold of records that are alike. Its errors come from counts in blocks of time."""
+    record = levels.record
+    curve = levels.curve
+    fields = levels.at(pfa)
+    # Later rates are measured at `pfa`, or scaled from the rarest rate that a quarter can count.
+    ladder = max(pfa, min(4 * COUNTABLE / record.n, 0.1)) * 2 ** np.arange(4)
+    counted = max(pfa, COUNTABLE / record.n)
+    rates = np.minimum([pfa, counted, fitted_depth(record.n) / record.n, *ladder], 1)
+    marks = np.array([levels.intensity(rate) for rate in rates])[..., None]
+    counts = np.stack([count(recorded(record, b) > marks) for b in record.blocks(BLOCKS)], -1)
+    plausible = _plausible_rates(curve, counts[1:3], pfa, counted, confidence)
+    reached = fields["status"] == "ok"
+    high, low = np.where(reached, from_intensity(levels.intensity(plausible), record.kind), np.nan)
+    drift = np.minimum(pfa * _quarter_ratios(counts[3:]), 1)
+    later = np.where(reached, [*plausible, *drift], np.nan)
+    return fields | {
+        "low": low,
+        "high": high,
+        "rarest": later.min(axis=0),
+        "commonest": later.max(axis=0),
+        "extrapolates": curve.extrapolates(pfa) | ~reached,
+        "exceedances": np.where(reached, counts[0].sum(axis=-1), 0),
+        "n": record.n,
+    }
 
 
-def _interval(
-    record: Record,
-    tail: Tail,
-    fits: list[Fit[Law]],
-    costs: Array,
-    level: Level,
-    pfa: float,
-    confidence: float,
+def _plausible_rates(
+    curve: LevelCurve, counts: Indices, pfa: float, counted: float, confidence: float
 ) -> Array:
-    """The ends (2, rows) of a level's interval, as intensities.
+    """The range (2, ...) of true rates at the level for `pfa` (Woodruff 1952).
 
-    The record cannot tell the likeliest laws apart, so the interval spans those of them all.
+    `counts` (2, ..., blocks) are those at the rate `counted`, and of the tail that was fitted.
     """
-    value = level.intensity
-    by_tail = above_the_step(record, tail.interval(pfa, confidence))
-    low, high = np.where(np.isin(level.basis, CLUTTER), value, by_tail)
-    for fit, cost in zip(fits, costs, strict=True):
-        if (near := ~np.isnan(value) & (cost < costs.min(axis=0) + _PLAUSIBLE)).any():
-            with np.errstate(all="ignore"):
-                ends = fit.range_of(lambda law: law.isf(pfa), confidence, near)[:, near]
-            part, law = record[near], law_of(fit.model, near)
-            ends += np.sqrt(above_the_step(part, recorded_level(part, law, pfa))) - law.isf(pfa)
-            low[near] = np.fmin(low[near], np.maximum(ends[0], 0) ** 2)
-            high[near] = np.fmax(high[near], ends[1] ** 2)
-    full_scale = np.maximum(reach(record), tail.top[:, 0])
-    return np.array([np.minimum(low, value), np.maximum(np.minimum(high, full_scale), value)])
+    total = np.maximum(counts.sum(axis=-1), 1)
+    scatter = BLOCKS * counts.var(axis=-1, ddof=1) / total**2
+    # The variances of the counts' logarithms are at least those of independent runs.
+    of_count, of_tail = np.maximum(scatter, curve.cluster * (1 / total - 1 / curve.n))
+    # Beyond the counted level, the errors of the tail's slope and shape add to the count's.
+    reach = np.log(np.maximum(fitted_depth(curve.n) / curve.n / np.array([counted, pfa]), 1))
+    near, far = reach**2 * (1 + (reach / 2 - 1) ** 2)
+    t = stdtrit(BLOCKS - 1, (1 + confidence) / 2)
+    spread = np.minimum(t * np.sqrt(of_count + (far - near) * of_tail), _WIDEST)
+    # However unsure the tail, a rarer level is exceeded less often than the counted one.
+    most = t * np.sqrt(of_count) + 0.75 * np.log(counted / pfa)
+    return np.minimum(pfa * np.exp([-spread, np.minimum(spread, most)]), 1)
 
 
-def _candidates(record: Record, looks: float | None) -> dict[str, Fit[Law]]:
-    """The laws that a level may come from, fitted to every row; the noisy ones where they may gain.
+def _quarter_ratios(counts: Indices) -> Array:
+    """The rate in each quarter of the record over that in the rest, shape (quarters, ...).
 
-    A Rayleigh mixture can mimic any record, but beyond its last samples falls like Rayleigh's law.
+    `counts` (levels, ..., blocks) are of falling levels. A quarter is counted at the first that
+    the rest exceeds at least half as often as the whole record exceeds the highest.
     """
-    fits = {}
-    for name in CLUTTER:
-        if not {"noise", "k"} & set(MODELS[name].options):
-            options = {"looks": looks} if "looks" in MODELS[name].options else {}
-            fits[name] = MODELS[name].fit(record, checks="none", **options)
-    best = np.max([fit.loglik for fit in fits.values()], axis=0)
-    for name in ("pareto", "k"):
-        # The rows with one look come first, if the others were fitted apart.
-        rows, plain = (fits[name].parts or [(np.arange(len(best)), fits[name])])[0]
-        if isinstance(plain, Fit) and plain.parameterisation and not plain.model.multilook:
-            score = estimators.noise_score(plain.parameterisation, plain.record)
-            # The score test foresees the gain in log-likelihood only roughly.
-            if (tried := (score > 1.8) & (plain.loglik + score**2 > best[rows])).any():
-                noisy: Any = partial(estimators.noisy, plain.estimator)  # type: ignore[arg-type]
-                fit = fit_records(plain.record[tried], noisy, "mle", Options(True, checks="none"))
-                fits[f"{name}-noise"] = merged([(np.asarray(rows)[tried], fit)], record)
-    return fits
+    total = counts.sum(axis=-1, keepdims=True)
+    quarters = sliding_window_view(counts, BLOCKS // 4, -1).sum(axis=-1)[..., ::2]
+    rests = total - quarters
+    step = (rests[:-1] < total[0] / 2).sum(axis=0)
+    return np.choose(step, 3 * quarters / np.maximum(rests, 1)).T
