@@ -1,8 +1,7 @@
-"""Does `threshold` hold its rate to a factor of 1.5 on simulated laws? And on later samples?"""
+"""Does `threshold` hold its rate on simulated laws? And on later samples of real seas?"""
 
 import os
 import sys
-from collections import Counter
 
 import numpy as np
 
@@ -28,20 +27,26 @@ CASES = {
     "Pareto, a = 2.5, slow texture": (Pareto(2.5, 1), 100),
     "K, shape 1, slow texture": (K(1), 100),
 }
-RECORDS, SIZE, PFA = 100, 50_000, 1e-4
+RECORDS, SIZE, PFA = 400, 50_000, 1e-4
 
-rng, ratios = np.random.default_rng(0), []
-print(f"True over design rate at {PFA:g}: median (10th to 90th percentile); interval's coverage")
+rng = np.random.default_rng(0)
+held = []
+print(f"True over design rate at {PFA:g}: median (10th to 90th percentile). Then the share of")
+print("records within a factor of 2, whose interval covers, and in which outliers were seen")
 for name, (law, lag) in CASES.items():
     found = [
         threshold(simulate_clutter(law, SIZE, rng, texture_time=lag) if lag else law.rvs(SIZE, rng))
         for _ in range(RECORDS)
     ]
-    low, median, high = np.quantile(law.sf([f.value for f in found]) / PFA, [0.1, 0.5, 0.9])
+    rates = law.sf([f.value for f in found]) / PFA
+    low, median, high = np.quantile(rates, [0.1, 0.5, 0.9])
     ends = np.array([f.interval for f in found]) - law.isf(PFA)
-    covered, bases = np.mean(ends.prod(axis=1) < 0), dict(Counter(f.basis for f in found))
-    print(f"{name:<30} {median:.2f} ({low:.2f} to {high:.2f}) {covered:.0%}", bases, flush=True)
-    ratios.append(median)
+    covered = np.mean(ends.prod(axis=1) < 0)
+    near = np.mean((rates > 0.5) & (rates < 2))
+    spoilt = np.mean([f.outliers > 0 for f in found])
+    print(f"{name:<30} {median:.2f} ({low:.2f} to {high:.2f})", end=" ")
+    print(f"{near:.0%} {covered:.0%} {spoilt:.1%}", flush=True)
+    held.append(1 / 1.5 <= median <= 1.5 and covered >= 0.9 and (near >= 0.8 or lag > 0))
 
 print("Set on the first half of each recording: the second half over the design, and `later`")
 try:
@@ -53,8 +58,8 @@ try:
             quarters = [np.mean(abs(part) > one.value) for part in np.array_split(second, 4)]
             inside = sum(one.later[0] <= rate <= one.later[1] for rate in quarters)
             low, high = np.divide(one.later, pfa)
-            print(f"{name:<13} {pfa:<6g} {np.mean(quarters) / pfa:.2f} {one.basis:<17}", end="")
+            print(f"{name:<13} {pfa:<6g} {np.mean(quarters) / pfa:.2f}, ", end="")
             print(f"expected {low:.2f} to {high:.2f}; {inside} of 4 stretches inside")
 except MissingRecordingError:
     print("skipped: the recordings are absent")
-sys.exit(not all(1 / 1.5 <= ratio <= 1.5 for ratio in ratios))
+sys.exit(not all(held))

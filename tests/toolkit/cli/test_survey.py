@@ -149,7 +149,7 @@ def test_channels_in_batches_give_the_same_table(campaign, serial, tmp_path, mon
         assert row.items() <= whole.items()
 
 
-def test_what_version_1_stored_resumes_and_opens(tmp_path, monkeypatch):
+def test_what_version_1_stored_resumes_and_opens(tmp_path, monkeypatch, capsys):
     """The folder holds a table and the progress of a run on a.npy and b.npy, made by 0.1.0."""
     shutil.copytree(Path(__file__).with_name("survey_0.1.0"), tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
@@ -176,6 +176,11 @@ def test_what_version_1_stored_resumes_and_opens(tmp_path, monkeypatch):
     assert [Path(file).name for file in read] == ["c.npy"]
     assert len(before) == 12 and len(after) == 18
     assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
+    assert [row["outliers"] for row in after] == [""] * 12 + ["0"] * 6
+    assert "2 files were resumed with an earlier version's thresholds" in capsys.readouterr().err
+    assert survey(".", "t.csv", "-j", "1") == 0
+    assert {row["basis"] for row in rows_of(tmp_path / "t.csv")} == {"curve"}
+    assert "earlier" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("change", ["file", "--kind=intensity", "--looks=2", "--rails=:3"])

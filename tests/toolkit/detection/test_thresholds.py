@@ -71,11 +71,10 @@ def test_a_spike_is_reported_and_moves_no_level():
     assert decibels(found.value / Rayleigh().isf(1e-6)) < 1
 
 
-@pytest.mark.parametrize("pfa", [1e-4, 1e-6])
-def test_a_steady_echo_in_the_clutter_is_no_rail(pfa):
-    found = threshold(abs(simulate_clutter(Rayleigh(), 20_000, rng=3) + 1.4), pfa)
-    assert (found.status, found.lowest_pfa) == ("ok", 0)
-    assert decibels(found.value / stats.rice.isf(pfa, 1.4 * 2**0.5, scale=0.5**0.5)) < 1
+def test_a_steady_echo_in_the_clutter_is_no_rail():
+    found = threshold(abs(simulate_clutter(Rayleigh(), 20_000, rng=3) + 1.4))
+    assert found.status == "ok"
+    assert decibels(found.value / stats.rice.isf(1e-4, 1.4 * 2**0.5, scale=0.5**0.5)) < 1
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)

@@ -30,6 +30,7 @@ _FIRST_FITTED = 4  # the rank from which the tail is fitted, so that milder spik
 # A normal prior on λ steadies short records. Seas lie between 0 and 1, most of them near 0.
 _USUAL_SHAPE = 0.15
 _SHAPE_SPREAD = 1.0
+_LEAST_SLOPE = 0.5  # that of Gaussian noise; only a burst's peak or a rail is flatter
 _TRACE = 1e-9  # a weight that tells only where there is no other
 _KNOTS_PER_OCTAVE = 4  # of rank; between them the rate cannot be out by over 19 %
 _MOST_SORTED = 1 << 20  # samples at a time, which bounds the memory
@@ -189,9 +190,9 @@ def _fit_tail(
     with np.errstate(divide="ignore", invalid="ignore"):
         slopes = middle * np.diff(log_x) / np.diff(t)
     usable = (weights > 0) & np.isfinite(slopes)
-    # A trace of Rayleigh's slope, 1/2, serves where ties leave no other.
+    # A trace of the least slope serves where ties leave no other.
     weights = np.where(usable, weights, _TRACE)
-    rises = weights * np.where(usable, slopes, 0.5)
+    rises = weights * np.where(usable, slopes, _LEAST_SLOPE)
     log_t = np.log(np.where(usable, middle / start[..., None], 1))
     total = weights.sum(axis=-1)
     shape = np.zeros_like(total)
@@ -201,8 +202,9 @@ def _fit_tail(
         variance = np.average(log_t**2, -1, tilted) - mean**2
         score = total * mean - np.vecdot(weights, log_t) + (_USUAL_SHAPE - shape) / _SHAPE_SPREAD**2
         shape = np.clip(shape + score / (total * variance + _SHAPE_SPREAD**-2), -2, 1)
+    slope = np.vecdot(rises, np.exp(-shape[..., None] * log_t)) / total
     # Below λ = 0 the tail would end, and promise no false alarms at all beyond that point.
-    return np.vecdot(rises, np.exp(-shape[..., None] * log_t)) / total, np.maximum(shape, 0)
+    return np.maximum(slope, _LEAST_SLOPE), np.maximum(shape, 0)
 
 
 def _interpolate(x: ArrayLike, xs: Array, ys: Array) -> Array:

@@ -12,7 +12,7 @@ from math import inf
 import numpy as np
 from scipy import special
 
-from ..fitting.likelihood import Estimate, Parameterisation, most_likely, score_test
+from ..fitting.likelihood import Estimate, Parameterisation, most_likely
 from ..fitting.record import Record
 from ..fitting.spectrum import noise_floor
 from ..fitting.summary import Summary
@@ -101,11 +101,6 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
     tail, log_texture = _texture_moments(record)
     start = np.array([np.log1p(tail), log_texture - tail / 2]).T
     return most_likely(_inverse_gaussian, record.summary(), start, [(0, 60), FREE])
-
-
-def noise_score(plain: Parameterisation[Pareto | K], record: Record) -> Array:
-    """How strongly the samples ask for noise beside a fitted Pareto or K law, in deviations."""
-    return np.asarray(score_test(plain, _with_noise(plain), record.summary()))
 
 
 def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[Law]:
