@@ -135,6 +135,13 @@ def test_the_first_releases_keys_keep_their_meaning(fit):
     assert set(found["parameters"]) <= set(found["intervals"])
 
 
+def test_outliers_are_reported(fit, tmp_path, capsys):
+    assert fit(AMPLITUDES, "--pfa", "1e-4")[0]["threshold"]["outliers"] == 0
+    assert fit(np.append(AMPLITUDES, [900, 1e3]), "--pfa", "1e-4")[0]["threshold"]["outliers"] == 2
+    assert main(["fit", str(tmp_path / "x.npy"), "--pfa", "1e-4"]) == 0
+    assert "outliers    2 far above the rest" in capsys.readouterr().out
+
+
 def test_looks_and_faults_can_be_declared(fit):
     x = sc.Pareto(2.5, 0.3, looks=4).rvs(500, rng=0)
     assert fit(x, "--looks", "4")[0]["parameters"]["looks"] == 4

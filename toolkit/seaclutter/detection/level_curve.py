@@ -8,6 +8,7 @@ of the weakest sixth of the samples, so that an offset does not hide the tail's 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from math import log2
 from typing import Self
 
@@ -16,6 +17,7 @@ from numpy.typing import ArrayLike
 from scipy.special import boxcox1p, inv_boxcox1p
 
 from ..checks import FEWEST
+from ..fitting.samples import count
 from ..numerics import Array, Indices, Mask
 from ..points import chunks
 
@@ -45,8 +47,8 @@ class LevelCurve:
 
     Attributes
     ----------
-    n, outliers
-        How many samples a row has, and how many of its largest were set aside.
+    n, largest, outliers
+        How many samples a row has, the largest, and how many were set aside as outliers.
     t, z
         The knots, rising along the last axis. The tail starts from the last.
     origin, slope, shape
@@ -56,6 +58,7 @@ class LevelCurve:
     """
 
     n: int
+    largest: Array
     outliers: Indices
     t: Array
     z: Array
@@ -99,7 +102,8 @@ class LevelCurve:
         weights = np.maximum(1 - counts / depth, 0)
         weights[counts < min(_FIRST_FITTED, n / 8)] = 0
         tail = _fit_tail(t, log_x, weights[..., :-1] * np.diff(counts), _start(knots))
-        return cls(n, outliers, knots, np.take_along_axis(z, kept, -1), origin, *tail, cluster)
+        levels = np.take_along_axis(z, kept, -1)
+        return cls(n, z[..., 0], outliers, knots, levels, origin, *tail, cluster)
 
     @np.errstate(over="ignore")
     def level(self, pfa: ArrayLike) -> Array:
@@ -148,10 +152,7 @@ def _ordered(take: Take, n: int) -> tuple[Array, Indices]:
     """Sorted samples, and their places among all `n`. A few stand for a long record's bulk."""
     if n <= _MOST_SORTED:
         return np.sort(take(slice(n))), np.arange(n)
-    top = take(slice(_EXACT_RANKS)) * 0
-    for span in chunks(n, _MOST_SORTED):
-        top = np.partition(np.append(top, take(span), -1), -_EXACT_RANKS)[..., -_EXACT_RANKS:]
-    top.sort()
+    top = np.sort(reduce(_largest, map(take, chunks(n, _MOST_SORTED))))
     # At random, since a stride could lock on to a period of the record.
     probe = np.sort(take(np.sort(np.random.default_rng(0).integers(n, size=_MOST_SORTED))))
     places = np.arange(_MOST_SORTED) * n // _MOST_SORTED
@@ -160,15 +161,20 @@ def _ordered(take: Take, n: int) -> tuple[Array, Indices]:
     return ordered, np.append(places[bulk], np.arange(n - _EXACT_RANKS, n))
 
 
+def _largest(*parts: Array) -> Array:
+    return np.partition(np.concatenate(parts, -1), -_EXACT_RANKS)[..., -_EXACT_RANKS:]
+
+
 def _cluster(take: Take, n: int, level: Array) -> Array:
-    """The mean size of the run that an exceedance of `level` belongs to, over what chance gives."""
+    """The size of the run that an exceedance of `level` belongs to, over what chance gives.
+
+    If runs of geometric length hold m samples on average, that size is 2m - 1.
+    """
     above = np.concatenate([take(span) > level for span in chunks(n, _MOST_SORTED)], -1)
-    row, when = np.divmod(np.flatnonzero(above), n)
-    run = (np.diff(when + 2 * n * row, prepend=-n) > 2).cumsum()  # one miss does not end a run
-    number = np.maximum(np.bincount(row, minlength=level.size), 1)
-    size = np.bincount(row, np.bincount(run)[run], level.size) / number
-    chance = 2 / (1 - number / n) ** 2 - 1
-    return np.maximum(size / chance, 1).reshape(level.shape[:-1])
+    number = count(above)
+    runs = number - count(above[..., 2:] & (above[..., 1:-1] | above[..., :-2]))  # across one miss
+    by_chance = 2 / (1 - number / n) ** 2 - 1
+    return np.maximum((2 * number / np.maximum(runs, 1) - 1) / by_chance, 1)
 
 
 def _outliers(log_x: Array, counts: Indices, most: int, deepest: int) -> Indices:
@@ -196,10 +202,11 @@ def _fit_tail(
     log_t = np.log(np.where(usable, middle / start[..., None], 1))
     total = weights.sum(axis=-1)
     shape = np.zeros_like(total)
-    for _ in range(4):
+    for _ in range(3):
         tilted = rises * np.exp(-shape[..., None] * log_t)
-        mean = np.average(log_t, -1, tilted)
-        variance = np.average(log_t**2, -1, tilted) - mean**2
+        tilted /= tilted.sum(axis=-1, keepdims=True)
+        mean = np.vecdot(tilted, log_t)
+        variance = np.vecdot(tilted, log_t**2) - mean**2
         score = total * mean - np.vecdot(weights, log_t) + (_USUAL_SHAPE - shape) / _SHAPE_SPREAD**2
         shape = np.clip(shape + score / (total * variance + _SHAPE_SPREAD**-2), -2, 1)
     slope = np.vecdot(rises, np.exp(-shape[..., None] * log_t)) / total

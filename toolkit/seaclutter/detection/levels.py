@@ -1,7 +1,6 @@
 """Levels for inspected records: their curve, as far as the receiver reaches."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..fitting.record import Record, gathered
 from ..fitting.samples import Rows, from_intensity, to_intensity
 from ..numerics import Array, Indices, Samples
+from ..points import CHUNK
 from .level_curve import LevelCurve
 
 Fields = dict[str, ArrayLike]
@@ -27,12 +27,19 @@ class Levels:
 
     def __init__(self, record: Record, status: ArrayLike) -> None:
         self.record = record
-        self.curve = LevelCurve.taking(partial(recorded, record), record.n)
-        largest = np.max([z.max(axis=-1) for z in record.recorded()], axis=0)
+        # Only a long record has no room for a second copy.
+        self._kept = None if record.n > CHUNK else next(record.recorded())
+        self.curve = LevelCurve.taking(self.take, record.n)
         rail = _recorded_rail(record)
         if record.from_iq:  # which passes its nearest rail towards the corners
-            rail = np.maximum(rail, largest)
-        self.highest = np.where(np.equal(status, "clipped"), largest, rail)
+            rail = np.maximum(rail, self.curve.largest)
+        self.highest = np.where(np.equal(status, "clipped"), self.curve.largest, rail)
+
+    def take(self, index: slice | Indices) -> Array:
+        """Some of the intensities that a detector would see."""
+        if self._kept is None:
+            return np.concatenate([*self.record.take(index).recorded()], -1)
+        return self._kept[..., index]
 
     def intensity(self, pfa: ArrayLike) -> Array:
         """The level, or the highest that the receiver allows."""
@@ -51,11 +58,6 @@ class Levels:
             "lowest_pfa": lowest,
             "outliers": self.curve.outliers,
         }
-
-
-def recorded(record: Record, index: slice | Indices) -> Array:
-    """Some of the intensities that a detector would see."""
-    return np.concatenate([*record.take(index).recorded()], -1)
 
 
 def joined(parts: Sequence[tuple[Rows, Fields]], size: int) -> dict[str, Samples]:

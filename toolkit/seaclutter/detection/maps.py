@@ -13,6 +13,7 @@ from ..fitting.samples import require_share, time_last
 from ..fitting.windows import inspect_windows
 from ..law import Law
 from ..numerics import Array, Samples
+from ..points import chunks
 from ..rivals.models import MODELS, any_kind, fit_model
 from .levels import Fields, Levels, joined
 
@@ -154,5 +155,6 @@ def fit_map(
 
 def _fields(fit: Fit[Law], pfa: float) -> Fields:
     """The mean power and the threshold of windows that were fitted alike."""
-    power = sum(z.sum(axis=-1) for z in fit.record.recorded()) / fit.record.n
-    return Levels(fit.record, fit.status).at(pfa) | {"power": power}
+    levels = Levels(fit.record, fit.status)
+    energy = sum(levels.take(span).sum(axis=-1) for span in chunks(fit.record.n))
+    return levels.at(pfa) | {"power": energy / fit.record.n}

@@ -18,7 +18,7 @@ from ..fitting.samples import count, from_intensity, require_share, rows_of
 from ..numerics import Array, Indices
 from ..rivals.models import any_kind, fit_model
 from .level_curve import COUNTABLE, LevelCurve, fitted_depth
-from .levels import Fields, Levels, joined, recorded
+from .levels import Fields, Levels, joined
 
 FEWEST = 100
 _WIDEST = 50  # in ln(rate); a wider interval says no more, and would overflow
@@ -145,19 +145,13 @@ def thresholds(
     records = inspect(x, any_kind(x, kind), faults, axis)
     require_looks(looks, records.kind)
     batch = records if isinstance(records, Batch) else Batch([(0, records)], 1, records.kind)
-    found, errors = [], []
-    for rows, part in batch.parts:
-        try:
-            levels = _levels(part, looks)
-            found.append([(rows, _fields(levels, pfa, level)) for pfa in rates])
-        except SampleError as error:
-            errors.append(error)
-            found.append([(rows, {"basis": error.status, "status": error.status})] * len(rates))
-    if len(errors) == len(found):
+    parts = [(rows, _levels(part, looks)) for rows, part in batch.parts]
+    errors = [each for _, each in parts if isinstance(each, SampleError)]
+    if len(errors) == len(parts):
         raise errors[0]
     results = []
-    for pfa, *parts in zip(rates, *found, strict=True):
-        fields = joined(parts, batch.size)
+    for pfa in rates:
+        fields = joined([(rows, _fields(each, pfa, level)) for rows, each in parts], batch.size)
         interval = fields.pop("low"), fields.pop("high")
         later = fields.pop("rarest"), fields.pop("commonest")
         whole = Threshold(**fields, interval=interval, later=later, pfa=pfa, kind=batch.kind)
@@ -165,19 +159,21 @@ def thresholds(
     return results
 
 
-def _levels(record: Record | SampleError, looks: float | None) -> Levels:
+def _levels(record: Record | SampleError, looks: float | None) -> Levels | SampleError:
     if isinstance(record, SampleError):
-        raise record
+        return record
     if record.n < FEWEST:
         where = "besides zero padding" if np.any(record.health.padding) else "in time"
         cause = f"too few samples for a threshold: need {FEWEST} {where}, got {record.n}"
-        raise SampleError(cause, "too-short")
+        return SampleError(cause, "too-short")
     # Only a fit's check can tell of a rail that a conversion has hidden.
     return Levels(record, "" if record.signed else fit_model(record, looks=looks).status)
 
 
-def _fields(levels: Levels, pfa: float, confidence: float) -> Fields:
+def _fields(levels: Levels | SampleError, pfa: float, confidence: float) -> Fields:
     """The threshold of records that are alike. Its errors come from counts in blocks of time."""
+    if isinstance(levels, SampleError):
+        return {"basis": levels.status, "status": levels.status}
     record = levels.record
     curve = levels.curve
     fields = levels.at(pfa)
@@ -186,7 +182,7 @@ def _fields(levels: Levels, pfa: float, confidence: float) -> Fields:
     counted = max(pfa, COUNTABLE / record.n)
     rates = np.minimum([pfa, counted, fitted_depth(record.n) / record.n, *ladder], 1)
     marks = np.array([levels.intensity(rate) for rate in rates])[..., None]
-    counts = np.stack([count(recorded(record, b) > marks) for b in record.blocks(BLOCKS)], -1)
+    counts = np.stack([count(levels.take(b) > marks) for b in record.blocks(BLOCKS)], -1)
     plausible = _plausible_rates(curve, counts[1:3], pfa, counted, confidence)
     reached = fields["status"] == "ok"
     high, low = np.where(reached, from_intensity(levels.intensity(plausible), record.kind), np.nan)
