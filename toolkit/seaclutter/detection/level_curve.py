@@ -25,7 +25,7 @@ Take = Callable[[slice | Indices], Array]
 """Gives some of each row's samples."""
 
 COUNTABLE = 10  # exceedances; with fewer, a count says little about a rate
-_ALWAYS_FOLLOWED = 30  # the rank from which the curve is the record's own, however correlated
+_ALWAYS_FOLLOWED = 20  # the rank from which even a correlated record is followed
 _MOST_OUTLIERS = 15  # more than these are a part of the record, whose rate can be counted
 _OUTLYING = 7  # a gap of this many mean gaps tops about one clean record in a thousand
 _FIRST_FITTED = 4  # the rank from which the tail is fitted, so that milder spikes do no harm
@@ -93,8 +93,7 @@ class LevelCurve:
 
         # Knots too rare to count give way to the tail, which must start above the origin.
         fewest = np.minimum(COUNTABLE * cluster.round(), min(_ALWAYS_FOLLOWED, n / 8))
-        rare = counts < fewest[..., None]
-        rare &= np.roll(log_x, -1, -1) > -np.inf
+        rare = (counts < fewest[..., None]) & (np.roll(log_x, -1, -1) > -np.inf)
         kept = np.maximum(np.arange(len(ranks))[::-1], rare.sum(axis=-1, keepdims=True))
         knots = np.take_along_axis(t, kept, -1)
 
@@ -174,19 +173,20 @@ def _cluster(take: Take, n: int, level: Array) -> Array:
     number = count(above)
     runs = number - count(above[..., 2:] & (above[..., 1:-1] | above[..., :-2]))  # across one miss
     by_chance = 2 / (1 - number / n) ** 2 - 1
-    return np.maximum((2 * number / np.maximum(runs, 1) - 1) / by_chance, 1)
+    size: Array = 2 * number / np.maximum(runs, 1) - 1
+    return np.maximum(size / by_chance, 1)
 
 
 def _outliers(log_x: Array, counts: Indices, most: int, deepest: int) -> Indices:
     """How many of the largest lie above a gap that the tail below them would hardly leave."""
-    mean_gap = (log_x[..., most] - log_x[..., deepest]) / np.log(counts[..., deepest] / counts[..., most])
+    mean_gap = (log_x[..., most] - log_x[..., deepest]) / np.log(
+        counts[..., deepest] / counts[..., most]
+    )
     wide = -np.diff(log_x[..., : most + 1]) > _OUTLYING * mean_gap[..., None]
     return np.asarray((wide * np.arange(1, most + 1)).max(axis=-1, initial=0))
 
 
-def _fit_tail(
-    t: Array, log_x: Array, weights: Array, start: Array
-) -> tuple[Array, Array]:
+def _fit_tail(t: Array, log_x: Array, weights: Array, start: Array) -> tuple[Array, Array]:
     """The slope at t = `start`, and λ, from falling knots.
 
     The slope between two knots is about a gamma variable, whose shape is the number of samples

@@ -230,4 +230,5 @@ def _quarter_ratios(counts: Indices) -> Array:
     quarters = sliding_window_view(counts, BLOCKS // 4, -1).sum(axis=-1)[..., ::2]
     rests = total - quarters
     step = (rests[:-1] < total[0] / 2).sum(axis=0)
-    return np.choose(step, 3 * quarters / np.maximum(rests, 1)).T
+    ratios: Array = np.choose(step, 3 * quarters / np.maximum(rests, 1))
+    return ratios.T
