@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from seaclutter import Pareto, simulate_clutter, threshold
+from seaclutter import Pareto, fit_map, simulate_clutter, threshold
 from seaclutter.compendium.recordings import SOURCES, MissingRecordingError, load_record
 from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
 from seaclutter.rivals.inverse_gaussian import InverseGaussian
@@ -39,7 +39,7 @@ for name, (law, lag) in CASES.items():
         for _ in range(RECORDS)
     ]
     rates = law.sf([f.value for f in found]) / PFA
-    low, median, high = np.quantile(rates, [0.1, 0.5, 0.9])
+    low, median, high = np.nanquantile(rates, [0.1, 0.5, 0.9])
     ends = np.array([f.interval for f in found]) - law.isf(PFA)
     covered = np.mean(ends.prod(axis=1) < 0)
     near = np.mean((rates > 0.5) & (rates < 2))
@@ -47,6 +47,14 @@ for name, (law, lag) in CASES.items():
     print(f"{name:<30} {median:.2f} ({low:.2f} to {high:.2f})", end=" ")
     print(f"{near:.0%} {covered:.0%} {spoilt:.1%}", flush=True)
     held.append(1 / 1.5 <= median <= 1.5 and covered >= 0.9 and (near >= 0.8 or lag > 0))
+
+WINDOWS = (16, 64, 256, 1024, 4096)
+print(f"The median error of `fit_map`'s level in decibels, in windows of {WINDOWS}")
+for name, (law, lag) in CASES.items():
+    if not lag:
+        maps = (fit_map(law.rvs((window, RECORDS), rng), pfa=PFA) for window in WINDOWS)
+        errors = [20 * np.log10(np.nanmedian(each.threshold) / law.isf(PFA)) for each in maps]
+        print(f"{name:<30}", *(f"{error:+5.1f}" for error in errors), flush=True)
 
 print("Set on the first half of each recording: the second half over the design, and `later`")
 try:

@@ -41,7 +41,7 @@ def test_an_offset_gets_the_same_treatment_in_every_window(window):
 
 
 @pytest.mark.parametrize("shape", [0.5, 1])
-@pytest.mark.parametrize("window", [64, 512, 999, 1000])
+@pytest.mark.parametrize("window", [8, 64, 512, 999, 1000])
 def test_short_windows_of_another_law_get_its_level(shape, window):
     found = fit_map(K(shape).rvs((8192, 10), rng=0), window)
     assert abs(20 * np.log10(np.median(found.threshold) / K(shape).isf(1e-4))) < 2

@@ -128,6 +128,13 @@ def test_clipped_iq_gets_no_level_beyond_its_reach_but_one_at_the_lowest_rate(hi
         assert level < abs(128 + 128j) and np.mean(abs(clipped_iq(1)) > level) < 1.5 * pfa
 
 
+@pytest.mark.parametrize("gain", [50, 100, 300])
+def test_magnitudes_of_heavily_clipped_iq_get_no_rare_level(gain):
+    c = (gain * simulate_clutter(PARETO, (20_000, 10), 0)).round()
+    found = threshold(np.hypot(c.real.clip(-128, 127), c.imag.clip(-128, 127)), 1e-6)
+    assert (found.status != "ok").all()
+
+
 def test_a_level_beyond_an_integer_types_range_is_unreachable_though_nothing_clipped():
     x = (40 * PARETO.rvs(300, 2)).round().astype(np.uint8)
     found = threshold(x, 1e-6)

@@ -209,7 +209,8 @@ def _fit_tail(t: Array, log_x: Array, weights: Array, start: Array) -> tuple[Arr
         variance = np.vecdot(tilted, log_t**2) - mean**2
         score = total * mean - np.vecdot(weights, log_t) + (_USUAL_SHAPE - shape) / _SHAPE_SPREAD**2
         shape = np.clip(shape + score / (total * variance + _SHAPE_SPREAD**-2), -2, 1)
-    slope = np.vecdot(rises, np.exp(-shape[..., None] * log_t)) / total
+    # One more sample of the least slope offsets the wide spacings of the very shortest records.
+    slope = (np.vecdot(rises, np.exp(-shape[..., None] * log_t)) + _LEAST_SLOPE) / (total + 1)
     # Below λ = 0 the tail would end, and promise no false alarms at all beyond that point.
     return np.maximum(slope, _LEAST_SLOPE), np.maximum(shape, 0)
 

@@ -9,7 +9,7 @@ from ..fitting.record import Record, gathered
 from ..fitting.samples import Rows, from_intensity, to_intensity
 from ..numerics import Array, Indices, Samples
 from ..points import CHUNK
-from .level_curve import LevelCurve
+from .level_curve import COUNTABLE, LevelCurve
 
 Fields = dict[str, ArrayLike]
 """Some results by name, each with an entry for each row."""
@@ -23,6 +23,7 @@ class Levels:
     """The levels of one record, or of several that are alike.
 
     `status` is that of a fit, which is "clipped" if there is a rail that could not be placed.
+    A pile at the largest value shows one too, unless ADC steps made it.
     """
 
     def __init__(self, record: Record, status: ArrayLike) -> None:
@@ -30,10 +31,13 @@ class Levels:
         # Only a long record has no room for a second copy.
         self._kept = None if record.n > CHUNK else next(record.recorded())
         self.curve = LevelCurve.taking(self.take, record.n)
+        largest = self.curve.largest
         rail = _recorded_rail(record)
         if record.from_iq:  # which passes its nearest rail towards the corners
-            rail = np.maximum(rail, self.curve.largest)
-        self.highest = np.where(np.equal(status, "clipped"), self.curve.largest, rail)
+            rail = np.maximum(rail, largest)
+        piled = (self.curve.z[..., -1] == largest) & (not record.coarse)
+        piled &= self.curve.rate(largest) * record.n > COUNTABLE
+        self.highest = np.where(piled | np.equal(status, "clipped"), largest, rail)
 
     def take(self, index: slice | Indices) -> Array:
         """Some of the intensities that a detector would see."""
