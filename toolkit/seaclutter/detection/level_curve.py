@@ -25,7 +25,6 @@ Take = Callable[[slice | Indices], Array]
 """Gives some of each row's samples."""
 
 COUNTABLE = 10  # exceedances; with fewer, a count says little about a rate
-_ALWAYS_FOLLOWED = 20  # the rank from which even a correlated record is followed
 _MOST_OUTLIERS = 15  # more than these are a part of the record, whose rate can be counted
 _OUTLYING = 7  # a gap of this many mean gaps tops about one clean record in a thousand
 _FIRST_FITTED = 4  # the rank from which the tail is fitted, so that milder spikes do no harm
@@ -92,8 +91,7 @@ class LevelCurve:
         t = np.log(counts[..., -1:] / counts)
 
         # Knots too rare to count give way to the tail, which must start above the origin.
-        fewest = np.minimum(COUNTABLE * cluster.round(), min(_ALWAYS_FOLLOWED, n / 8))
-        rare = (counts < fewest[..., None]) & (np.roll(log_x, -1, -1) > -np.inf)
+        rare = (counts < min(COUNTABLE, n / 8)) & (np.roll(log_x, -1, -1) > -np.inf)
         kept = np.maximum(np.arange(len(ranks))[::-1], rare.sum(axis=-1, keepdims=True))
         knots = np.take_along_axis(t, kept, -1)
 

@@ -35,8 +35,7 @@ class Levels:
         rail = _recorded_rail(record)
         if record.from_iq:  # which passes its nearest rail towards the corners
             rail = np.maximum(rail, largest)
-        piled = (self.curve.z[..., -1] == largest) & (not record.coarse)
-        piled &= self.curve.rate(largest) * record.n > COUNTABLE
+        piled = (self.curve.rate(largest) * record.n > COUNTABLE) & (not record.coarse)
         self.highest = np.where(piled | np.equal(status, "clipped"), largest, rail)
 
     def take(self, index: slice | Indices) -> Array:

@@ -211,10 +211,11 @@ def _plausible_rates(
     # The variances of the counts' logarithms are at least those of independent runs.
     of_count, of_tail = np.maximum(scatter, curve.cluster * (1 / total - 1 / curve.n))
     # Beyond the counted level, the errors of the tail's slope and shape add to the count's.
+    # They are a generalized Pareto fit's, doubled since the tail's samples weigh a half on average.
     reach = np.log(np.maximum(fitted_depth(curve.n) / curve.n / np.array([counted, pfa]), 1))
     near, far = reach**2 * (1 + (reach / 2 - 1) ** 2)
     t = stdtrit(BLOCKS - 1, (1 + confidence) / 2)
-    spread = np.minimum(t * np.sqrt(of_count + (far - near) * of_tail), _WIDEST)
+    spread = np.minimum(t * np.sqrt(of_count + 2 * (far - near) * of_tail), _WIDEST)
     # However unsure the tail, a rarer level is exceeded less often than the counted one.
     most = t * np.sqrt(of_count) + 0.75 * np.log(counted / pfa)
     return np.minimum(pfa * np.exp([-spread, np.minimum(spread, most)]), 1)
