@@ -52,10 +52,18 @@ def test_the_chain_makes_decaying_noise_rayleigh_and_keeps_an_echo():
     assert abs(raw.argmax() - 40_000) > 30_000
 
 
-def test_decay_is_removed_per_channel_in_any_units():
+@pytest.mark.parametrize(("spreading", "absorption"), [(0, 6), (1, 0), (1.5, 2)])
+def test_the_smooth_curve_follows_spreading_and_absorption(spreading, absorption):
+    time = np.linspace(0.05, 1, 20_000)
+    flat = remove_decay(time**-spreading * np.exp(-absorption * time))
+    assert abs(20 * np.log10(flat)).max() < 1
+
+
+@pytest.mark.parametrize("window", [51, None])
+def test_decay_is_removed_per_channel_in_any_units(window):
     x = R(1).normal(size=500) * np.exp(-np.arange(500) / 100)
-    both = remove_decay(np.c_[x, 1e-12 * x], 51)
-    np.testing.assert_allclose(both, np.c_[remove_decay(x, 51), remove_decay(x, 51)])
+    both = remove_decay(np.c_[x, 1e-12 * x], window)
+    np.testing.assert_allclose(both, np.c_[remove_decay(x, window), remove_decay(x, window)])
 
 
 @pytest.mark.parametrize(

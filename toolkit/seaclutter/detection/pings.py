@@ -3,21 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from ..checks import finite_range
-from ..fitting.samples import pieces
 from ..fitting.spectrum import require_rate
-from ..numerics import Array, Samples
-from .sonar import band_pass, envelope, remove_decay
+from ..numerics import Array, Indices, Samples
+from ..points import chunks
+from .sonar import Band, band_pass, decay, envelope, remove_decay, require_band
 
-FRAME = 256  # samples in each short-time spectrum
-_LOUD = 100  # a ping's power over the background's, in its band
-_LASTING = 9  # frames; a ping and its tail last longer, and a click does not
-_NEARBY = 4096  # frames in which a much weaker arrival counts as an echo, not as a ping
+# Levels are powers, over the lowest decile of the record's.
+_LOUD = 100  # a ping's least level, which even noise of the narrowest band stays under
+_RISE = 30  # 15 dB: more than speckle rises, and more than overlapping pings differ
+_WEAKEST = 1e-5  # of the loudest level; what is weaker is another sound, such as a whistle
+_FADED = 10  # below this, reverberation is mixed with much noise
+_CYCLES = 12  # of the band's lowest frequency in a frame, so that the sampling rate does not matter
+_LASTING = 3  # frames, whose median drops a click
+_LONGEST = 4096  # frames in which a ping's peak is sought, which keeps the time linear
+_PIECE = 2**16  # samples transformed at a time
+_TOO_WEAK = "nothing stands 20 dB above the background"
+_NO_RISE = "what is loud is a click, covers all frequencies, leaves no tail or never rises by 15 dB"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +43,16 @@ class Pings:
         back at the background, or the next ping arrives.
     rate, waveform
         As given.
+    reason
+        If there is no ping, the condition that failed.
     """
 
-    starts: NDArray[np.intp]
-    band: tuple[float, float]
-    spans: NDArray[np.intp]
+    starts: Indices
+    band: Band
+    spans: Indices
     rate: float
     waveform: Samples = field(repr=False)
+    reason: str = ""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -49,26 +60,28 @@ class Pings:
     @cached_property
     def tails(self) -> list[Samples]:
         """The waveform in each span, limited to the band."""
-        return [self._tail(*span) for span in self.spans]
+        # Filtering after the cut keeps the blast from ringing on into the tail.
+        return [band_pass(self.waveform[a:b], self.band, self.rate) for a, b in self.spans]
+
+    @cached_property
+    def decays(self) -> list[Array]:
+        """The smooth curve that each tail's envelope follows, in the recording's units."""
+        return [decay(envelope(tail)) for tail in self.tails]
 
     @cached_property
     def flattened(self) -> list[Array]:
-        """Each tail's envelope with its decay removed: amplitudes to fit or to set a level on."""
-        window = round(32 * self.rate / (self.band[1] - self.band[0])) if len(self) else 0
-        envelopes = (envelope(self._tail(*span)) for span in self.spans)
-        return [remove_decay(x, min(window, len(x) // 2)).astype(float) for x in envelopes]
-
-    def _tail(self, start: int, stop: int) -> Samples:
-        # Filtering after the cut keeps the blast from ringing on into the tail.
-        return band_pass(self.waveform[start:stop], self.band, self.rate)
+        """Each tail's envelope over its decay: amplitudes to fit or to set a level on."""
+        return [remove_decay(envelope(tail)) for tail in self.tails]
 
 
-def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
+def find_pings(
+    x: ArrayLike, rate: float = 1.0, *, band: Band | None = None, starts: ArrayLike | None = None
+) -> Pings:
     """Find a sonar's pings in a waveform, with their band and their reverberant tails.
 
-    A ping rises 20 dB above the background in a band of about an octave or less, and rings on for
-    over 2,000 samples. So clicks, drift and steady tones are not pings. Of several sonars, the one
-    that stands out most is taken. The record is read in pieces, and tails are cut on first use.
+    A ping is an arrival whose level in the band stands 15 dB above what came just before it, and
+    that is no echo of the last ping. Clicks, drift and steady tones are not pings. The record is
+    read in pieces, and tails are cut on first use.
 
     Parameters
     ----------
@@ -76,6 +89,10 @@ def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
         One channel of a real waveform.
     rate
         The sampling rate in hertz. By default the band is in cycles per sample.
+    band
+        The sonar's (low, high). By default, that of the sound that stands out most.
+    starts : array_like of int, optional
+        The sample at which each ping arrives, if that is known.
 
     Examples
     --------
@@ -92,109 +109,88 @@ def find_pings(x: ArrayLike, rate: float = 1.0) -> Pings:
     if x.dtype.kind not in "iuf" or x.ndim != 1:
         raise ValueError("pings are sought in one channel of a real waveform")
     require_rate(rate)
-    taper = _taper(x)
-    bins, background = _band(x, taper)
-    frames = np.empty((0, 3), np.intp)
-    if bins.stop:
-        level = np.hstack([part[:, bins].sum(axis=1, dtype=float) for part in _spectra(x, taper)])
-        floor = np.quantile(ndimage.uniform_filter1d(level, _LASTING)[level > 0], 0.1)
-        blasts = [one for one in _blasts(level, floor) if _rings(x, taper, one, bins, background)]
-        frames = _with_tails(blasts, level, floor)
-    if not len(frames):
-        return Pings(frames[:, 0], (np.nan, np.nan), frames[:, 1:], rate, x)
-    band = (bins.start - 0.5) * rate / FRAME, (bins.stop - 0.5) * rate / FRAME
-    starts = np.array([_onset(x, frame) for frame in frames[:, 0]])
-    return Pings(starts, band, frames[:, 1:] * FRAME, rate, x)
-
-
-def _taper(x: Samples) -> Samples:
-    """Hann's window, scaled so that the spectra fit float32, which is fast."""
-    peak = np.abs([(float(piece.min()), float(piece.max())) for piece in pieces(x)]).max(initial=0)
-    if not np.isfinite(peak):
+    if len(x):
         finite_range(x)
-    window: Samples = np.hanning(FRAME + 1)[:-1] / (peak or 1)
-    return window.astype(np.result_type(x, np.float32))
+    low, high = band = require_band(_band(x, rate) if band is None else band, 0, rate)
+    # A frame must also be long enough to tell a narrow band from its neighbours.
+    frame = fft.next_fast_len(int(rate * max(_CYCLES / max(low, high / 8), 1 / (high - low))) + 1)
+    inside = abs(fft.rfftfreq(frame, 0.5 / rate) - low - high) <= high - low
+    power = np.hstack([part @ inside for part in _spectra(x, frame)])
+    power = np.fmax(power / np.quantile(power[power > 0] if power.any() else 1, 0.1), 1)
+    if starts is None:
+        starts = _arrivals(x, frame, ndimage.median_filter(power, _LASTING), band, rate)
+    elif min(np.diff(starts, prepend=-1, append=len(x))) <= 0 or np.mod(starts, 1).any():
+        raise ValueError(f"starts must be rising whole sample numbers, below {len(x)}")
+    rows = []
+    for start, following in pairwise(np.append(starts, len(x)).astype(int)):
+        own = power[start // frame : following // frame]
+        # The blast lasts until a frame after it is last within 6 dB of its peak.
+        blast = max(np.flatnonzero(own > own.max(initial=0) / 4), default=0) + 2
+        if blast < len(own):  # else there is no room for a tail
+            # The tail ends where the level is mostly faded, so that a brief dip does not end it.
+            end = blast + np.sign(own[blast:] - _FADED).cumsum().argmax() + _LASTING
+            rows.append([start, *(start // frame + np.fmin([blast, end], len(own))) * frame])
+    reason = ""
+    if not rows:
+        failed = _TOO_WEAK if power.max() < _LOUD else _NO_RISE
+        reason = f"in the band from {low:.5g} to {high:.5g}, {failed}"
+        band = np.nan, np.nan
+    found = np.array(rows, int).reshape(-1, 3)
+    return Pings(found[:, 0], band, found[:, 1:], rate, x, reason)
 
 
-def _spectra(x: Samples, taper: Samples) -> Iterator[Samples]:
-    """The power spectra of consecutive frames, a few thousand at a time."""
-    for piece in pieces(x):
-        frames = piece[: len(piece) // FRAME * FRAME].reshape(-1, FRAME) * taper
-        yield np.abs(fft.rfft(frames.astype(np.float32, copy=False))) ** 2
+def _spectra(x: Samples, frame: int, every: int = 1) -> Iterator[Samples]:
+    """The power spectra of consecutive frames, a piece of the record at a time."""
+    whole = x[: len(x) // frame * frame] if len(x) > frame else np.zeros(frame)
+    frames = whole.reshape(-1, frame)[::every]
+    for part in chunks(len(frames), _PIECE // frame + 1):
+        yield abs(fft.rfft(frames[part] * np.hanning(frame).astype("f4"))) ** 2
 
 
-def _band(x: Samples, taper: Samples) -> tuple[slice, Array]:
-    """The bins of the greatest lasting rise, if they form a band, and the background's spectrum."""
-    held, probes = np.zeros(FRAME // 2 + 1), []
-    if len(x) < 4 * _LASTING * FRAME:
-        return slice(0), held
-    for spectra in _spectra(x, taper):
-        lasting = spectra[: len(spectra) // 4 * 4].reshape(-1, 4, len(held)).min(axis=1)
-        held = np.maximum(held, lasting.max(axis=0, initial=0))
-        probes.append(spectra[:: len(x) // (1024 * FRAME) + 1].copy())
-    probe = np.concatenate(probes)
-    live = probe[probe.any(axis=1)] if probe.any() else probe
-    # Noise's mean is 3.5 times its lower quartile, which pings and their tails scarcely lift.
-    background = 3.5 * np.quantile(live, 0.25, axis=0) + 1e-12 * held.max()
-    excess = np.maximum(held - 10 * background, 0)
-    excess[:3] = excess[-1] = 0  # an offset or drift, and the Nyquist frequency
-    if not excess.any():
-        return slice(0), background
-    edge = int((excess / background).argmax())  # may lie on a skirt, where the background is least
-    centre = edge // 2 + int(excess[edge // 2 : 2 * edge].argmax())
-    excess[: centre // 3] = excess[2 * centre :] = 0
-    low, high = excess.cumsum().searchsorted(np.array([0.01, 0.99]) * excess.sum()).tolist()
-    is_band = low > 3 and high < 2.5 * low
-    return slice(low, high + 1) if is_band else slice(0), background
+def _band(x: Samples, rate: float, frame: int = 256) -> Band:
+    """The band that most exceeds its own background at some time; if none does, the whole."""
+    highest = np.max([part.max(axis=0) for part in _spectra(x, frame)], axis=0)
+    # Pings and their tails scarcely lift the lowest decile, and noise stays under 130 times it.
+    background = np.quantile(np.vstack([*_spectra(x, frame, len(x) // _PIECE + 1)]), 0.1, axis=0)
+    excess = highest - 130 * background
+    excess[:2] = 0  # an offset or drift
+    if excess.max() <= 0:
+        return 0, rate / 2
+    # The plain ratio would choose a skirt, where the background is least.
+    centre = np.argmax(excess / np.sqrt(background + 1e-12 * excess.max()))
+    if centre < 8:  # too few cycles in a frame to tell the band
+        return _band(x, rate, 4 * frame)
+    strong = excess > excess[centre] / _RISE
+    # The filter closes the gaps that a quick sweep leaves between one frame and the next.
+    runs, _ = ndimage.label(ndimage.maximum_filter1d(strong, centre // 3))
+    bins = np.flatnonzero(strong & (runs == runs[centre])).tolist()
+    return (bins[0] - 0.5) / frame * rate, min((bins[-1] + 0.5) / frame, 0.5) * rate
 
 
-def _blasts(level: Array, floor: float) -> Iterator[slice]:
-    """The frames of each loud arrival, from its rise until it stays 6 dB below its peak."""
-    loudest = ndimage.maximum_filter1d(level, _NEARBY)
-    # The level must fall well away before it counts again, or a ragged tail would be many pings.
-    around = ndimage.maximum_filter1d(level, 2 * _LASTING + 1)
-    groups = ndimage.label(around > np.maximum(_LOUD * floor / 4, loudest / 100))[0]
-    for (group,) in ndimage.find_objects(groups):
-        own, peak = level[group], level[group].max()
-        if peak > max(_LOUD * floor, loudest[group].max() / 10):
-            first, last = (own > peak / 30).argmax(), np.flatnonzero(own > peak / 4)[-1]
-            yield slice(group.start + first, group.start + last + 2)
-
-
-def _rings(x: Samples, taper: Samples, blast: slice, bins: slice, background: Array) -> bool:
-    """Whether an arrival keeps its band 10 dB above both the background and the nearby bins."""
-    frames = next(_spectra(x[blast.start * FRAME : (blast.stop + _LASTING) * FRAME], taper))
-    nearby = np.r_[bins.start // 2 : bins.start, bins.stop : min(2 * bins.stop, len(background))]
-    rises = frames / background
-    # Where pings follow closely, the background has their own spectrum, and all bins rise alike.
-    narrow = [
-        v[:, bins].mean(axis=1) > 10 * np.median(v[:, nearby], axis=1) for v in (rises, frames)
-    ]
-    stands_out = np.any(narrow, axis=0) & (rises[:, bins].mean(axis=1) > 10)
-    return bool(stands_out.sum() >= max(_LASTING - 1, (len(frames) - _LASTING) / 2))
-
-
-def _with_tails(blasts: list[slice], level: Array, floor: float) -> NDArray[np.intp]:
-    """Each ping's first frame, and its tail's first and end. A ping needs room for a tail."""
-    if len(blasts) == 1 and blasts[0].start == 0:  # nothing arrived: the record is a tail already
-        blasts = []
-    faded = ndimage.median_filter(level, 8 * _LASTING + 1) < 2 * floor
-    rows, ends = [], [blast.start - 2 for blast in blasts[1:]] + [len(level)]
-    for blast, end in zip(blasts, ends, strict=False):
-        if (least := blast.stop + _LASTING) <= end:
-            further = np.append(faded[least:end], True).argmax()
-            rows.append((blast.start, blast.stop, least + further))
-    return np.array(rows, np.intp).reshape(-1, 3)
-
-
-def _onset(x: Samples, frame: int) -> int:
-    """The sample near `frame` at which the power steps up, by the likelihood of two variances."""
-    start = max(frame - 2, 0) * FRAME
-    steps = np.diff(x[start : (frame + 2) * FRAME].astype(float))
-    power = (steps / abs(steps).max()) ** 2 + 1e-12
-    before, count = power.cumsum()[:-1], np.arange(1, len(power))
-    after = power[::-1].cumsum()[-2::-1]
-    cost = count * np.log(before / count) + count[::-1] * np.log(after / count[::-1])
-    best = int(cost.argmin())
-    steps_up = after[best] / count[-1 - best] > 10 * before[best] / count[best]
-    return start + best + 2 if steps_up else frame * FRAME
+def _arrivals(x: Samples, frame: int, level: Array, band: Band, rate: float) -> list[int]:
+    """The sample at which each ping arrives."""
+    sums = np.r_[0, np.log(level).cumsum(dtype=float)]
+    loudest = level.max()
+    rising = (level > max(_LOUD, _WEAKEST * loudest)) & (np.diff(level, prepend=0) > 0)
+    starts: list[int] = []
+    last = period = 0
+    for k in np.flatnonzero(rising).tolist():
+        # "Just before" scales with the pings' own period, so a lull in the texture is too short.
+        since = max(k - 1 - max(k - last, period) // 3, last)
+        before = np.exp((sums[k] - sums[since]) / max(k - since, 1))
+        if level[k] < _RISE * before:
+            continue
+        previous = level[last : (last + k) // 2][:_LONGEST].max(initial=0) if starts else loudest
+        # In a ping's tail, what is weaker than that ping may be its echo, and must rise further.
+        weaker = previous / level[k] if before > _FADED or not k else 1
+        if previous > _FADED * before and weaker < min(_RISE, (level[k] / before / _RISE) ** 2):
+            first = max(k - 2, 0) * frame
+            near = x[first : (k + 2) * frame]
+            spectrum = next(_spectra(near, frame)).sum(axis=0)[2:]
+            if spectrum.max() > _LOUD * np.quantile(spectrum, 0.1):  # a knock fills every bin
+                # The start is the sample at which the power steps up.
+                step = envelope(near, band, rate) ** 2
+                starts.append(first + np.cumsum(step - step.mean() / 3).argmin())
+                period = max(k - last, period // 2)
+                last = k
+    return starts if last else []  # a record that only decays is a tail already

@@ -2,11 +2,17 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
-from scipy import fft
+from numpy.polynomial import polynomial
+from numpy.typing import ArrayLike
+from scipy import fft, special
+
+from ..numerics import Array, Samples
+
+Band = tuple[float, float]
+_BLOCKS = 32  # medians that a decay is fitted to: each drops an echo, and together they trace it
 
 
-def matched_filter(x: ArrayLike, replica: ArrayLike) -> NDArray[np.inexact]:
+def matched_filter(x: ArrayLike, replica: ArrayLike) -> Samples:
     """Correlate a record with the transmitted pulse.
 
     Parameters
@@ -37,38 +43,37 @@ def matched_filter(x: ArrayLike, replica: ArrayLike) -> NDArray[np.inexact]:
     energy = np.vdot(replica, replica).real
     if replica.ndim != 1 or len(replica) > len(x) or energy == 0:
         raise ValueError("the replica must be one non-zero pulse, no longer than the record")
-    kernel = np.expand_dims(replica[::-1].conj() / energy, tuple(range(1, x.ndim)))
+    kernel = np.array(replica[::-1].conj() / energy, ndmin=x.ndim).T
     return np.asarray(signal.oaconvolve(x, kernel, mode="valid", axes=0))
 
 
-def band_pass(x: ArrayLike, band: tuple[float, float], rate: float = 1.0) -> NDArray[np.inexact]:
-    """Keep one band of a record, with no delay; the arguments are those of `envelope`."""
-    x = _waveform(x, "the record")
-    least = -rate / 2 if np.iscomplexobj(x) else 0
+def require_band(band: Band, least: float, rate: float) -> Band:
+    """Refuse what is not a band between `least` and half the rate."""
     if np.shape(band) != (2,) or not least <= band[0] < band[1] <= rate / 2:
         raise ValueError(
             f"band must be (low, high) from {least:g} to {rate / 2:g}, not {band}; "
             "for hertz, give the rate too"
         )
-    width, centre = (band[1] - band[0]) / rate, (band[0] + band[1]) / (2 * rate)
-    # A Blackman window: 74 dB down beyond edges that are a quarter of the band wide.
-    reach = min(int(12 / width), len(x) - 1)
-    lags = np.arange(-reach, reach + 1)
-    taps = width * np.sinc(width * lags) * np.blackman(len(lags))
-    taps = taps * np.exp(2j * np.pi * centre * lags)
-    taps = taps if np.iscomplexobj(x) else 2 * taps.real
-    # Mirrored ends continue a drift, where zeros would turn it into a step in every band.
-    padded = np.pad(
-        x - x.mean(axis=0) * (least == 0),
-        [(reach, reach)] + [(0, 0)] * (x.ndim - 1),
-        mode="reflect",
-    )
-    return np.asarray(matched_filter(padded, taps) * np.vdot(taps, taps).real)
+    return band
+
+
+def band_pass(x: ArrayLike, band: Band, rate: float = 1.0) -> Samples:
+    """Keep one band of a record, with no delay; the arguments are those of `envelope`."""
+    x = _waveform(x, "the record").T
+    real = np.isrealobj(x)
+    low, high = require_band(band, 0 if real else -rate / 2, rate)
+    # A mirrored copy continues a drift, where wrapping round would make a step in every band.
+    mirrored = np.concatenate([x, x[..., ::-1]], axis=-1)
+    frequency = fft.fftfreq(mirrored.shape[-1], 1 / rate)
+    # Soft edges ring briefly. These are 87 dB down a quarter of the band outside it.
+    gain = special.expit(40 * np.minimum(frequency - low, high - frequency) / (high - low))
+    kept = fft.ifft(fft.fft(mirrored) * gain * (frequency != 0 if real else 1)).T[: x.shape[-1]]
+    return 2 * kept.real if real else kept
 
 
 def envelope(
-    x: ArrayLike, band: tuple[float, float] | None = None, rate: float = 1.0
-) -> NDArray[np.float64]:
+    x: ArrayLike, band: Band | None = None, rate: float = 1.0
+) -> Array:
     """Return the amplitude of a band-pass waveform, or the magnitude of complex samples.
 
     Parameters
@@ -92,60 +97,71 @@ def envelope(
     """
     x = _waveform(x, "the record") if band is None else band_pass(x, band, rate)
     if np.iscomplexobj(x):
-        return np.asarray(np.abs(x), dtype=np.float64)
+        return abs(x)
     # A record often starts 60 dB louder than it ends. The taper keeps that start out of the mean,
     # and the padding keeps it from wrapping round on to the end.
-    rising, length = np.arange(1.0, len(x) + 1), fft.next_fast_len(len(x) * 9 // 8, real=True)
-    taper = rising * rising[::-1]
-    direct = x.T - (x.T @ taper / taper.sum())[..., None]
+    rising = np.arange(1.0, len(x) + 1)
+    direct = (x - np.average(x, 0, rising * rising[::-1])).T
+    length = fft.next_fast_len(len(x) * 9 // 8, real=True)
     spectrum = fft.rfft(direct, length)
     spectrum *= -1j  # the Hilbert transform, by real transforms, which take half the time
     quadrature = fft.irfft(spectrum, length, overwrite_x=True)[..., : len(x)]
     return np.asarray(np.sqrt(direct**2 + quadrature**2).T)
 
 
-def remove_decay(x: ArrayLike, window: int) -> NDArray[np.inexact]:
+def remove_decay(x: ArrayLike, window: int | None = None) -> Samples:
     """Divide out the slow fall of reverberation with range.
 
-    The level is the median magnitude in half-overlapping windows, joined by straight lines in
-    decibels. Unlike a running RMS, it is not lifted by an echo, so targets keep their height.
+    The level follows the median magnitude in half-overlapping windows. Unlike a running RMS, it
+    is not lifted by an echo, so targets keep their height.
 
     Parameters
     ----------
     x : array_like, shape (samples,) or (samples, channels)
-        An envelope, a waveform or complex samples.
+        An envelope, a waveform or complex samples, from one ping.
     window
-        Samples in a window: many resolution cells, yet short against the decay.
+        By default the level is one smooth curve, which leaves the texture. Given the samples in a
+        window, it joins their medians, and so also removes any texture that lasts as long.
 
     Returns
     -------
     ndarray, shaped as `x`
-        The record with a local median magnitude of 1.
+        The record with a median magnitude near 1 throughout.
 
     Examples
     --------
     >>> import numpy as np
     >>> import seaclutter as sc
-    >>> flat = sc.remove_decay(np.exp(-np.arange(1000) / 100), window=101)
+    >>> flat = sc.remove_decay(np.exp(-np.arange(1000) / 100))
     >>> bool(np.allclose(flat, 1))
     True
     """
+    x = _waveform(x, "the record")
+    return x / decay(x, window)
+
+
+def decay(x: Samples, window: int | None = None) -> Array:
+    """The level that `remove_decay` divides by."""
     from scipy import interpolate  # slow to load
 
-    x = _waveform(x, "the record")
-    if not 3 <= window < len(x):
-        raise ValueError(f"window must be from 3 to {len(x) - 1} samples, not {window}")
-    last = len(x) - window
-    starts = np.linspace(0, last, 1 + -(-last // (window // 2))).round().astype(int)
-    medians = np.median(sliding_window_view(np.abs(x), window, axis=0)[starts], axis=-1)
+    size = len(x) // _BLOCKS // 2 * 2 + 3 if window is None else window
+    if not 3 <= size < len(x):
+        raise ValueError(f"window must be from 3 to {len(x) - 1} samples, not {size}")
+    last = len(x) - size
+    starts = np.linspace(0, last, 1 + -(-last // (size // 2))).round().astype(int)
+    medians = np.median(sliding_window_view(np.abs(x), size, axis=0)[starts], axis=-1)
     if not medians.all():
-        first = starts[np.nonzero(medians == 0)[0][0]]
-        raise ValueError(f"the window from sample {first} is mostly zeros: cut the silence out")
-    level = interpolate.make_interp_spline(starts + (window - 1) / 2, np.log(medians), k=1)
-    return np.asarray(x * np.exp(-level(np.arange(len(x)))))
+        raise ValueError("a window of the record is mostly zeros: cut the silence out")
+    centres = starts + (size - 1) / 2
+    times = np.arange(len(x))
+    if window:
+        return np.exp(interpolate.make_interp_spline(centres, np.log(medians), k=1)(times))
+    # A cubic in the root of time holds absorption's exponential, and is near spreading's power law.
+    cubic = polynomial.polyfit(np.sqrt(centres), np.log(medians), 3)
+    return np.exp(polynomial.polyval(np.sqrt(times), cubic).T)
 
 
-def _waveform(x: ArrayLike, name: str) -> NDArray[np.inexact]:
+def _waveform(x: ArrayLike, name: str) -> Samples:
     values = np.asarray(x)
     if values.dtype.kind not in "iufc" or values.ndim == 0 or values.size == 0:
         raise ValueError(f"{name} must be an array of numbers, with time first")
