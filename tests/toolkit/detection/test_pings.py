@@ -67,7 +67,8 @@ def test_any_train_is_counted_and_timed(name):
     x, starts = train(*TRAINS[name])
     pings = sc.find_pings(x, rate)
     np.testing.assert_allclose(pings.starts / rate, starts / rate, atol=2e-3)
-    assert 0.6 * low < pings.band[0] < 1.1 * low and 0.9 * high < pings.band[1] < 1.4 * high
+    fringe = (high - low) / 10
+    assert 0.6 * low < pings.band[0] < low + fringe and high - fringe < pings.band[1] < 1.4 * high
     assert len(pings.flattened) == len(starts) and not pings.reason
 
 
@@ -88,7 +89,7 @@ def test_the_caller_may_give_the_band_or_the_starts():
     np.testing.assert_allclose(pings.starts, starts, atol=48)
     assert pings.band == (2700, 3300)
 
-    faint = weak + R(2).normal(0, 100, len(weak))
+    faint = weak + R(2).normal(0, 300, len(weak))
     assert "20 dB above the background" in sc.find_pings(faint, RATE).reason
     given = sc.find_pings(faint, RATE, band=(2700, 3300), starts=starts)
     assert given.starts.tolist() == starts.tolist() and len(given.flattened) == 4

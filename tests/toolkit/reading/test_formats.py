@@ -161,6 +161,9 @@ def test_channels_are_chosen_in_each_of_several_variables(tmp_path):
         ("x.xtf", b"\x7b\x01Isis\0\0", "XTF.*pyxtf"),
         ("x.raw", b"\x10\x03\0\0CON0", "Simrad raw.*echopype"),
         ("x.raw", b"\x10\x43\0\0XML0", "Simrad raw.*echopype"),
+        ("x.dat", b"TDSm\x0e\0\0\0", "TDMS.*npTDMS"),
+        ("x.txt", b'<?xml version="1.0"?>', "XML"),
+        ("x.txt", b"<html><p>Not found</p>", "web page"),
         ("x.sigmf-data", b"", "SigMF.*sigmf"),
         ("x.sigmf-meta", b'{"global": {}}', "SigMF.*sigmf"),
         ("x.xlsx", b"PK\3\4", "workbook"),
@@ -189,3 +192,35 @@ def test_a_header_is_not_read_as_samples(tmp_path):
     with pytest.raises(sc.ReadError, match="has a header"):
         sc.read(path, dtype="int16")
     assert_array_equal(sc.read(path, dtype="int16", offset=44).samples, X.ravel() * 2**15)
+
+
+def test_nor_is_the_header_of_a_format_that_is_not_read(tmp_path):
+    (path := tmp_path / "x.bin").write_bytes(b"TDSm\x0e\0\0\0" + X.tobytes())
+    with pytest.raises(sc.ReadError, match="npTDMS"):
+        sc.read(path, dtype="f8")
+
+
+def test_raw_samples_in_the_order_i_i_q_q(tmp_path):
+    counts = (X * 2**15).astype("i2")
+    counts.reshape(-1, 2, 2).transpose(0, 2, 1).tofile(path := tmp_path / "x.bin")
+    pairs = sc.read(path, dtype="int16", channel_count=4, channels=[0, 2, 1, 3], iq=True)
+    assert_array_equal(pairs.samples.ravel(), counts @ [1, 1j])
+
+
+@pytest.mark.parametrize(("dtype", "middle"), [("u1", 127.5), ("u2", 2047.5), (">u2", 32767.5)])
+def test_unsigned_i_and_q_are_taken_about_their_midpoint(tmp_path, dtype, middle):
+    counts = (middle - 0.1 + 50 * X).round().astype(dtype)
+    counts.tofile(tmp_path / "x.bin")
+    np.save(tmp_path / "x.npy", counts)
+    np.savez(tmp_path / "x.npz", I=counts[:, 0], Q=counts[:, 1])
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file["echo"] = np.rec.fromarrays(counts.T, names="I,Q")
+    for recording in (
+        sc.read(tmp_path / "x.bin", dtype=dtype, iq=True),
+        sc.read(tmp_path / "x.npy", iq=True),
+        sc.read(tmp_path / "x.npz"),
+        sc.read(tmp_path / "x.h5"),
+    ):
+        assert_array_equal(recording.samples, (counts - middle) @ [1, 1j])
+        assert "midpoint" in recording.notes[-1]
+    assert_array_equal(sc.read(tmp_path / "x.npy").samples, counts)

@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 
@@ -40,9 +41,80 @@ def test_fill_values_are_missing_samples(read, encoding):
     assert "20 of 2000 samples are missing (fill values)" in recording.notes
 
 
-def test_floats_that_were_never_written_are_missing(read):
-    x = np.r_[X, 9.969209968386869e36].astype("f4")
-    assert read(xr.Dataset({"echo": ("n", x)}), {"echo": {"_FillValue": None}}).missing == 1
+# The defaults are those of netcdf.h.
+@pytest.mark.parametrize(
+    ("dtype", "fill"), [("f4", 9.969209968386869e36), ("i2", -32767), ("i4", -2147483647)]
+)
+@pytest.mark.parametrize("attributes", [{}, {"scale_factor": 0.5}, {"missing_value": 77}])
+def test_what_was_never_written_is_missing(read, dtype, fill, attributes):
+    data = xr.Dataset({"echo": ("n", np.array([2, 4, fill], dtype), attributes)})
+    recording = read(data, {"echo": {"_FillValue": None}})
+    assert_array_equal(recording.samples / attributes.get("scale_factor", 1), [2, 4, np.nan])
+    assert recording.missing == 1
+
+
+def hdf5(path, **variables):
+    with h5py.File(path, "w") as file:
+        for name, (values, attributes) in variables.items():
+            file.create_dataset(name, data=values).attrs.update(attributes)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("dtype", "attributes", "missing"),
+    [
+        ("u2", {"scale_factor": 0.5}, 1),
+        ("u2", {"_FillValue": np.uint16(9)}, 0),
+        ("u1", {"scale_factor": 0.5}, 0),
+        ("u2", {"units": "counts"}, 0),
+    ],
+)
+def test_full_scale_is_missing_only_where_netcdf_says_so(tmp_path, dtype, attributes, missing):
+    x = np.array([1, 2, np.iinfo(dtype).max], dtype)
+    assert sc.read(hdf5(tmp_path / "x.h5", echo=(x, attributes))).missing == missing
+
+
+def test_integers_with_none_missing_stay_integers(read):
+    assert read(xr.Dataset({"echo": ("n", X.astype("i2"))})).samples.dtype == "i2"
+
+
+@pytest.mark.parametrize("netcdf", [{}, {"scale_factor": 1.0}])
+def test_variable_length_pings_are_named_and_nothing_stands_in(tmp_path, netcdf):
+    with h5py.File(hdf5(path := tmp_path / "x.nc", power=(X, netcdf)), "a") as file:
+        file.create_dataset("Sonar/backscatter_r", (2,), h5py.vlen_dtype("f4"))[0] = X[:70]
+        file["site"] = ["text", "of any length"]
+    for options in {}, {"variable": "Sonar.backscatter_r"}:
+        with pytest.raises(sc.ReadError, match=r"backscatter_r\W+of variable length"):
+            sc.read(path, **options)
+    assert_array_equal(sc.read(path, variable="power").samples, X)
+
+
+@pytest.mark.parametrize("units", ["dB", np.bytes_("dB"), ["dB re 1 µPa"]])
+def test_attributes_of_a_plain_hdf5_dataset(tmp_path, units):
+    assert sc.read(hdf5(tmp_path / "x.h5", Sv=(X, {"units": units}))).channels == ("Sv (dB)",)
+    assert sc.read(hdf5(tmp_path / "x.h5", Sv=(X, {"missing_value": X[3]}))).missing == 1
+
+
+@pytest.mark.parametrize("name", ["time", "clock"])
+@pytest.mark.parametrize(
+    ("unit", "seconds"), [("ms", 1e-3), ("min", 60), ("h", 3600), ("d since 2020-01-01", 86400)]
+)
+def test_short_units_of_time(tmp_path, read, name, unit, seconds):
+    time = np.arange(2000.0), {"units": unit}
+    plain = sc.read(hdf5(tmp_path / "x.h5", echo=(X, {}), **{name: time}))
+    netcdf = read(xr.Dataset({"echo": ("n", X), name: ("n", *time)}))
+    assert plain.rate == netcdf.rate == pytest.approx(1 / seconds)
+
+
+@pytest.mark.parametrize("kept", [0.001, 0.3, 0.7, 0.99])
+def test_a_truncated_file_is_closed_at_once(tmp_path, recwarn, kept):
+    xr.Dataset({"a": ("n", X), "b": ("n", X)}).to_netcdf(path := tmp_path / "x.nc", engine="scipy")
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(sc.ReadError, match="truncated") as error:
+        sc.read(path)
+    files = [x for x in gc.get_objects() if type(x).__name__.endswith("netcdf_file")]
+    assert error.value and not [x for x in files if x.filename == str(path) and not x.fp.closed]
+    assert not recwarn
 
 
 @pytest.mark.parametrize("dimension", ["time", "ping", "k"])

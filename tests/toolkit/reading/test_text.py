@@ -41,6 +41,13 @@ def read(tmp_path):
         "1.5 + 2i\n-0.25 - 1000.5i\n3 + 0.125i\n",
         " (1.5+2j)\n (-0.25-1000.5j)\n (3+0.125j)\n",
         "1,5+2i\n-0,25-1000,5i\n3+0,125i\n",
+        "1.5 + 2.0im\n-0.25 - 1000.5im\n3.0 + 0.125im\n",
+        "(1.5,2)\n(-0.25,-1000.5)\n(3,0.125)\n",
+        "t,z\n0,(1.5,2)\n1,(-0.25,-1000.5)\n2,(3,0.125)\n",
+        " (  1.50    ,  2.00    )\n ( -0.25 , -1.0005E+03 )\n (  3.00    , 0.125    )\n",
+        "I,Q\n1.5,2\n-0.25,-1000.5\n3,0.125\n# mean removed by the logger\n",
+        "I,Q\n1.5,2\n-0.25,-1000.5\n3,0.125\n% Total: 3",
+        "<real>,<imag>\n1.5,2\n-0.25,-1000.5\n3,0.125\n",
         "z\n1.5+2I\n-0.25+-1000.5J\n3+0.125*i\n",
     ],
 )
@@ -83,6 +90,38 @@ def test_an_unnamed_time_column_is_not_a_channel(read):
 def test_an_evenly_rising_first_column_is_an_axis(read, name, rate):
     recording = read(f"{name},echo\n" + "".join(f"{i / 4},{i % 3}\n" for i in range(20)))
     assert (recording.channels, recording.rate) == (("echo",), rate)
+
+
+@pytest.mark.parametrize(
+    ("header", "rate"),
+    [
+        ("Sample Rate: 44100 Hz.  Sample values on linear scale.\n\n", 44_100),
+        ("x.txt   1 channel (mono)\nSample Rate: 8000 Hz.\nLength processed: 3 samples", 8000),
+        ("Sample Rate: 8000 Hz.\nDC offset: 0.0001 linear, -80 dB.", 8000),
+        ("# fs = 2.5 kHz\nlevel", 2500),
+        ("Sample rate: 3 MHz", None),
+        ("Centre frequency: 38000 Hz", None),
+    ],
+)
+def test_a_rate_in_the_lines_above_the_samples(read, header, rate):
+    recording = read(f"{header}\n0.5\n-0.25\n0.125\n")
+    assert (recording.samples.tolist(), recording.rate) == ([0.5, -0.25, 0.125], rate)
+    assert "dB" not in recording.channels[0]
+
+
+@pytest.mark.parametrize("silence", ["[-inf]", "-Inf"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_silence_in_decibels(read, silence, place):
+    cells = ["-6.02", "-12.5", "-3.25"]
+    cells[place] = silence
+    recording = read("Sample Rate: 44100 Hz.  Sample values on dB scale.\n\n" + "\n".join(cells))
+    assert recording.samples[place] == -np.inf and len(recording.samples) == 3
+    assert recording.channels == ("0 (dB)",)
+
+
+def test_a_short_unit_counts_only_for_a_time(read):
+    recording = read("Time (min),Echo (H),Echo (min)\n0,1.5,1\n2,0.5,0.25\n4,2.5,2\n")
+    assert recording.rate == pytest.approx(1 / 120) and len(recording.channels) == 2
 
 
 def test_a_gap_in_time_gives_no_rate(read):

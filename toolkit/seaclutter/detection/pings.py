@@ -123,13 +123,14 @@ def find_pings(
         raise ValueError(f"starts must be rising whole sample numbers, below {len(x)}")
     rows = []
     for start, following in pairwise(np.append(starts, len(x)).astype(int)):
-        own = power[start // frame : following // frame]
-        # The blast lasts until a frame after it is last within 6 dB of its peak.
-        blast = max(np.flatnonzero(own > own.max(initial=0) / 4), default=0) + 2
+        first = start // frame
+        own = power[first : following // frame]
+        # The blast ends a frame after it is last within 6 dB of its peak.
+        blast = max(np.flatnonzero(own > own.max(initial=2 * _LOUD) / 4), default=0) + 2
         if blast < len(own):  # else there is no room for a tail
             # The tail ends where the level is mostly faded, so that a brief dip does not end it.
-            end = blast + np.sign(own[blast:] - _FADED).cumsum().argmax() + _LASTING
-            rows.append([start, *(start // frame + np.fmin([blast, end], len(own))) * frame])
+            end = min(blast + np.sign(own[blast:] - _FADED).cumsum().argmax() + _LASTING, len(own))
+            rows.append([start, (first + blast) * frame, (first + end) * frame])
     reason = ""
     if not rows:
         failed = _TOO_WEAK if power.max() < _LOUD else _NO_RISE
@@ -157,7 +158,7 @@ def _band(x: Samples, rate: float, frame: int = 256) -> Band:
     if excess.max() <= 0:
         return 0, rate / 2
     # The plain ratio would choose a skirt, where the background is least.
-    centre = np.argmax(excess / np.sqrt(background + 1e-12 * excess.max()))
+    centre = (excess / np.sqrt(background + 1e-12 * excess.max())).argmax()
     if centre < 8:  # too few cycles in a frame to tell the band
         return _band(x, rate, 4 * frame)
     strong = excess > excess[centre] / _RISE
@@ -167,12 +168,12 @@ def _band(x: Samples, rate: float, frame: int = 256) -> Band:
     return (bins[0] - 0.5) / frame * rate, min((bins[-1] + 0.5) / frame, 0.5) * rate
 
 
-def _arrivals(x: Samples, frame: int, level: Array, band: Band, rate: float) -> list[int]:
+def _arrivals(x: Samples, frame: int, level: Array, band: Band, rate: float) -> ArrayLike:
     """The sample at which each ping arrives."""
     sums = np.r_[0, np.log(level).cumsum(dtype=float)]
     loudest = level.max()
     rising = (level > max(_LOUD, _WEAKEST * loudest)) & (np.diff(level, prepend=0) > 0)
-    starts: list[int] = []
+    starts: list[np.intp] = []
     last = period = 0
     for k in np.flatnonzero(rising).tolist():
         # "Just before" scales with the pings' own period, so a lull in the texture is too short.

@@ -71,9 +71,7 @@ def band_pass(x: ArrayLike, band: Band, rate: float = 1.0) -> Samples:
     return 2 * kept.real if real else kept
 
 
-def envelope(
-    x: ArrayLike, band: Band | None = None, rate: float = 1.0
-) -> Array:
+def envelope(x: ArrayLike, band: Band | None = None, rate: float = 1.0) -> Array:
     """Return the amplitude of a band-pass waveform, or the magnitude of complex samples.
 
     Parameters
@@ -155,10 +153,12 @@ def decay(x: Samples, window: int | None = None) -> Array:
     centres = starts + (size - 1) / 2
     times = np.arange(len(x))
     if window:
-        return np.exp(interpolate.make_interp_spline(centres, np.log(medians), k=1)(times))
-    # A cubic in the root of time holds absorption's exponential, and is near spreading's power law.
-    cubic = polynomial.polyfit(np.sqrt(centres), np.log(medians), 3)
-    return np.exp(polynomial.polyval(np.sqrt(times), cubic).T)
+        logs = interpolate.make_interp_spline(centres, np.log(medians), k=1)(times)
+    else:
+        # Log time from a little before the tail suits both spreading's power law and absorption.
+        cubic = polynomial.polyfit(np.log(centres / len(x) + 1 / 8), np.log(medians), 3)
+        logs = polynomial.polyval(np.log(times / len(x) + 1 / 8), cubic).T
+    return np.asarray(np.exp(logs))
 
 
 def _waveform(x: ArrayLike, name: str) -> Samples:

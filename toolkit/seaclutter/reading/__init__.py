@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from ..numerics import Samples
 from .choosing import choose_variables, readable, stored_rate
-from .counts import correct_iq, has_wrapped, unwrap
+from .counts import centre, correct_iq, has_wrapped, unwrap
 from .formats import open_file
 from .loading import load_all, time_axis
 from .table import Channels, Options, ReadError, Span, option
@@ -146,8 +146,7 @@ def read(
         samples, names = load_all(chosen, options, notes)
         table, *others = (table for parts in chosen.values() for table in parts)
         notes[:0] = table.notes
-        fill_values = any(each.fill_values for each in (table, *others))
-        missing = int(np.isnan(samples).sum()) if fill_values else 0
+        missing = int(np.isnan(samples).sum()) if table.fill_values else 0
         if missing:
             notes.append(f"{missing} of {samples.size} samples are missing (fill values)")
 
@@ -162,6 +161,9 @@ def read(
         if correct or (correct is None and (table.ipix or repair) and samples.dtype.kind == "c"):
             samples = correct_iq(samples)
             notes.append("offset and I/Q imbalance were corrected")
+        elif samples.dtype.kind == "c" and "u" in table.dtype.descr[0][1]:
+            samples = centre(samples)
+            notes.append("unsigned I and Q were taken about their midpoint")
         time = time_axis(table, options)
         if rate is None and table.rate and time == (table.time or 0):
             rate = float(table.rate)

@@ -28,10 +28,10 @@ def number(cell: str, decimal: str) -> complex | None:
     cell = cell.replace(",", ".").replace("D", "E")  # Fortran writes 1.5D+02
     with suppress(ValueError):
         # A lone i or j is a column's name, and (1.5) is an accountant's -1.5.
-        if not re.search(r"[\d.]\s*\*?[ij]\)?$", cell, re.I):
+        if not re.search(r"[\d.]\s*\*?(im?|j)\)?$", cell, re.I):
             return float(cell)
         cell = re.sub(r"\s*([-+])\s*", r"\1", cell).replace("+-", "-")
-        return complex(re.sub(r"\s*\*?[iI](?=\)?$)", "j", cell))
+        return complex(re.sub(r"\s*\*?(im?|I)(?=\)?$)", "j", cell))
     return None
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..numerics import Samples
 from .loading import find, iq_fields
-from .names import even_step, iq_pairs, is_axis, is_rate, is_time, rate_of
+from .names import even_step, iq_pairs, is_axis, is_rate, is_time, rate_of, titled
 from .table import Contents, Options, ReadError, Table, listing, option
 
 # The X-band programme keeps a header for each pulse, with the PRF in its 26th column.
@@ -57,17 +57,18 @@ def choose_variables(
     shapes = {name: groups[name][0].shape for name in likely}
     for suits in (
         lambda name: math.prod(shapes[name]) > 1,
-        lambda name: name != _XBAND_HEADER and not is_axis(name),
+        lambda name: name != _XBAND_HEADER and not is_axis(titled(name, groups[name][0].unit)),
         lambda name: math.prod(shapes[name]) >= _FEWEST,
         lambda name: _is_complex(groups[name]),
     ):
         likely = list(filter(suits, likely)) or likely
     # Beside a variable that was skipped, a setting or an axis must not stand in for it.
     if len(likely) != 1 or (notes and _is_setting(likely[0], groups[likely[0]][0])):
-        marks = {
-            name: " complex" if _is_complex(groups[name]) else "" for name in [*likely, *shapes]
-        }
-        held = [f"{name!r} ({' x '.join(map(str, shapes[name]))}{marks[name]})" for name in marks]
+        held = [
+            f"{name!r} ({' x '.join(map(str, shapes[name]))}"
+            f"{' complex' if _is_complex(groups[name]) else ''})"
+            for name in dict.fromkeys([*likely, *shapes])
+        ]
         ask = f"holds {listing(held)}; choose with {option('variable')}"
         raise ReadError("; ".join([ask if held else "holds no numeric samples", *notes]))
     if unread := ", ".join(repr(name) for name in shapes if name not in likely):
@@ -82,7 +83,7 @@ def stored_rate(
     for name, table in tables.items():
         rate = None
         size = math.prod(table.shape)
-        field = name.rpartition(".")[2]
+        field = titled(name.rpartition(".")[2], table.unit)
         if name == _XBAND_HEADER and table.shape[-1] > _XBAND_PRF:
             rate = _start(table, _XBAND_PRF + 1).reshape(-1)[_XBAND_PRF]
         elif is_rate(field) and size == 1:

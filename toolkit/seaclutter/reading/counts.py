@@ -1,4 +1,4 @@
-"""Mending raw ADC counts: bytes that wrapped round, and IPIX's preprocessing."""
+"""Mending raw ADC counts: bytes that wrapped round, unsigned I/Q, and IPIX's preprocessing."""
 
 import numpy as np
 
@@ -31,6 +31,13 @@ def unwrap(samples: Samples) -> Samples:
     if not ((samples >= -128) & (samples <= 255) & (samples % 1 == 0)).all():
         raise ReadError("cannot be repaired: its samples are not bytes")
     return samples.astype(np.int16).astype(np.uint8)
+
+
+def centre(samples: Samples) -> Samples:
+    """Return unsigned I/Q about its midpoint, which is 127.5 for bytes and 2047.5 for 12 bits."""
+    # A converter may fill only part of a wide type, so the counts' mean tells how many bits it has.
+    middle: float = 2 ** round(np.log2(max(np.nanmean(samples.real), 128))) - 0.5
+    return samples - complex(middle, middle)
 
 
 def correct_iq(samples: Samples) -> Samples:

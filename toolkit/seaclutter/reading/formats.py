@@ -30,12 +30,13 @@ _OTHERS = {
     "a picture": (rb"\x89PNG|\xff\xd8\xff.{3}(JFIF|Exif)", ".png .jpg", "Pillow"),
     "XTF": (rb"\x7b\x01[ -~]{4}", ".xtf", "pyxtf"),
     "Simrad raw": (rb".{4}(CON0|XML0)", "", "echopype"),
+    "TDMS": (rb"TDS[mh]", ".tdms", "npTDMS"),
     "SigMF": (rb"(?!)", ".sigmf .sigmf-data .sigmf-meta", "sigmf"),
     "64-bit netCDF": (rb"CDF\x05", "", "netCDF4"),
     "Parquet": (rb"PAR1\x15", ".parquet", "pandas"),
     "a workbook": (rb"\xd0\xcf\x11\xe0", ".xlsx .ods", "pandas"),
     "JSON": (rb'[\[\s]*\{\s*"[ -~]{3}', ".json", "json"),
-    "XML or a web page": (rb"\s*<[?!a-z][ -~]{3}", "", "lxml"),
+    "XML or a web page": (rb"\s*<(?=[ -~]{4})([?!]|[a-z].*(</|/>|=\"))", "", "lxml"),
 }
 _RAW_SUFFIXES = re.compile(r"|\.(bin|raw|dat|iq|pcm|cfile|(c?[siuf]|[sf]c)(8|16|32|64)?)")
 _BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"\xef\xbb": "utf-8-sig"}
@@ -53,10 +54,10 @@ def open_file(path: Path, options: Options) -> Contents:
     promised = [name for name in known if suffix in known[name][1].split()]
     if options.dtype is not None and (options.offset or not found):
         return open_raw(path, options)
-    if options.dtype is not None and found[0] not in ("zip", "gzip"):
-        raise ReadError(f"has a header ({found[0]}), so {option('dtype')} does not apply")
     if (name := next(iter(promised + found), "")) in _OTHERS:
         raise ReadError(f"is {name}, which is not read; open it with {_OTHERS[name][2]}")
+    if options.dtype is not None and found[0] not in ("zip", "gzip"):
+        raise ReadError(f"has a header ({found[0]}), so {option('dtype')} does not apply")
     if found and promised and found[0] not in promised:
         raise ReadError(f"is mislabelled: it is named {suffix} but holds {found[0]}")
     try:

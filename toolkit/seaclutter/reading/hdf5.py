@@ -7,10 +7,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from .table import Contents, Options, ReadError, Table, listing
+from .table import Contents, Options, ReadError, Table, listing, option
 
-_NETCDF = {"DIMENSION_LIST", "_Netcdf4Dimid", "scale_factor", "add_offset", "_FillValue"}
+_NETCDF = {"DIMENSION_LIST", "_Netcdf4Dimid", "scale_factor", "add_offset"}
+_NETCDF |= {"_FillValue", "missing_value"}
 _ELSEWHERE = "kept in another file"  # and never followed: a recording is one file
+_RAGGED = "of variable length, which netCDF4 or echopype opens"
 
 
 def open_hdf5(path: Path, options: Options) -> Contents:
@@ -28,24 +30,36 @@ def open_hdf5(path: Path, options: Options) -> Contents:
             is_netcdf |= not _NETCDF.isdisjoint(file[place].attrs)
             if not name.startswith("#"):  # MATLAB's own tables
                 contents[name] = _table(file[place], path.suffix.lower() == ".mat")
+    ragged = {name: table for name, table in contents.items() if table == _RAGGED}
+    # They are an echo sounder's pings, so a setting beside them must not be read in their place.
+    if ragged and not options.variables:
+        raise ReadError(f"has {listing(list(ragged))} {_RAGGED}; or choose {option('variable')}")
     if not is_netcdf:
         return contents
     if linked := [repr(name) for name in contents if contents[name] == _ELSEWHERE]:
         raise ReadError(f"has {listing(linked)} {_ELSEWHERE}, and no link is followed")
     from .netcdf import open_netcdf
 
-    return open_netcdf(path, options, hdf5=True)
+    return open_netcdf(path, options, hdf5=True) | ragged
 
 
 def _table(data: h5py.Dataset, matlab: bool) -> Table | str:
-    kind = np.bytes_(data.attrs.get("MATLAB_class", b"")).decode()
+    kind = _text(data, "MATLAB_class")
     chunk = math.prod(data.chunks or ())
     if data.external or data.is_virtual:
         return _ELSEWHERE
     if data.shape is None or "MATLAB_empty" in data.attrs:
         return "empty"
+    if isinstance(h5py.check_vlen_dtype(data.dtype), np.dtype):
+        return _RAGGED
     if kind and not re.fullmatch(r"double|single|u?int\d+", kind):
         return "text" if kind == "char" else f"a {kind} array"
     if kind or matlab:  # MATLAB stores columns first, so HDF5 shows its axes in reverse
         return Table(data.shape[::-1], data.dtype, lambda box: data[box[::-1]].T, chunk)
-    return Table.of(data, chunk)
+    return Table(data.shape, data.dtype, data.__getitem__, chunk, unit=_text(data, "units"))
+
+
+def _text(data: h5py.Dataset, attribute: str) -> str:
+    """Return an attribute that may be stored as bytes or characters, alone or in an array."""
+    value = np.ravel(data.attrs.get(attribute, ""))[0]
+    return value.decode("latin-1") if isinstance(value, bytes) else str(value)

@@ -177,6 +177,8 @@ def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) 
         for j, unit in enumerate(units[: len(names)]):
             if (seconds_in(unit) or unit.startswith("db")) and not split_unit(names[j])[1]:
                 names[j] += f" ({unit.replace('db', 'dB')})"
+    if re.match(r"[\w ]+: +[-\d]", "".join(names)):  # a setting, such as "DC offset: -80 dB"
+        return []
     if len(names) == width or (delimiter != " " and len(names) > numeric[-1]):
         return names
     # Not every column has a name. A title is one cell or a sentence, and a setting has a number.

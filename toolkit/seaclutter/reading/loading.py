@@ -95,17 +95,15 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
     if fields := iq_fields(table):
         x = as_complex(x[fields[0]], x[fields[1]])
     x = np.asarray(x, x.dtype.newbyteorder("=")).reshape(len(x), -1)
-    if table.fault and not np.isfinite(x).all():
-        row, column = np.argwhere(~np.isfinite(x))[0]
+    # Minus infinity is silence in decibels.
+    if table.fault and len(faults := np.argwhere(~(x.real < np.inf))):
+        row, column = faults[0]
         place = rows.start + row, columns[column]
         raise ReadError(table.fault(*(place[::-1] if time else place)))
     return (as_complex(x[:, 0::2], x[:, 1::2]), list(pairs)) if pairs else (x, names)
 
 
 def _rows(span: Span, rows: int) -> slice:
-    if isinstance(span, slice):
-        stepped = span.step not in (None, 1)
-        span = [span.start, span.stop, span.step] if stepped else [span.start, span.stop]
     try:
         start, stop = (None if end is None else operator.index(end) for end in span or (0, rows))
     except (TypeError, ValueError):

@@ -23,6 +23,8 @@ _UNIT = re.compile(
 _SECONDS = {"": 1.0, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9, "p": 1e-12}
 _SECONDS |= dict.fromkeys(["u", "μ", "micro", "\ufffd"], 1e-6)
 _LONGER = {"minute": 60.0, "hour": 3600.0, "day": 86400.0}
+# In a column's title these may mean a minimum or a polarisation, so alone they make nothing a time.
+_SHORT = {"min": "minute", "h": "hour", "hr": "hour", "d": "day"}
 # Without a unit, so large a count is a clock's milliseconds or less, and not seconds.
 _MOST_SECONDS = 1e11
 
@@ -39,6 +41,12 @@ def seconds_in(unit: str) -> float | None:
     """Return the length of a unit of time in seconds, or None if it is not one."""
     match = re.fullmatch(r"(.*?)(s|secs?|seconds?)", unit)
     return _LONGER.get(unit.removesuffix("s")) or (_SECONDS.get(match[1]) if match else None)
+
+
+def titled(name: object, units: object) -> str:
+    """Return a variable's name with its ``units`` attribute, as a column's title would have it."""
+    unit = str(units).partition(" since ")[0]
+    return f"{name} ({_SHORT.get(unit, unit)})" if unit else str(name)
 
 
 def is_time(name: str) -> bool:
@@ -73,7 +81,9 @@ def rate_of(times: Samples, name: str, notes: list[str]) -> float | None:
     unit = split_unit(name)[1]
     if not (step := even_step(times)):
         notes.append(f"no rate: {name!r} has gaps, uneven steps or unreadable values")
-    elif not (seconds := seconds_in(unit or "s")) or (not unit and times[0] >= _MOST_SECONDS):
+    elif not (seconds := seconds_in(_SHORT.get(unit, unit) or "s")) or (
+        not unit and times[0] >= _MOST_SECONDS
+    ):
         notes.append(f"no rate: the unit of {name!r} is not known")
     else:
         notes.append(f"the rate comes from {name!r}" + ("" if unit else ", taken to be in seconds"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,7 +12,7 @@ from ..numerics import Samples
 
 Box = tuple[slice, ...]
 Channels = int | str | Sequence[int | str] | None
-Span = Sequence[int | None] | slice | None
+Span = Sequence[int | None] | None
 
 
 class ReadError(ValueError):
@@ -65,9 +65,9 @@ class Table:
     ipix: bool = False
 
     @classmethod
-    def of(cls, array: Any, chunk: int | None = None) -> Self:
-        """Describe anything that is sliced as an array is."""
-        return cls(array.shape, array.dtype, lambda box: np.asarray(array[box]), chunk)
+    def of(cls, array: Samples) -> Self:
+        """Describe an array that is mapped or in memory."""
+        return cls(array.shape, array.dtype, array.__getitem__, None)
 
 
 # A file's variables by name. One that cannot be read has a phrase that says what it is.

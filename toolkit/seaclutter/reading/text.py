@@ -18,7 +18,10 @@ from .table import Box, Contents, Options, ReadError, Table
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _COUNTERS = re.compile(r"unnamed0|x|xaxis|n[or]?|id|idx|index|row|(sample|pulse)(no|number|index)?")
-_TOTAL = re.compile(r"\n\W*(total|sum|mean|average)\b.*$", re.IGNORECASE)
+_TOTAL = re.compile(r"\n[^\w#%/]*(total|sum|mean|average)\b.*$", re.IGNORECASE)
+# C++ and Fortran write a complex number as (1.5,-2), which only a point or a sign tells from (1,5).
+_PAIR = re.compile(r"\( *([-+.\dDeE]+) *, *([-+.\dDeE]+) *\)")
+_RATE = re.compile(r"(?:sampl\w+ ?(?:rate|freq\w*)|\bfs|\bprf)[ \t:=,;]+(\d+\.?\d*) ?(k?)hz", re.I)
 _MOST_PREAMBLE = 2**16
 
 
@@ -29,6 +32,9 @@ def open_text(path: Path, options: Options) -> Contents:
         raise ReadError("is damaged: its text is broken by NUL bytes" if text else "is empty")
     if total := _TOTAL.search(text[-4096:]):
         raise ReadError(f"its last line is a {total[1].lower()}, not a sample; remove it")
+    if re.search(r"\( *(-|\d*\.)[-+.\dDeE]+ *,", text[:_MOST_PREAMBLE]):
+        text = _PAIR.sub(r"\1+\2j", text)
+    text = text.replace("[-inf]", "-inf")  # silence in decibels, as Audacity writes it
     head = text[: text.find("\n", _MOST_PREAMBLE) + 1 or None].split("\n")
     probes = (_LINE.search(text, len(text) * k // 56) for k in range(14, 56))
     layout = find_layout(head, [line[0] for line in probes if line] if head[80:] else head, options)
@@ -41,6 +47,9 @@ def open_text(path: Path, options: Options) -> Contents:
     if labels := [repr(n or j + 1) for j, n in enumerate(layout.names) if j not in layout.numeric]:
         notes.append(f"column(s) {', '.join(labels)} hold few or no numbers and were left out")
     kept, rate = _without_axes(values, layout, notes)
+    preamble = "\n".join(head[: layout.first_line])
+    if not rate and (stated := _RATE.search(preamble)):
+        rate = float(stated[1]) * (1000 if stated[2] else 1)
     places = [layout.numeric[j] for j in kept]
 
     def fault(row: int, column: int) -> str:
@@ -55,6 +64,7 @@ def open_text(path: Path, options: Options) -> Contents:
 
     samples = values if len(kept) == values.shape[1] else values[:, kept]
     table = Table(samples.shape, samples.dtype, fetch, None, rate=rate, notes=notes, fault=fault)
+    table.unit = "dB" if "on dB scale" in preamble else ""
     if any(layout.names[j] for j in places):  # else a lone row is a record
         table.time = 0
         table.names = [layout.names[j] or str(n) for n, j in enumerate(places)]
