@@ -177,7 +177,7 @@ def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) 
         for j, unit in enumerate(units[: len(names)]):
             if (seconds_in(unit) or unit.startswith("db")) and not split_unit(names[j])[1]:
                 names[j] += f" ({unit.replace('db', 'dB')})"
-    if re.match(r"[\w ]+: +[-\d]", "".join(names)):  # a setting, such as "DC offset: -80 dB"
+    if re.match(r"[\w ]+: +[-\d]", "".join(names)) and width == 1:  # "DC offset: -80 dB" is no name
         return []
     if len(names) == width or (delimiter != " " and len(names) > numeric[-1]):
         return names
