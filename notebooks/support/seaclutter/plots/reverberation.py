@@ -21,6 +21,8 @@ LOOKS = {
     "True law": "truth",
 }
 """The key in `style.LOOKS` of each law that is drawn as a curve."""
+# Fixed, since an automatic layout takes as long as the fits.
+MARGINS = {"left": 0.1, "right": 0.98, "bottom": 0.14, "top": 0.96, "wspace": 0.35, "hspace": 0.5}
 PEAK_FLOOR = 0.03  # of the highest bin: what is lower shows only on the log axis
 
 
@@ -47,9 +49,8 @@ def fit_panels(
     `outline` and `rate` are as for `waveform`, and `bars` are the bins of the MSE of the samples
     `x`. `errors` has each law's squared error in each bin. Only the `laws` in `LOOKS` get curves.
     """
-    figure, axes = plt.subplot_mosaic(
-        "ww;pt;sm", figsize=(style.PAGE, 6.8), height_ratios=[2, 4, 4]
-    )
+    figure = plt.figure(figsize=(style.PAGE, 6.8), layout="none")
+    axes = figure.subplot_mosaic("ww;pt;sm", height_ratios=[1, 2, 2], gridspec_kw=MARGINS)
     wave, peak, tails, sums, totals = axes.values()
     waveform(wave, outline, rate, np.abs(x).max())
     wave.set(title="(a) Waveform")
@@ -62,8 +63,9 @@ def fit_panels(
     running = errors.cumsum() / len(errors)
     for name in filter(laws.__contains__, LOOKS):
         look = style.line(LOOKS[name], label=name)
-        for ax in (peak, tails):
-            ax.plot(grid, laws[name].pdf(grid), **look)
+        density = laws[name].pdf(grid)
+        peak.plot(grid, density, **look)
+        tails.plot(grid, density, **look)
         if name in errors:
             sums.plot(bars.edges[1:], running[name], **look)
     peak.set(title="(b) Density: the peak")
@@ -77,7 +79,9 @@ def fit_panels(
     for ax in (peak, tails, sums, totals):
         ax.minorticks_off()
         ax.locator_params(axis="x", nbins=4)
-    figure.legend(*peak.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    for ax in (tails, sums):
+        ax.yaxis.set_major_formatter("{x:g}")
+    figure.legend(*peak.get_legend_handles_labels(), loc="lower center", ncols=3)
     densities = {name: bars.averaged(law) for name, law in laws.items()}
     numbers = pd.DataFrame({"value": bars.centres, "histogram": bars.density, **densities})
     return figure, numbers.join(errors.add_suffix(" squared error"))
