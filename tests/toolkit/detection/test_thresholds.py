@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from seaclutter import Pareto, fit_map, fit_pareto, read, simulate_clutter, threshold
-from seaclutter.compendium.recordings import load_record
+from seaclutter.compendium.recordings import SOURCES, load_record
 from seaclutter.detection.thresholds import thresholds
 from seaclutter.rivals.classic import LogNormal, Rayleigh
 from seaclutter.rivals.k import K
@@ -61,6 +61,17 @@ def test_a_real_cell_gets_its_own_quantile_and_no_level_far_past_its_largest_sam
     assert common.value < rare.value < 1.1 * abs(third).max()
 
 
+@pytest.mark.parametrize("name", [n for n, each in SOURCES.items() if "radar" in each.file])
+def test_each_half_and_quarter_of_a_real_sea_gets_its_countable_levels(recordings, name):
+    whole = load_record(name, recordings, np.zeros).samples
+    rates = np.geomspace(1e-2, 1e-5, 7)
+    for x in [*np.array_split(whole, 2), *np.array_split(whole, 4)]:
+        levels = np.array([one.value for one in thresholds(x, rates)])
+        countable = rates * len(x) >= 30
+        assert (np.diff(levels[~np.isnan(levels)]) > 0).all()  # three of these receivers clip
+        assert (decibels(levels / np.quantile(abs(x), 1 - rates))[countable] < 1.5).all()
+
+
 def test_a_spike_is_reported_and_moves_no_level():
     x = Rayleigh().rvs(20_000, rng=0)
     clean = threshold(x, 1e-6)
@@ -71,10 +82,11 @@ def test_a_spike_is_reported_and_moves_no_level():
     assert decibels(found.value / Rayleigh().isf(1e-6)) < 1
 
 
-def test_a_steady_echo_in_the_clutter_is_no_rail():
-    found = threshold(abs(simulate_clutter(Rayleigh(), 20_000, rng=3) + 1.4))
-    assert found.status == "ok"
-    assert decibels(found.value / stats.rice.isf(1e-4, 1.4 * 2**0.5, scale=0.5**0.5)) < 1
+@pytest.mark.parametrize("pfa", [1e-4, 1e-6])
+def test_a_steady_echo_in_the_clutter_is_no_rail(pfa):
+    found = threshold(abs(simulate_clutter(Rayleigh(), 20_000, rng=3) + 1.4), pfa)
+    assert (found.status, found.lowest_pfa) == ("ok", 0)
+    assert decibels(found.value / stats.rice.isf(pfa, 1.4 * 2**0.5, scale=0.5**0.5)) < 1
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)

@@ -14,6 +14,7 @@ from .level_curve import COUNTABLE, LevelCurve
 Fields = dict[str, ArrayLike]
 """Some results by name, each with an entry for each row."""
 
+_FEWEST_ABOVE = 3  # samples due above a level where the sea clips, which bends the curve's end
 _JUST_UNDER = 1 - 1e-9  # a level on a rail could not be exceeded
 _BLANKS: dict[str, float | str] = {"basis": "", "status": "", "extrapolates": True}
 _BLANKS |= dict.fromkeys(("n", "exceedances", "outliers"), 0)
@@ -50,7 +51,9 @@ class Levels:
 
     def at(self, pfa: float) -> Fields:
         """What every threshold has. The level is in the samples' own kind."""
-        lowest = self.curve.rate(self.highest)
+        curve = self.curve
+        clipped = (curve.largest >= self.highest) & (curve.outliers == 0)
+        lowest = np.maximum(curve.rate(self.highest), np.where(clipped, _FEWEST_ABOVE / curve.n, 0))
         reached = pfa >= lowest
         return {
             "value": from_intensity(
@@ -59,7 +62,7 @@ class Levels:
             "basis": np.where(reached, "curve", "unreachable"),
             "status": np.where(reached, "ok", "unreachable"),
             "lowest_pfa": lowest,
-            "outliers": self.curve.outliers,
+            "outliers": curve.outliers,
         }
 
 
