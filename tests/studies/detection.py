@@ -1,13 +1,12 @@
 """Do the calibrated detectors hold their rates, and what do they find?
 
-python tests/studies/detection.py [simulated] [sea] [recordings] [methods] [pings]
+python tests/studies/detection.py [simulated] [stationary] [changed] [sea] [recordings] [methods]
 
-The last three need the recordings, in data/ or $SEACLUTTER_DATA.
+The last two need the recordings, in data/ or $SEACLUTTER_DATA.
 """
 
 import os
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from scipy import ndimage
 
 import seaclutter as sc
 from seaclutter import simulate_clutter as simulate
-from seaclutter.detection.doppler import tyler
+from seaclutter.detection.matched import tyler
 
 DATA = Path(os.environ.get("SEACLUTTER_DATA") or "data")
 CORRELATED = {"texture_time": 200, "doppler": 0.05, "doppler_width": 0.03}
@@ -24,6 +23,10 @@ CORRELATED = {"texture_time": 200, "doppler": 0.05, "doppler_width": 0.03}
 
 def numbers(values, form=".2f"):
     return " ".join(format(value, form) for value in values)
+
+
+def rate(found, pfa):
+    return f"{found.hits.mean() / pfa:.2f}{'*' if found.reason else ' '}"
 
 
 def radar():
@@ -65,6 +68,53 @@ def simulated():
         print(f"  {dwells:<5} {np.mean([sc.detect(x, c).hits.mean() for c in seas]) / 1e-2:.2f}")
 
 
+def stationary():
+    print("Stationary seas called unlike their calibration, of 20 for each kind and length")
+    seas = [
+        (sc.Rayleigh(), {}),
+        (sc.Pareto(2, 1), {}),
+        (sc.K(0.5), {"texture_time": 3000, "doppler_width": 0.01}),
+        (sc.NoisyK(1, 1, 0.001), CORRELATED),
+        (sc.NoisyPareto(2, 1, 0.1), CORRELATED),
+    ]
+    rng, called = np.random.default_rng(0), {}
+    for law, settings in seas:
+        for searched, known in ((640, 6400), (6400, 3200), (12_800, 64_000)):
+            for _ in range(20):
+                x, clutter = (simulate(law, n, rng, **settings) for n in (searched, known))
+                scans = (simulate(law, (n // 200, 200), rng, **settings) for n in (searched, known))
+                found = {
+                    "cfar along time": sc.cfar(x, clutter),
+                    "cfar along range": sc.cfar(*scans),
+                    "cfar, law": None if settings else sc.cfar(x, law, method="os"),
+                    "detect": sc.detect(x, clutter),
+                }
+                for name, each in found.items():
+                    if each:
+                        called.setdefault(name, []).append(each.status != "ok")
+            print(law, searched, known, [sum(each[-20:]) for each in called.values()], flush=True)
+    for name, each in called.items():
+        print(f"{name:<17} {np.mean(each):.1%} of {len(each)}")
+
+
+def changed():
+    print("Achieved over design rate once the sea has changed; * if it is called unlike")
+    law = sc.NoisyK(1, 1, 0.001)
+    clutter = simulate(law, 64_000, 0, **CORRELATED)
+    for name, values in {
+        "doppler": (0.053, 0.055, 0.06, 0.07),
+        "doppler_width": (0.02, 0.032, 0.034, 0.037, 0.045),
+        "texture_time": (20, 50, 1000),
+    }.items():
+        for value in values:
+            x = simulate(law, 256_000, 1, **CORRELATED | {name: value})
+            found = rate(sc.cfar(x, clutter, 1e-3), 1e-3), rate(sc.detect(x, clutter), 1e-2)
+            print(f"{name} {value}: cfar {found[0]}, detect {found[1]}")
+    for a in (40, 20, 15, 10):
+        found = sc.cfar(sc.Pareto(a, 1).rvs(1_000_000, 1), sc.Rayleigh())
+        print(f"Pareto with a = {a}, taken for Rayleigh at 1e-4: cfar {rate(found, 1e-4)}")
+
+
 def sea():
     print("Estimate over truth, least and greatest of 10 records of 131,072 pulses")
     for law in (sc.NoisyK(0.5, 1, 1), sc.NoisyK(1, 1, 0.01), sc.NoisyPareto(2.5, 1.5, 0.1)):
@@ -84,29 +134,23 @@ def sea():
 
 def recordings():
     print("Alarms/due on the second half, calibrated on the first: cfar at 1e-3, then detect at")
-    print("1e-2 with 64 and 256 pulses; after the bar, with the halves exchanged")
+    print(
+        "1e-2 with 64 and 256 pulses; after the bar, with the halves exchanged; * if called unlike"
+    )
     records, target = radar()
     for name, c in records.items():
         print(f"{name:<11}", end="")
         for clutter, x in (np.split(c, 2), np.split(c, 2)[::-1]):
-            trials = [(sc.cfar(x, clutter, 1e-3).hits, 1e-3)]
-            trials += [(sc.detect(x, clutter, pulses=n).hits, 1e-2) for n in (64, 256)]
-            for hits, pfa in trials:
-                print(f" {hits.sum():>3}/{hits.size * pfa:<4.3g} {hits.mean() / pfa:.2f} ", end="")
+            trials = [(sc.cfar(x, clutter, 1e-3), 1e-3)]
+            trials += [(sc.detect(x, clutter, pulses=n), 1e-2) for n in (64, 256)]
+            for found, pfa in trials:
+                due = found.hits.size * pfa
+                print(f" {found.hits.sum():>3}/{due:<4.3g} {rate(found, pfa)}", end="")
             print("|", end="")
         print()
-    for law in ("pareto", "k"):
-        print(f"cfar given the first half's {law} law:", end="")
-        for clutter, x in (np.split(c, 2) for c in records.values()):
-            try:
-                hits = sc.cfar(x, sc.fit_clutter(clutter, law).model, 1e-3).hits
-                print(f" {hits.mean() / 1e-3:.2f}", end="")
-            except ValueError:
-                print(" refused", end="")
-        print()
     first = np.split(records["file 30"], 2)[0]
-    shares = [sc.detect(target, first, pulses=n).hits.mean() for n in (64, 256)]
-    print(f"File 30's target is found in {numbers(shares, '.1%')} of dwells of 64 and 256")
+    shares = [sc.detect(target, first, pulses=n).hits.mean() for n in (64, 256, 1024)]
+    print(f"File 30's target is found in {numbers(shares, '.1%')} of dwells of 64, 256, 1,024")
 
 
 def rivals(clutter, pulses):
@@ -160,16 +204,6 @@ def methods():
             print(f"{pulses:<4} {name:<26} {numbers(found, '.0%')} {worst:.1f}", flush=True)
 
 
-def pings():
-    print("Pings, their band, and the rate over 1e-2 on each tail at the level of the one before")
-    for path in sorted(DATA.glob("sonar/*.wav")):
-        sound = sc.read(path)
-        found = sc.find_pings(sound.samples, sound.rate)
-        pairs = pairwise(found.flattened)
-        rates = [np.mean(b > sc.threshold(a, 1e-2).value) / 1e-2 for a, b in pairs]
-        print(f"{path.name[11:18]} {len(found)}  {numbers(found.band, '.0f')}  {numbers(rates)}")
-
-
-PARTS = {part.__name__: part for part in (simulated, sea, recordings, methods, pings)}
-for name in sys.argv[1:] or list(PARTS)[: None if (DATA / "radar").exists() else 2]:
+PARTS = {part.__name__: part for part in (simulated, stationary, changed, sea, recordings, methods)}
+for name in sys.argv[1:] or list(PARTS)[: None if (DATA / "radar").exists() else 4]:
     PARTS[name]()

@@ -29,6 +29,13 @@ def test_the_table_and_picture_hold_what_the_library_finds(capsys):
     assert Image.open("sea-hits.png").width > 1000
 
 
+def test_the_status_is_reported(capsys):
+    np.save("shifted.npy", SEA[:, 0] * np.exp(0.3j * np.arange(len(SEA))))
+    for options, status in [("sea.npy", "ok."), ("shifted.npy", "unlike-calibration: the samples")]:
+        assert main(f"detect {options} --clutter sea.npy --clutter-channels 0".split()) == 0
+        assert f"Status: {status}" in capsys.readouterr().out
+
+
 def test_a_channels_name_stays_text():
     command = "detect sea.npz --variable calm,=$boat^$ --clutter sea.npz --clutter-span 1280:"
     assert main([*command.split(), "-o", "out/x.csv"]) == 0

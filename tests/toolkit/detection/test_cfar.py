@@ -4,7 +4,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from seaclutter import K, Mixture, Pareto, Rayleigh, Weibull, cfar, detection_curve, read
+from seaclutter import (
+    K,
+    Mixture,
+    NoisyK,
+    Pareto,
+    Rayleigh,
+    Weibull,
+    cfar,
+    detection_curve,
+    fit_pareto,
+    read,
+)
 from seaclutter import simulate_clutter as S
 from seaclutter.detection.calibration import multiplier
 
@@ -44,9 +55,12 @@ def test_each_cell_is_judged_by_its_nearest_cells_beyond_the_guard(side, guard, 
 @pytest.mark.parametrize("method", ["ca", "os"])
 def test_the_rate_is_the_design_at_any_power(law, method):
     x = law.rvs((2000, 200), rng=0) * np.geomspace(1e-9, 1e9, 2000)[:, None]
-    per_pulse = cfar(x, law, 3e-3, method=method).hits[:, 3:-3].mean(axis=1)
+    found = cfar(x, law, 3e-3, method=method)
+    assert (found.basis, found.status, found.reason) == ("law", "ok", "")
+    per_pulse = found.hits[:, 3:-3].mean(axis=1)
     assert per_pulse.mean() == pytest.approx(3e-3, abs=3.5 * stats.sem(per_pulse))
-    assert cfar(x, Rayleigh(), 3e-3, method=method).hits.mean() > 3 * 3e-3
+    assert (wrong := cfar(x, Rayleigh(), 3e-3, method=method)).hits.mean() > 3 * 3e-3
+    assert wrong.status == "unlike-calibration"
 
 
 def test_a_steep_fall_with_range_raises_no_extra_alarms_at_the_ends():
@@ -84,23 +98,99 @@ def assert_near_design(hits, pfa, records=1):
     ("law", "settings"),
     [
         (K(1), {"texture_time": 200, "doppler_width": 0.03}),
-        (Pareto(2.5, 1), {"texture_time": 5000}),
         (Rayleigh(looks=2), {"doppler_width": 0.05}),
     ],
-    ids=["both", "texture", "speckle"],
+    ids=["both", "speckle"],
 )
 def test_correlated_neighbours_are_allowed_for_from_a_law_or_a_record(law, settings):
     x, recorded = S(law, 200_000, 0, **settings), 1e5 * S(law, 200_000, 1, **settings)
-    for clutter, basis in ((law, "correlated law"), (recorded, "clutter")):
+    for clutter in (law, recorded):
         found = cfar(x, clutter, 1e-3)
-        assert (found.basis, found.extrapolates) == (basis, False)
+        assert (found.basis, found.extrapolates, found.status) == ("clutter", False, "ok")
         assert_near_design(found.hits, 1e-3, records=2)
 
 
-def test_independent_cells_are_not_taken_for_correlated():
+def sea(size, seed, **how):
+    usual = {"texture_time": 300, "doppler": 0.05, "doppler_width": 0.03}
+    return S(NoisyK(1, 1, 0.001), size, seed, **usual | how)
+
+
+def test_a_sea_is_like_its_own_law_at_any_length_slope_or_rounding():
     for seed, n in enumerate([40, 100, 1000, 20_000] * 3):
         x = K(1).rvs(n, seed) * np.exp(np.arange(n) / 500 * (seed % 2))
-        assert cfar(np.round(5 * x) if seed % 3 else x, K(0.7), method="os").basis == "law"
+        found = cfar(np.round(20 * x) if seed % 3 else x, K(1), method="os")
+        assert (found.basis, found.status) == ("law", "ok")
+
+
+WINDOWED = np.fft.fft(S(Rayleigh(), (100, 256), 0) * np.hanning(256))
+
+
+@pytest.mark.parametrize(
+    ("x", "clutter"),
+    [
+        (sea((600, 300), 1, doppler_width=0.02), sea(100_000, 0, doppler_width=0.02)),
+        (sea(40_000, 1, texture_time=20), sea(40_000, 0)),
+        (K(1).rvs(40_000, 1), K(3).rvs(40_000, 0)),
+        (K(1).rvs(1000, 1), np.ones(1000)),
+        (WINDOWED[0], Rayleigh()),
+        (S(Pareto(2.5, 1), 50_000, 0, texture_time=5000), Pareto(2.5, 1)),
+        (S(K(1), 1000, 0) + 128, K(1)),
+        (S(K(1), 9000, 0, doppler_width=0.03), Weibull(1.2)),
+        (1 + 0.9 * np.sin(np.arange(20_000) / 3), Rayleigh()),
+    ],
+    ids=[
+        "axis",
+        "faster",
+        "spikier",
+        "constant",
+        "windowed",
+        "slow",
+        "offset",
+        "correlated",
+        "sine",
+    ],
+)
+def test_samples_unlike_the_calibration_are_named(x, clutter):
+    found = cfar(x, clutter)
+    assert found.status == "unlike-calibration" and "on the samples themselves" in found.reason
+
+
+def test_a_windowed_spectrum_that_can_test_the_rate_holds_it():
+    found = cfar(WINDOWED, Rayleigh(), 3e-3)
+    assert (found.basis, found.status) == ("clutter", "ok")
+    assert_near_design(found.hits, 3e-3)
+
+
+@pytest.mark.parametrize("method", ["ca", "os"])
+@pytest.mark.parametrize("pfa", [1e-4, 0.05])
+def test_targets_do_not_make_a_sea_unlike_its_calibration(method, pfa):
+    x, recorded = K(1).rvs((2, 200, 300), 0)
+    x[:, [50, 51, 200]] += 31
+    x[np.random.default_rng(0).random(x.shape) < 0.005] += 100
+    for clutter, basis in ((recorded, "clutter"), (K(1), "law")):
+        found = cfar(x, clutter, pfa, method=method)
+        assert (found.basis, found.status) == (basis, "ok")
+
+
+@pytest.mark.parametrize("kind", ["buoy", "buoys", "fluctuating", "moving"])
+def test_targets_in_the_calibration_are_set_aside_and_found(kind):
+    c, echo = K(1).rvs((600, 300), 0), np.zeros((600, 300))
+    if kind == "moving":
+        echo[np.arange(600), 20 + np.arange(600) // 3] = 1000
+    else:
+        echo[:, slice(50, 290, 40) if kind == "buoys" else 50] = 31
+    if kind == "fluctuating":
+        echo *= Rayleigh().rvs((600, 1), 1)
+    found = cfar(c + echo, c + echo)
+    # 18 alarms are due, and the multiplier goes as the rate to the power of -1/4.
+    assert found.multiplier == pytest.approx(multiplier(K(1), 1e-4), rel=3 / 4 / np.sqrt(18))
+    assert found.hits[echo > 0].mean() > 0.9 and found.status == "ok"
+
+
+@pytest.mark.parametrize("law", [Pareto(1.5, 1), Pareto(2.5, 1, looks=16)], ids=["spiky", "looks"])
+def test_the_spikes_of_a_sea_are_not_set_aside(law):
+    x = law.rvs((600, 300), 0)
+    assert cfar(x, x, 2e-4).hits.sum() == pytest.approx(36, abs=2 * np.sqrt(36))
 
 
 @pytest.mark.parametrize("method", ["ca", "os"])
@@ -129,11 +219,11 @@ def test_masked_and_blanked_cells_are_untested_and_in_no_window(gap, clutter):
         "masked": np.ma.array(np.where(out, 1e9, x), mask=out),
         "nan": np.ma.masked_invalid(np.where(out, np.nan, x)),
         "zero": np.where(out, 0, x),
-        "-inf dB": np.where(out, -np.inf, x),
+        "-inf dB": np.where(out, -np.inf, 20 * np.log10(x)),
     }[gap]
     found = cfar(spoilt, clutter, 0.05, kind=kind, method="os")
     assert np.isinf(found.threshold[out]).all() and not found.hits[out].any()
-    alone = cfar(x[3, ~out[3]], clutter, 0.05, kind=kind, method="os")
+    alone = cfar(spoilt[3, ~out[3]], clutter, 0.05, kind=kind, method="os")
     np.testing.assert_allclose(found.threshold[3, ~out[3]], alone.threshold)
 
 
@@ -184,6 +274,31 @@ def test_a_detection_curve_matches_the_detector_in_spiky_clutter():
     assert cfar(c, law, 1e-3, method="os").hits[:, 20].mean() == pytest.approx(expected, abs=0.03)
 
 
+@pytest.mark.parametrize("method", ["fixed", "ca", "os"])
+def test_a_curve_on_recorded_samples_is_that_of_their_law(method):
+    x = np.ma.array(S(K(1), (300, 300), 0), mask=np.arange(90_000) % 301 == 0)
+    found = detection_curve(1e5 * x, [10, 15, 20], 1e-2, method=method)
+    expected = detection_curve(K(1), [10, 15, 20], 1e-2, method=method)
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_a_curve_for_a_real_sea_follows_its_own_quantile(recordings):
+    c = read(recordings / "radar/ipix_real_target_30_clutter_only.npy", repair=True).samples
+    z = abs(c) ** 2
+    expected = np.exp(-np.quantile(z, 0.999) / (101 * z.mean()))
+    assert detection_curve(c, 20, 1e-3) == pytest.approx(expected, abs=0.02)
+
+
+def test_only_a_sound_fit_sets_a_curve():
+    fit = fit_pareto(Pareto(3, 1).rvs(5000, 0))
+    assert detection_curve(fit, 15) == detection_curve(fit.model, 15)
+    two_seas = np.random.default_rng(0).permutation(
+        np.r_[Rayleigh().rvs(3000, 0), 50 + K(9).rvs(3000, 0)]
+    )
+    with pytest.raises(ValueError, match="cannot set a curve"):
+        detection_curve(fit_pareto(two_seas), 15, power=1)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -197,11 +312,8 @@ def test_a_detection_curve_matches_the_detector_in_spiky_clutter():
         (lambda: cfar(np.ones(100), Mixture([1], [0], [1])), "law of clutter"),
         (lambda: cfar(np.ones(100), K(1), 1e-12), "at least"),
         (lambda: cfar(np.ones(100), K(1).rvs(300, 0)), "too short"),
-        (lambda: cfar(np.ones(100), np.ones(1000)), "distinct"),
-        (lambda: cfar(S(K(1), 1000, 0) + 128, K(1)), "DC offset"),
-        (lambda: cfar(np.ones(100), "k"), "recorded samples, or a law"),
-        (lambda: cfar(S(K(1), 9000, 0, doppler_width=0.03), Weibull(1.2)), "correlated"),
-        (lambda: cfar(1 + 0.9 * np.sin(np.arange(20_000) / 3), Rayleigh()), "not describe"),
+        (lambda: cfar(np.ones(100), "k"), "array of numbers"),
+        (lambda: detection_curve(K(1), 10, method="doppler"), "complex I/Q"),
         (lambda: detection_curve(Pareto(0.6, 1), 10), "power="),
         (lambda: detection_curve(K(1), np.nan), "finite"),
     ],

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import linalg
 
 import seaclutter as sc
-from seaclutter.detection.doppler import tyler
+from seaclutter.detection.matched import tyler
 
 SEA = {"texture_time": 200, "doppler": 0.05, "doppler_width": 0.03}
 CLUTTER = sc.simulate_clutter(sc.K(1), 20_000, 0, **SEA)
@@ -29,7 +29,7 @@ def test_the_rate_is_the_design_on_fresh_clutter_of_another_power(settings):
     found = sc.detect(1e-6 * later, clutter, 2e-2, pulses=16)
     due = 2e-2 * len(found.hits)
     assert found.hits.sum() == pytest.approx(due, abs=3 * np.sqrt(2 * due))
-    assert not found.extrapolates
+    assert not found.extrapolates and (found.status, found.reason) == ("ok", "")
 
 
 @settings(max_examples=10)
@@ -87,23 +87,107 @@ def test_masked_and_blanked_dwells_are_not_tested_nor_trained_on():
     assert found.threshold == pytest.approx(sc.detect(LATER, CLUTTER).threshold, abs=1)
 
 
+def sea(n, seed, **how):
+    return sc.simulate_clutter(sc.NoisyK(1, 1, 0.001), n, seed, **SEA | {"texture_time": 300} | how)
+
+
+PAST, NOW = sea(32_000, 0), sea(12_800, 1)
+
+
+@pytest.mark.parametrize(("amplitude", "length"), [(1, 1600), (0.05, 1600), (100, 64)])
+def test_a_target_in_the_calibration_is_set_aside(amplitude, length):
+    spoilt = PAST.copy()
+    for start in range(10_000, 10_000 + 1600, 5 * length):
+        spoilt[start : start + length] += amplitude * tone(-0.2, length)
+    found = sc.detect(NOW + 0.1 * tone(-0.2, len(NOW)), spoilt)
+    assert found.threshold == pytest.approx(sc.detect(NOW[:64], PAST).threshold, abs=0.5)
+    assert found.hits.mean() > 0.95 and found.status == "ok"
+
+
+@pytest.mark.parametrize(
+    "how", [{"doppler": 0.07}, {"doppler": -0.3}, {"doppler_width": 0.045}, {"doppler_width": 0.02}]
+)
+def test_a_sea_that_has_changed_is_named(how):
+    found = sc.detect(sea(12_800, 1, **how), PAST)
+    assert found.status == "unlike-calibration" and "dB" in found.reason
+
+
+def test_a_sea_far_louder_over_its_noise_is_named():
+    noise = sc.simulate_clutter(sc.Rayleigh(1e-3), (2, 6400), 0)
+    past, now = sc.simulate_clutter(sc.Rayleigh(), (6400, 2), 1, doppler_width=0.03).T
+    assert sc.detect(now + noise[0], past + noise[1]).status == "ok"
+    assert sc.detect(10 * now + noise[0], past + noise[1]).status != "ok"
+
+
+def test_the_cell_that_has_changed_is_named():
+    c = np.c_[NOW, sea(12_800, 2, doppler=0.08)]
+    assert "cell 1" in sc.detect(c, PAST.reshape(2, -1).T).reason
+
+
+def test_an_offset_that_has_changed_raises_no_alarms():
+    found = sc.detect(sea(32_000, 1, doppler=0.2) + 0.15, sea(32_000, 0, doppler=0.2) + 0.1)
+    assert found.hits.mean() < 3e-2 and found.status == "ok"
+
+
+def test_a_target_at_zero_doppler_is_found_unless_it_fills_the_record():
+    c = NOW + 30 * (np.arange(len(NOW)) < 1280)
+    hits = sc.detect(c, PAST).hits
+    assert (
+        hits[:20].all()
+        and hits[20:].sum() < 1.8 + 3 * np.sqrt(2 * 1.8)
+        and sc.detect(c[:320], PAST).hits.all()
+    )
+
+
+@pytest.mark.parametrize(
+    ("echo", "pulses"),
+    [
+        (10 * sum(tone(f, 12_800) for f in (0.25, 0.32, 0.39)), 64),
+        (30 * tone(0.05, 12_800), 64),
+        (sc.simulate_clutter(sc.Rayleigh(1000), 12_800, 2, doppler=0.3, doppler_width=0.02), 256),
+        (sc.simulate_clutter(sc.Rayleigh(1000), 12_800, 2, doppler=-0.2, doppler_width=0.02), 512),
+    ],
+    ids=["near others", "in the sea's band", "spread", "spread in long dwells"],
+)
+def test_strong_targets_are_found_in_every_dwell_and_leave_the_status(echo, pulses):
+    found = sc.detect(NOW + echo, PAST, pulses=pulses)
+    assert found.hits.all() and found.status == "ok"
+
+
+def test_an_approaching_target_has_a_positive_doppler():
+    wavelength, speed, rate = 0.03, 3.0, 1000
+    distance = 500 - speed * np.arange(640) / rate
+    found = sc.detect(NOW[:640] + np.exp(-4j * np.pi * distance / wavelength), PAST, rate=rate)
+    np.testing.assert_allclose(found.doppler, 2 * speed / wavelength, atol=2)
+
+
+def test_a_detection_curve_matches_the_detector():
+    frequencies = np.random.default_rng(0).random(len(PAST) // 64).repeat(64)
+    c = PAST + 10 ** (-32 / 20) * tone(frequencies, len(PAST))
+    weak, middling, strong = sc.detection_curve(
+        PAST, [-80, -32, 30], 1e-2, target="steady", method="doppler"
+    )
+    assert weak < 2e-2 and 0.2 < middling < 0.8 and strong == 1
+    assert sc.detect(c, PAST).hits.mean() == pytest.approx(middling, abs=3 / np.sqrt(2 * 500))
+
+
 def test_file_30s_target_is_found_at_the_design_rate(recordings):
     clutter, target = (
         sc.read(recordings / f"radar/ipix_real_target_30_{name}.npy", repair=True).samples
         for name in ("clutter_only", "with_target")
     )
     first, second = np.split(clutter, 2)
-    for pulses, share in ((64, 0.15), (256, 0.35)):
-        found = sc.detect(np.c_[second, target[len(first) :]], first, pulses=pulses)
-        rate, detected = found.hits.mean(axis=0)
-        assert rate <= 0.02 and detected >= share
+    shares = [sc.detect(target, first, pulses=n).hits.mean() for n in (64, 256, 1024)]
+    assert shares[0] > 0.21 and shares[2] > shares[1] > 0.42
+    for pulses in (64, 256):
+        assert sc.detect(second, first, pulses=pulses).hits.mean() <= 0.02
 
 
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: sc.detect(abs(LATER), CLUTTER), "samples must be complex"),
-        (lambda: sc.detect(LATER, sc.K(1)), "array of numbers"),
+        (lambda: sc.detect(abs(LATER), CLUTTER), "complex I/Q"),
+        (lambda: sc.detect(LATER, sc.K(1)), "complex I/Q"),
         (lambda: sc.detect(LATER, CLUTTER[:500]), "too short"),
         (lambda: sc.detect(LATER, CLUTTER[:5]), "too short"),
         (lambda: sc.detect(LATER, 0 * CLUTTER), "too short"),

@@ -49,3 +49,35 @@ def test_padding_is_left_out_and_a_bad_column_gets_a_status():
     assert noise_floor(c[:, 0]) == pytest.approx(0.2, rel=0.1)
     with pytest.raises(ValueError, match="complex"):
         sc.characterise(abs(c))
+
+
+N = 65_536
+RANDOM = np.random.default_rng(0).random(N)
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [np.arange(N) % 4 == 0, np.arange(N) % 100 < 60, RANDOM < 0.3, np.arange(N) % 4000 < 1000],
+    ids=["every fourth", "bursts", "at random", "long gaps"],
+)
+def test_time_goes_on_across_blanked_pulses(blank):
+    c = sc.simulate_clutter(LAW, N, 0, texture_time=100, doppler=0.05, doppler_width=0.03)
+    sea = sc.characterise(np.where(blank, 0, c), rate=1000)
+    assert (sea.doppler, sea.doppler_width) == pytest.approx((50, 30), rel=0.1)
+    assert sea.texture_time == pytest.approx(0.1, rel=0.3)
+    assert np.isnan(sea.noise) or sea.noise == pytest.approx(0.2, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "gain", [np.geomspace(1, 1.41, N), np.geomspace(1, 4, N), 1 + 0.2 * (np.arange(N) > 20_000)]
+)
+def test_drift_is_not_taken_for_texture(gain):
+    c = sc.simulate_clutter(sc.NoisyK(5, 1, 0.01), N, 0, texture_time=100, doppler_width=0.03)
+    assert sc.characterise(gain * c).texture_time == pytest.approx(100, rel=0.4)
+    assert sc.characterise(gain * sc.simulate_clutter(sc.Rayleigh(), N, 0)).texture_time == 0
+
+
+def test_a_change_too_slow_to_time_is_named():
+    noise = sc.simulate_clutter(sc.Rayleigh(), N, 0)
+    sea = sc.characterise(noise * (1.5 + np.sin(np.arange(N) / 4000)))
+    assert sea.status == "drifting" and np.isnan(sea.texture_time)

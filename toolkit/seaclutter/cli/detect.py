@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     reading = given(args, READING)
     recording = read_settled(args.file, reading)
     reading |= {"span": args.clutter_span, "channels": args.clutter_channels or args.channels}
-    clutter = read_settled(args.clutter, {k: v for k, v in reading.items() if v is not None})
+    clutter = read_settled(args.clutter, reading)
     if recording.rate and clutter.rate and abs(recording.rate / clutter.rate - 1) > 0.01:
         raise ValueError(
             f"the pulse rates differ: {recording.rate:g} Hz in {args.file}, "
@@ -64,16 +64,12 @@ def run(args: argparse.Namespace) -> int:
         )
     rate = recording.rate or clutter.rate
     with naming(f"{args.file}, with {args.clutter} as clutter"):
-        c, sea = (
-            np.ma.masked_invalid(r.samples) if r.missing else r.samples
-            for r in (recording, clutter)
-        )
+        c, sea = (np.ma.masked_invalid(each.samples) for each in (recording, clutter))
         found = detect(c, sea, args.pfa, pulses=args.pulses, rate=rate or 1.0)
 
     hits = found.table()
     # Without punctuation, a name cannot be a spreadsheet's formula.
-    names = [re.sub(r"[^\w .]", "_", name) for name in recording.channels]
-    hits["cell"] = [names[cell] for cell in hits["cell"]]
+    hits["cell"] = [re.sub(r"[^\w .]", "_", recording.channels[cell]) for cell in hits["cell"]]
     time, doppler = ("time_s", "doppler_hz") if rate else ("pulse", "doppler_cycles_per_pulse")
     hits.columns = ["dwell", "channel", time, doppler, "contrast_db"]
     matplotlib.use("Agg")
@@ -83,17 +79,19 @@ def run(args: argparse.Namespace) -> int:
     write_whole(picture, png.getvalue())
     write_whole(table, hits.to_csv(index=False, float_format="%.10g", lineterminator="\n"))
 
-    tested = int(np.isfinite(found.contrast).sum())
-    lines = [
+    tested = np.isfinite(found.contrast).sum()
+    print(
         f"{len(hits):,} hits in {tested:,} dwells of {found.pulses} pulses; "
         f"clutter alone would give about {tested * args.pfa:.3g}, at a rate of {args.pfa:g}."
-    ]
+    )
+    print(f"Status: {found.status}{found.reason and ': ' + found.reason}.")
     if found.extrapolates:
-        lines += ["The clutter is too short to test that rate, so the threshold is extrapolated."]
+        print("The clutter is too short to test that rate, so the threshold is extrapolated.")
     if len(hits):
         strongest = hits.nlargest(_SHOWN, "contrast_db").sort_index().round({"contrast_db": 1})
-        lines += ["", *(["The strongest:"] if len(hits) > _SHOWN else [])]
-        lines += strongest.to_string(index=False).splitlines()
-    lines += ["", *(f"Note: {note}." for note in dict.fromkeys(recording.notes + clutter.notes))]
-    print("\n".join(map(printable, [*lines, f"Wrote {table}", f"Wrote {picture}"])))
+        print(f"\nThe strongest:\n{strongest.to_string(index=False)}\n")
+    for note in dict.fromkeys(recording.notes + clutter.notes):
+        print(printable(f"Note: {note}."))
+    for path in (table, picture):
+        print(printable(f"Wrote {path}"))
     return 0

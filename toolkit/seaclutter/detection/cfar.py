@@ -5,49 +5,45 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ..checks import SampleError, finite_range
-from ..fitting.samples import clutter_kind, from_intensity, require_share, to_intensity
+from ..checks import SampleError
+from ..fitting.samples import from_intensity, require_share
 from ..law import Law
-from ..numerics import Array
+from ..numerics import Array, Indices, Mask
 from ..points import chunks
-from ..rivals.simulation import simulate_clutter
-from .calibration import (
-    TESTABLE,
-    Atoms,
-    checked_rank,
-    level_law,
-    require_design,
-    sampled_level,
-    solve_multiplier,
-)
-from .cells import live_cells, without_blanks
-from .correlation import neighbour_correlation
+from .calibration import Window, cfar_windows, multipliers
+from .cells import intensities
+from .level_curve import COUNTABLE, LevelCurve
+from .likeness import Checked, change, fence
 
 FEWEST = 500  # cells of recorded clutter to calibrate on
-_TWIN = (2048, 256)  # cells and rows simulated for a law whose cells are correlated
-_INSTEAD = "pass recorded clutter in place of the law"
+_SORTED = 2048  # windows at a time, which stay in the cache
+_PROBE = 4096, 32768  # the least and most cells checked; between them, an eighth
+_HARMLESS = np.array([0.05, 0.1])  # shares of `_measures`; such changes about double a rate of 1e-4
+_WEAKEST = 10  # times its level; weaker hits count as clutter, or a low multiplier would hide it
+_CHANCE = 3.3  # standard errors; on 16 blocks, one sea in 200 strays so far
+_UNLIKE = (
+    "the samples are unlike the calibration, so the rate may not hold: their spikiness differs by "
+    "{:+.0%}, and their change from cell to cell by {:+.0%}. Calibrate on clutter that was "
+    "recorded as they were, or on the samples themselves"
+)
 
 
 class Cells(NamedTuple):
-    """Intensities (rows, cells), and which of them are neither masked nor blanked."""
+    """The live cells of all rows, end to end.
+
+    Each has an intensity, a number of cells on its shorter side, and a level in the full window.
+    """
 
     z: Array
-    live: NDArray[np.bool_]
-
-
-class Window(NamedTuple):
-    """Reference cells on each side, the level's rank (None for the mean), and its multiplier."""
-
-    side: int
-    rank: int | None
-    factor: float = 1.0
+    room: Indices
+    level: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Detections:
+class Detections(Checked):
     """What a CFAR detector found.
 
     Attributes
@@ -59,17 +55,17 @@ class Detections:
     multiplier
         The threshold over a full window's level, as a ratio of intensities.
     basis
-        What set it: "clutter" for recorded samples, "law" for a law of independent cells, or
-        "correlated law" for a simulation of the law with the correlation that `x` shows.
+        What set it: "clutter" for recorded samples, or "law".
     extrapolates
         Whether it lies beyond what those samples can test (under 10 false alarms expected).
+    status, reason
+        "ok" and "", or "unlike-calibration" and how the samples differ from the clutter or law.
     """
 
-    hits: NDArray[np.bool_]
+    hits: Mask
     threshold: Array
     multiplier: float
     basis: str
-    extrapolates: bool
 
 
 def cfar(
@@ -96,10 +92,10 @@ def cfar(
         calibrated anew. The outermost `guard` + 1 cells are not tested. Masked cells, and cells
         blanked with zeros, are neither tested nor part of any window.
     clutter
-        Target-free samples of the same sea, laid out as `x` or 1-D: the multiplier is the one that
-        gives `pfa` on them. Or a law of amplitude, such as a fit's `model`. If neighbours in `x`
-        are correlated, the law is simulated with that correlation, and refused if it then fails
-        to describe `x`.
+        Samples of the same sea, laid out as `x` or 1-D, or `x` itself: the multiplier is the one
+        that gives `pfa` on them, once their strong targets are set aside. Or a law of amplitude,
+        such as a fit's `model`, which stands for independent cells. If those of `x` are
+        correlated, and enough to test `pfa`, then `x` takes the law's place.
     pfa
         The design false-alarm rate.
     method
@@ -127,156 +123,122 @@ def cfar(
     array([300])
     """
     require_share("pfa", pfa)
-    windows = _windows(reference, checked_rank(method, reference, rank))
-    if not isinstance(guard, int | np.integer) or guard < 0:
-        raise ValueError(f"guard must be a whole number of cells, not {guard}")
-    cells, own_kind, shape = _cells(x, kind, axis)
-    if shape[-1] <= reference + 2 * guard:
+    windows = cfar_windows(method, reference, guard, rank)
+    full = windows[-1]
+    z = intensities(x, kind, axis)
+    length = z.shape[-1]
+    if length <= 2 * full.reach:
         raise ValueError(
-            f"the window spans {reference + 2 * guard + 1} cells, but axis {axis} has {shape[-1]}"
+            f"the window spans {2 * full.reach + 1} cells, but axis {axis} has {length}"
         )
+    cells = _packed(z, full)
+    probe = np.clip(z.size // 8, *_PROBE)
 
-    if isinstance(clutter, Law):
-        require_design(clutter, pfa)
-        if own_kind == "iq" and cells.live.any() and _is_mostly_offset(x, cells):
-            raise ValueError(f"the I/Q has a DC offset, which no law has; remove it, or {_INSTEAD}")
-        sample = _twin(cells, clutter, windows[-1], guard)
-        basis = "law" if sample is None else "correlated law"
-    elif np.ndim(clutter) == 0:
-        raise ValueError("clutter must be recorded samples, or a law such as a fit's .model")
-    else:
-        real_kind = None if np.iscomplexobj(clutter) or kind == "iq" else kind
-        sample = _cells(clutter, real_kind, axis if np.ndim(clutter) > 1 else 0)[0]
-        basis = "clutter"
-
-    sums: dict[int, Atoms] = {}
-    for i, window in enumerate(windows):
-        if sample is None:
-            assert isinstance(clutter, Law)
-            level = level_law(clutter, 2 * window.side, window.rank, sums)
-            factor = solve_multiplier(clutter, pfa, level)
+    for sea in (clutter, x):  # the second replaces a law if its cells are correlated
+        if isinstance(sea, Law):
+            factors = multipliers(sea, pfa, windows)
+            known = _packed(sea.rvs(probe + 2 * full.reach, 0) ** 2, full)
+            basis, extrapolates = "law", False
         else:
-            factor = sampled_level(_ratios(sample, window, guard, FEWEST), pfa)
-        windows[i] = window._replace(factor=factor)
-    extrapolates = sample is not None and bool(sample.live.sum() * pfa < TESTABLE)
-
-    bars = _live_bars(cells, windows, guard).reshape(shape)
-    hits = np.moveaxis(cells.z.reshape(shape) > bars, -1, axis)
-    threshold = np.moveaxis(from_intensity(bars, own_kind), -1, axis)
-    return Detections(hits, threshold, windows[-1].factor, basis, extrapolates)
-
-
-def _cells(x: ArrayLike, kind: str | None, axis: int) -> tuple[Cells, str, tuple[int, ...]]:
-    """Checked samples as rows along `axis`, with their kind and their shape once that is last."""
-    samples, live = live_cells(x, axis)
-    kind = clutter_kind(samples, kind)
-    z = to_intensity(samples, kind)
-    finite_range(z.ravel())
-    if kind in ("amplitude", "intensity") and samples.min() < 0:
-        raise SampleError('some samples are negative; pass kind="db", or a waveform\'s envelope')
-    live = without_blanks(samples, live, kind)
-    return Cells(z.reshape(-1, z.shape[-1]), live.reshape(-1, z.shape[-1])), kind, z.shape
-
-
-def _is_mostly_offset(c: ArrayLike, cells: Cells) -> bool:
-    """Whether the mean holds over half the power, as in raw unsigned counts."""
-    return bool(
-        abs(np.asanyarray(c).sum(dtype=complex)) ** 2 > cells.z.sum() * cells.live.sum() / 2
-    )
-
-
-def _windows(reference: int, rank: int | None) -> list[Window]:
-    """Windows of 1, 2, 4, … cells a side for the ends of a record, and last the full one."""
-    full = reference // 2
-    sides = sorted({full, *(2**power for power in range(int(full).bit_length()))})
-    return [Window(side, None if rank is None else -(-rank * side // full)) for side in sides]
-
-
-def _twin(cells: Cells, law: Law, window: Window, guard: int) -> Cells | None:
-    """Simulated clutter of this law with the correlation of `cells`; None if they have none."""
-    settings = neighbour_correlation(*cells, law, window.side + guard)
-    if settings is None:
-        return None
-    if not hasattr(law, "texture_isf"):
-        raise ValueError(
-            f"neighbouring cells are correlated, and the {law.name} law has no texture and speckle "
-            f"to describe that with; {_INSTEAD}"
+            real_kind = None if np.iscomplexobj(sea) or kind == "iq" else kind
+            known = _clutter(intensities(sea, real_kind, axis if np.ndim(sea) > 1 else 0), full)
+            fits = known.room >= full.reach
+            curve = LevelCurve.of((known.z / known.level)[fits])
+            # In long rows the windows at the ends serve few cells, and need few to calibrate on.
+            few = known.z[: max(len(fits) * 50 // length, _PROBE[0])]
+            ends = [(few / _levels(few, window))[fits[: len(few)]] for window in windows]
+            factors = [*LevelCurve.of(ends).level(pfa)[:-1], float(curve.level(pfa))]
+            basis, extrapolates = "clutter", bool(curve.extrapolates(pfa))
+        shift = _departure(
+            *(_measures(each, full.reach, factors[-1], probe) for each in (cells, known))
         )
-    length = max(_TWIN[0], 8 * (window.side + guard))
-    z = abs(simulate_clutter(law, (length, _TWIN[1]), 0, **settings).T) ** 2
-    twin = Cells(np.ascontiguousarray(z), np.ones(z.shape, bool))
-    # The check is made where clutter's alarms far outnumber any target's. About one cell in a
-    # window's reach is independent.
-    own, share = _ratios(cells, window, guard), 0.02
-    rate = np.mean(own > sampled_level(_ratios(twin, window, guard), share)) / share
-    if abs(rate - 1) > 0.3 + 3 / np.sqrt(len(own) * share / 4):
-        raise ValueError(
-            f"neighbouring cells are correlated in a way that this law does not describe: at a "
-            f"design rate of {share:g} it gives {rate:.2g} times as many alarms; {_INSTEAD}"
-        )
-    return twin
+        if (
+            basis == "clutter"
+            or shift[1] > -_HARMLESS[1]
+            or len(cells.z) < COUNTABLE / pfa + FEWEST
+        ):
+            break
+
+    bars = np.full(z.shape, np.inf)
+    bars[z >= 0] = _bars(cells, windows, factors)
+    hits = np.moveaxis(z > bars, -1, axis)
+    threshold = np.moveaxis(from_intensity(bars, kind or "amplitude"), -1, axis)
+    reason = _UNLIKE.format(*shift) if shift.any() else ""
+    return Detections(hits, threshold, factors[-1], basis, extrapolates=extrapolates, reason=reason)
 
 
-def _ratios(cells: Cells, window: Window, guard: int, fewest: int = 1) -> Array:
-    """Intensity over level, for every cell that the window can test."""
-    reach = window.side + guard
-    if cells.live.all() and cells.z.shape[1] > 2 * reach:
-        z, levels = cells.z[:, reach:-reach], _levels(cells.z, window, guard)
-    else:
-        z, levels = cells.z, _live_bars(cells, [window._replace(factor=1.0)], guard)
-    if levels.min() == 0 or levels.max() == np.inf:
-        tested = (levels > 0) & (levels < np.inf)
-        z, levels = z[tested], levels[tested]
-    if z.size < fewest:
+def _packed(z: Array, window: Window) -> Cells:
+    live = z >= 0
+    count = live.cumsum(axis=-1, dtype=np.int32)
+    z = z[live]
+    return Cells(z, np.minimum(count - 1, count[..., -1:] - count)[live], _levels(z, window))
+
+
+def _clutter(z: Array, window: Window) -> Cells:
+    """Recorded cells, less those that stand out beyond all clutter, alone or in row after row."""
+    cells = _packed(z, window)
+    if np.sum(cells.room >= window.reach) < FEWEST:
         raise SampleError(
-            f"the clutter is too short: the window can test {z.size} of its cells, and "
-            f"calibration needs {fewest}",
-            "too-short",
+            f"the clutter is too short: the window must fit {FEWEST} times", "too-short"
         )
-    return (z / levels).ravel()
+    ratios = cells.z / cells.level
+    targets = np.zeros(z.shape, bool)
+    targets[z >= 0] = ratios > fence(ratios, 0.01)
+    if z.ndim > 1:  # amplitudes against a ranked level, which neither spikes nor other targets move
+        profile = np.nansum(np.sqrt(z).reshape(-1, z.shape[-1]), axis=0)
+        profile /= _levels(profile, window._replace(rank=window.side * 3 // 2))
+        targets |= profile > fence(profile, 0.1)
+    return _packed(np.where(targets, np.nan, z), window) if targets.any() else cells
 
 
-def _live_bars(cells: Cells, windows: list[Window], guard: int) -> Array:
-    """Thresholds from windows that pass over masked and blanked cells; inf where there is none."""
-    if cells.live.all():
-        bars = _bars(cells.z, windows, guard)
-    else:
-        bars, counts = np.full(cells.z.shape, np.inf), cells.live.sum(axis=1)
-        for count in np.unique(counts[counts > 0]):
-            rows = np.flatnonzero(counts == count)
-            row, cell = np.nonzero(cells.live[rows])
-            packed = cells.z[rows[row], cell].reshape(-1, count)
-            bars[rows[row], cell] = _bars(packed, windows, guard).ravel()
-    bars[bars == 0] = np.inf  # the neighbours all rounded to zero, so they give no level
-    return bars
+def _measures(cells: Cells, reach: int, factor: float, count: int) -> Array:
+    """How spiky about `count` cells are, and how much each differs from the next: shape (n, 2).
+
+    Both are bounded, and leave out every window that holds a hit, so targets do not move them.
+    The cells are in order along the rows, since the rows may be alike.
+    """
+    z, room, level = cells
+    hits = np.flatnonzero(z > max(factor, _WEAKEST) * level)
+    at = np.arange(0, len(z), len(z) // count | 1)
+    clear = hits.searchsorted(at - reach) == hits.searchsorted(at + reach + 2)
+    at = at[clear & (room[at] > reach)]
+    at = at[room[at].argsort()]
+    share, after = (z[i] / (z[i] + level[i]) for i in (at, at + 1))
+    return np.column_stack([share**8, abs(share - after)])  # the power picks the top few per cent
 
 
-def _bars(z: Array, windows: list[Window], guard: int) -> Array:
-    """Thresholds for z (rows, cells), each from the widest window that has room on both sides.
+def _departure(own: Array, known: Array) -> Array:
+    """The relative change in each measure; zeros unless one is beyond chance, and could do harm."""
+    if min(len(own), len(known)) < 2:
+        return np.zeros(2)
+    shift, error = change(own, known, np.mean) / (known.mean(axis=0) + 1e-9)
+    return np.where(any(abs(shift) > np.maximum(_CHANCE * error, _HARMLESS)), shift, 0)
+
+
+def _bars(cells: Cells, windows: list[Window], factors: list[float]) -> Array:
+    """Each cell's threshold, from the widest window that has room on both sides.
 
     A lopsided window would sit too low at the loud end of clutter that falls with range.
     """
-    bars, length = np.full(z.shape, np.inf), z.shape[1]
-    reaches = [window.side + guard for window in windows]
-    for window, reach, next_reach in zip(windows, reaches, [*reaches[1:], length], strict=True):
-        span = min(reach + next_reach, length)  # the next window takes over from there
-        for start in {0, length - span} if span > 2 * reach else ():
-            levels = _levels(z[:, start : start + span], window, guard)
-            np.multiply(levels, window.factor, out=bars[:, start + reach : start + span - reach])
+    z, room, level = cells
+    bars = np.where(room < windows[-1].reach, np.inf, factors[-1] * level)
+    ends = np.flatnonzero(room < 2 * windows[-1].reach)
+    for window, wider, factor in zip(windows, windows[1:], factors, strict=False):
+        own = (window.reach <= room[ends]) & (room[ends] < wider.reach)
+        bars[ends[own]] = factor * _levels(z[ends], window)[own]
     return bars
 
 
-def _levels(z: Array, window: Window, guard: int) -> Array:
-    """The level of the reference cells, wherever the whole window fits into z (rows, cells)."""
-    taps = np.pad(np.zeros(2 * guard + 1), window.side, constant_values=1 / (2 * window.side))
-    reach = window.side + guard
-    if window.rank is None:
-        return ndimage.correlate1d(z, taps)[:, reach:-reach]
-    # ndimage.rank_filter is slower, or in one dimension blind to the guard cells' gap.
-    # Rows are laid end to end, which is faster; the windows that straddle two are dropped.
-    spans, levels = sliding_window_view(z.ravel(), len(taps)), np.empty(z.shape)
-    for part in chunks(len(spans), max((1 << 16) // len(taps), 1)):
-        cells = spans[part].compress(taps > 0, axis=1)
-        cells.sort()
-        levels.ravel()[: len(spans)][part] = cells[:, window.rank - 1]
-    return levels[:, : -2 * reach]
+def _levels(z: Array, window: Window) -> Array:
+    """The level of each cell's reference cells; inf where they all rounded to zero."""
+    distance = abs(np.arange(-window.reach, window.reach + 1))
+    taps = distance > window.reach - window.side
+    if window.rank is None or not len(z):
+        levels = ndimage.correlate1d(z, taps / taps.sum())
+    else:  # ndimage.rank_filter is slower, or in one dimension blind to the guard cells' gap
+        spans = sliding_window_view(np.pad(z, window.reach), len(taps))
+        levels = np.empty(len(z))
+        for part in chunks(len(z), _SORTED):
+            levels[part] = np.sort(spans[part].compress(taps, axis=1))[:, window.rank - 1]
+    levels[levels == 0] = np.inf
+    return levels

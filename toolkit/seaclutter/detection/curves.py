@@ -4,14 +4,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import require_choice
+from ..fitting.fit import Fit
+from ..fitting.samples import require_share
 from ..law import Law, Rng
 from ..numerics import Array
 from ..simulate.clutter import white_speckle
-from .calibration import METHODS, checked_rank, level_law, require_design, solve_multiplier
+from .calibration import METHODS, require_design
+from .cells import intensities
+from .cfar import cfar
+from .doppler import detect
+from .level_curve import LevelCurve
+
+_INSTEAD = "pass the recorded samples"
 
 
 def detection_curve(
-    law: Law,
+    clutter: Law | Fit[Law] | ArrayLike,
     scr_db: ArrayLike,
     pfa: float = 1e-4,
     *,
@@ -19,31 +27,35 @@ def detection_curve(
     method: str = "fixed",
     reference: int = 32,
     rank: int | None = None,
+    pulses: int = 64,
     power: float | None = None,
     trials: int = 100_000,
     rng: Rng = 0,
 ) -> Array:
-    """The probability of detecting a target in one cell, against signal-to-clutter ratio.
+    """The probability of detecting a target, against signal-to-clutter ratio.
 
-    It is simulated, with a standard error of at most 0.5/√trials. Every ratio gets the same draws,
-    so the curve is smooth.
+    Simulated targets are added to the clutter, one to each cell, dwell or draw. Every ratio gets
+    the same targets, so the curve is smooth.
 
     Parameters
     ----------
-    law
-        The clutter's law of amplitude, with independent cells. Its `looks` apply to the target too.
-    pfa, reference, rank
-        As in `cfar`.
+    clutter
+        Recorded I/Q or single-look amplitudes, laid out as the detector takes them, on which it is
+        also calibrated. Or a law of amplitude, with independent cells, whose `looks` apply to the
+        target too. Or a fit, which is refused unless it is sound.
+    pfa, reference, rank, pulses
+        As in `cfar` and `detect`.
     scr_db : array_like
         The target's mean power over the clutter's, in decibels. The result has this shape.
     target
-        "rayleigh" for a fluctuating target (Swerling 2: anew in each look), or "steady".
+        "rayleigh" for a fluctuating target, drawn anew in each look or dwell, or "steady".
     method
-        "fixed" for the ideal threshold `law.isf(pfa)`; "ca" or "os" for a CFAR detector.
+        "fixed" for one level; "ca" or "os" for `cfar`; "doppler" for `detect`, on recorded I/Q,
+        with targets at any Doppler.
     power
-        The clutter power that the ratio refers to; by default the law's mean.
+        The clutter power that the ratio refers to; by default its mean.
     trials, rng
-        The number of draws, and their seed or generator.
+        The number of draws from a law, and their seed or generator.
 
     Examples
     --------
@@ -51,32 +63,50 @@ def detection_curve(
     >>> sc.detection_curve(sc.Rayleigh(), [10, 20], pfa=1e-4).round(2)
     array([0.43, 0.91])
     """
-    require_design(law, pfa)
+    require_share("pfa", pfa)
     require_choice("target", target, ("rayleigh", "steady"))
-    require_choice("method", method, ("fixed", *METHODS))
-    power = law.mean_power if power is None else power  # type: ignore[attr-defined]
-    if not 0 < power < np.inf:
-        raise ValueError(
-            f"the clutter's power is {power}; pass a finite one to refer to, as power="
-        )
+    require_choice("method", method, ("fixed", *METHODS, "doppler"))
     scr = np.asarray(scr_db, dtype=float)
     if not np.isfinite(scr).all() or trials < 1:
         raise ValueError("scr_db must be finite, and trials positive")
+    if isinstance(clutter, Fit):
+        if clutter.reason:
+            raise ValueError(f"this fit cannot set a curve: {clutter.reason}; {_INSTEAD}")
+        clutter = clutter.model
+    if isinstance(clutter, Law):
+        require_design(clutter, pfa)
 
     rng = np.random.default_rng(rng)
-    if method == "fixed":
-        bar = law.isf(pfa) ** 2
-    else:
-        level = level_law(law, reference, checked_rank(method, reference, rank), {})
-        bar = solve_multiplier(law, pfa, level) * rng.choice(level.values, trials, p=level.weights)
-    # Over its looks the echo is a vector: one part along the clutter's, and the rest across it.
-    looks = getattr(law, "looks", 1.0)
-    clutter, along = law.rvs(trials, rng), white_speckle((trials,), rng) / np.sqrt(looks)
-    square = abs(along) ** 2 + rng.gamma(looks - 1, 1 / looks, trials)
-    if target == "steady":
-        along, square = along / np.sqrt(square), np.ones(trials)
-    # |clutter + gain·echo|² is a quadratic in the gain.
-    cross, margin = 2 * clutter * along.real, bar - clutter**2
+    x = clutter.rvs(trials + 4 * reference, rng) if isinstance(clutter, Law) else clutter
+    z = intensities(x, None, -1)
+    if power is None:
+        power = float(getattr(clutter, "mean_power", np.nanmean(z)))
+    if not 0 < power < np.inf:
+        raise ValueError(f"the clutter's power is {power}; {_INSTEAD}, or a finite one as power=")
     gains = np.sqrt(power) * 10 ** (scr.ravel() / 20)
-    hits = [np.count_nonzero(gain * (gain * square + cross) > margin) for gain in gains]
-    return np.reshape(hits, scr.shape) / trials
+    # Over its looks the echo is a vector: one part along the clutter's, and the rest across it.
+    looks = getattr(clutter, "looks", 1.0)
+    along = white_speckle(z.shape, rng) / np.sqrt(looks)
+    square = abs(along) ** 2 + rng.gamma(looks - 1, 1 / looks, z.shape)
+    if target == "steady":
+        along, square = along / np.sqrt(square), 1
+
+    if method == "doppler":  # an echo keeps its amplitude and Doppler through a dwell
+        pulse = np.indices(z.shape)[0]
+        dwell = np.arange(len(z)) // pulses
+        echo = (z >= 0) * along[dwell] * np.exp(2j * np.pi * rng.random(z.shape)[dwell] * pulse)
+        searches = (detect(x + gain * echo, x, pfa, pulses=pulses) for gain in gains)
+        hits = (found.hits[np.isfinite(found.contrast)] for found in searches)
+    else:
+        if method != "fixed":
+            bars = (
+                cfar(x, clutter, pfa, method=method, reference=reference, rank=rank).threshold ** 2
+            )
+        elif isinstance(clutter, Law):
+            bars = clutter.isf(pfa) ** 2
+        else:
+            bars = LevelCurve.of(z[z >= 0]).level(pfa)
+        # |clutter + gain·echo|² is a quadratic in the gain.
+        cross, margin = 2 * np.sqrt(z) * along.real, bars - z
+        hits = ((gain * (gain * square + cross) > margin)[margin < np.inf] for gain in gains)
+    return np.reshape([each.mean() for each in hits], scr.shape)

@@ -1,35 +1,39 @@
 """Coherent detection: an adaptive matched filter at each Doppler frequency."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
-from scipy import fft, linalg, ndimage
+from numpy.typing import ArrayLike
+from scipy import ndimage
 
-from ..checks import SampleError, finite_range
-from ..fitting.inspection import clutter_record
+from ..checks import SampleError
 from ..fitting.samples import require_share
 from ..fitting.spectrum import require_rate
-from ..numerics import Array, Samples
-from ..points import chunks
-from .calibration import TESTABLE, sampled_level
-from .cells import live_cells, without_blanks
+from ..numerics import Array, Mask, Samples
+from .cells import iq_cells
+from .level_curve import COUNTABLE, LevelCurve
+from .likeness import Checked, change, fence
+from .matched import Bank, log_spectra, whole_dwells
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_DWELLS = 10  # of clutter, to calibrate on
-_ORDER = 16  # of the autoregression that describes the clutter's spectrum
-_LOADING = 0.003  # a receiver's spurs lie 25 dB or more below the clutter; look no deeper
-_SIDE, _GUARD = 16, 3  # neighbours and skipped frequencies on each side, at two to a Doppler bin
-_AMPLE = 1000  # dwells of clutter; fewer may hold none of the sea's rarer bursts
-_MOST = 1 << 16  # dwells calibrated on
+_OVERLAP = 4  # the calibration's dwells start so many times to a dwell
+# The second test's level is raised 12 dB, since a sea that rises further from its noise lifts it.
+_MARGINS = np.array([1, 16])
+_FLATTERED = 50  # filters suit the few dwells that trained them: by 1.8 dB on 10, 0.2 dB on 30
+_SURE = 4  # times the scatter of the dwells' means, over √n: one record in 1,000 has as much
+_FINE = 256  # pulses in a spectrum that is compared, so that a tone covers little of the sea's band
+# For a change in the band's height, and in its shape: decibels that could double the rate, and
+# standard errors. The median change that chance gives a shape is 0.7 of them.
+_HARMLESS = 6, 1
+_CHANCE = np.array([3, 1.5])
 
 
 @dataclass(frozen=True, eq=False)
-class Dwells:
+class Dwells(Checked):
     """What `detect` found. The first three fields have shape (dwells,) or (dwells, cells).
 
     Attributes
@@ -37,23 +41,25 @@ class Dwells:
     hits
         Whether the dwell's `contrast` exceeds the `threshold`.
     doppler
-        The frequency that stands out most, in hertz, whether or not it is a hit.
+        The frequency that stands out most, in hertz, whether or not it is a hit. It is positive
+        where the phase of I + jQ advances: with the usual convention, for a target that approaches.
     contrast
-        How far it stands above its neighbours, in decibels. Both are NaN in a dwell that holds
-        masked or blanked pulses, which is not tested.
+        How far it stands above its level, in decibels. Both are NaN in a dwell that holds masked
+        or blanked pulses, which is not tested.
     threshold
         In decibels; one for each cell, if each has its own clutter.
     extrapolates
         Whether the clutter is too short to test the threshold (under 10 false alarms expected).
+    status, reason
+        "ok" and "", or "unlike-calibration" and how the samples differ from the clutter.
     pulses, rate
         As given.
     """
 
-    hits: NDArray[np.bool_]
+    hits: Mask
     doppler: Array
     contrast: Array
-    threshold: Any
-    extrapolates: bool
+    threshold: Array | float
     pulses: int
     rate: float
 
@@ -66,50 +72,6 @@ class Dwells:
         return pd.DataFrame(
             columns | {"doppler": self.doppler[self.hits], "contrast": self.contrast[self.hits]}
         )
-
-
-class Detector(NamedTuple):
-    """The clutter's offset and inverse covariance R⁻¹, and pᴴR⁻¹p for each Doppler vector p."""
-
-    offset: np.complex128
-    inverse: Samples
-    gains: Samples
-
-    def scan(self, dwells: Samples, index: NDArray[np.intp]) -> Array:
-        """The contrast, and the cycles per pulse, of what stands out most in `dwells[index]`."""
-        parts = chunks(len(index), (1 << 15) // len(self.inverse))
-        return np.hstack([self._best(dwells[index[part]] - self.offset) for part in parts])
-
-    def _best(self, x: Samples) -> Array:
-        pulses, size, rows = x.shape[1], len(self.gains), np.arange(len(x))[:, None]
-        side = _side(pulses)
-        # Single precision halves the time, and suffices once each dwell has a power of 1.
-        x *= 1 / np.sqrt(np.vecdot(x, x).real[:, None] + 1e-300)
-        y = x.astype(np.complex64) @ self.inverse.T
-        power = self._bank(y)
-        mean = ndimage.uniform_filter1d(power, side, mode="wrap")
-        level = np.roll(mean, _GUARD + (side + 1) // 2, axis=1)
-        level += np.roll(mean, -_GUARD - 1 - side // 2, axis=1)
-        best = (power / np.maximum(level, 1e-20)).argmax(axis=1)[:, None]
-
-        # A tone's sidelobes would hold its contrast under 25 dB however strong it was. So fit it,
-        # between the bank's frequencies, and take the neighbours' level from what is left.
-        low, top, high = np.sqrt(power[rows, (best + np.arange(-1, 2)) % size]).T
-        shift = np.clip((high - low) / np.maximum(4 * top - 2 * (low + high), 1e-20), -1, 1)
-        frequency = (best[:, 0] + shift) / size
-        p = np.vander(np.exp(2j * np.pi * frequency), pulses, increasing=True).astype(y.dtype)
-        filtered = p @ self.inverse.T
-        output, gain = np.vecdot(p, y), np.vecdot(p, filtered).real
-        rest = self._bank(y - (output / gain)[:, None] * filtered)
-        steps = _GUARD + 1 + np.arange(side)
-        level = rest[rows, (best + np.r_[-steps, steps]) % size].mean(axis=1)
-        peak = abs(output) ** 2 / gain
-        return np.array([peak / (level + 1e-20), (frequency + 0.5) % 1 - 0.5])
-
-    def _bank(self, y: Samples) -> Array:
-        """|pᴴy|² / pᴴR⁻¹p at two frequencies to a Doppler bin, for y = R⁻¹x."""
-        power: Array = np.abs(fft.fft(y, len(self.gains))) ** 2
-        return power / self.gains
 
 
 def detect(
@@ -125,20 +87,21 @@ def detect(
 
     In a dwell x, the filter for Doppler vector p gives ``|pᴴR⁻¹x|² / pᴴR⁻¹p``. R comes from
     Tyler's covariance of `clutter`. The adaptive normalised matched filter divides that by its mean
-    over all frequencies. Here the mean is over the nearest 16 bins, which follows the sea's
-    spectrum as it changes from dwell to dwell. Either way the clutter's power plays no part.
+    over all frequencies. Here the mean is over nearby frequencies, which follows the sea's
+    spectrum as it changes from dwell to dwell. A strong target can lift that mean, so it is capped
+    at a multiple of the spectrum's floor. Either way the clutter's power plays no part.
 
     Parameters
     ----------
     c : array_like of complex, shape (n,) or (n, cells)
         The I/Q to search. Pulses beyond the last whole dwell are left out.
     clutter : array_like of complex, shape (m,) or (m, columns)
-        Target-free I/Q of the same sea, at least 10 dwells and best 10 / `pfa` of them. With as
-        many columns as `c` has cells, each that long, each cell uses its own. Otherwise all the
-        columns serve every cell.
+        I/Q of the same sea, at least 10 dwells and best 10 / `pfa` of them. Strong targets may
+        fill up to a tenth. With as many columns as `c` has cells, each that long, each cell uses
+        its own. Otherwise all the columns serve every cell.
     pfa
         The share of clutter's dwells that may give a hit, at any frequency. The threshold is set
-        on `clutter` and raised by its standard error, or by two on under 1,000 dwells.
+        on `clutter`, for a rate that is lower by the standard error of its count.
     pulses
         Pulses in a dwell, from 8 to 1024. Longer dwells find weaker targets, if they are steady.
     rate
@@ -161,97 +124,92 @@ def detect(
     if not isinstance(pulses, int | np.integer) or not 8 <= pulses <= 1024:
         raise ValueError(f"pulses must be a whole number from 8 to 1024, not {pulses}")
     require_rate(rate)
-    cells, live = _cells(c, axis, "the samples")
-    sea, usable = _cells(clutter, axis if np.ndim(clutter) == 2 else 0, "the clutter")
-    count = cells.shape[1] // pulses
-    if not count:
+    cells = iq_cells(c, axis)
+    sea = iq_cells(clutter, axis if np.ndim(clutter) == 2 else 0)
+    if cells.shape[1] < pulses:
         raise SampleError(f"a dwell is {pulses} pulses, but axis {axis} has {cells.shape[1]}")
 
     own = len(sea) == len(cells) > 1 and sea.shape[1] >= FEWEST_DWELLS * pulses
-    parts = [slice(i, i + 1) for i in range(len(sea))] if own else [slice(None)]
-    contrast, doppler = np.full((2, len(cells), count), np.nan)
-    thresholds, extrapolates = np.full(len(parts), np.inf), False
-    for i, part in enumerate(parts):
-        tested = live[part, : count * pulses].reshape(-1, count, pulses).all(axis=-1)
-        if not tested.any():
-            continue
-        detector, thresholds[i] = _train(sea[part], usable[part], pulses, pfa)
-        dwells = cells[part, : count * pulses].reshape(-1, pulses)
-        contrast[part][tested], doppler[part][tested] = detector.scan(
-            dwells, np.flatnonzero(tested)
-        )
-        extrapolates |= bool(usable[part].sum() / pulses * pfa < TESTABLE)
-    contrast, doppler = (v.T if np.ndim(c) == 2 else v[0] for v in (contrast, doppler))
-    contrast, thresholds = 10 * np.log10(contrast + 1e-300), 10 * np.log10(thresholds)
-    threshold = thresholds if own else float(thresholds[0])
-    return Dwells(
-        contrast > threshold, doppler * rate, contrast, threshold, extrapolates, pulses, rate
+    pairs = zip(cells[:, None], sea[:, None], strict=True) if own else [(cells, sea)]
+    scans, levels, dues, changes = zip(*(_search(x, y, pulses, pfa) for x, y in pairs), strict=True)
+    contrast, doppler = (
+        np.hstack(scans).reshape(2, len(cells), -1).mT if np.ndim(c) == 2 else scans[0]
     )
+    threshold = np.array(levels) if own else levels[0]
+    reason = (
+        f"the samples{f' of cell {np.argmax(changes)}' if own else ''} are unlike the clutter, so "
+        f"the rate may not hold: in the sea's band their spectra differ by {max(changes):.1f} dB"
+    )
+    found = contrast > threshold, doppler * rate, contrast, threshold, pulses, rate
+    return Dwells(*found, extrapolates=min(dues) < COUNTABLE, reason=reason if any(changes) else "")
 
 
-def tyler(x: Samples, loading: float = 0.0) -> Samples:
-    """Tyler's covariance of vectors x (count, size), with a mean of 1 on its diagonal.
-
-    It is the fixed point of R ∝ Σ x xᴴ / (xᴴR⁻¹x), in which no vector's power counts.
-    """
-    identity = np.eye(x.shape[1])
-    covariance = identity.astype(complex)
-    for _ in range(50):
-        distances = np.vecdot(x, x @ np.linalg.inv(covariance).T).real
-        before, covariance = covariance, (x.T / np.maximum(distances, 1e-300)) @ x.conj()
-        covariance = covariance / covariance.diagonal().real.mean() + loading * identity
-        if abs(covariance - before).max() < 1e-3:
-            break
-    return covariance
-
-
-def _cells(c: ArrayLike, axis: int, name: str) -> tuple[Samples, NDArray[np.bool_]]:
-    """I/Q as (cells, pulses), and which pulses are neither masked nor blanked."""
-    samples, live = live_cells(c, axis)
-    if samples.dtype.kind != "c" or samples.ndim > 2:
-        raise ValueError(f"{name} must be complex I/Q of one cell or several; for others, use cfar")
-    if not np.isfinite(samples).all():
-        finite_range(abs(samples).ravel())
-    return np.atleast_2d(samples), np.atleast_2d(without_blanks(samples, live, "iq"))
-
-
-def _train(
-    sea: Samples, live: NDArray[np.bool_], pulses: int, pfa: float
-) -> tuple[Detector, float]:
-    """The detector for clutter (columns, pulses), and its threshold as a ratio."""
-    # Columns are laid end to end, and no dwell may span a join or a blank.
-    gaps, whole, first = (~live).cumsum(axis=1), np.zeros(sea.shape, bool), np.s_[:, : 1 - pulses]
-    whole[first] = live[first] & (gaps[:, pulses - 1 :] == gaps[first])
-    anywhere, count = np.flatnonzero(whole), whole[:, ::pulses].sum()
-    starts = anywhere[anywhere % sea.shape[1] % (pulses // 4) == 0]
-    if count < FEWEST_DWELLS:
+def _search(c: Samples, sea: Samples, pulses: int, pfa: float) -> tuple[Array, float, float, float]:
+    """The contrast and frequency of each dwell, threshold, alarms due, and `_departure`."""
+    dwells = c[:, : c.shape[1] // pulses * pulses].reshape(-1, pulses)
+    own = whole_dwells(c, pulses)
+    if not len(own):
+        return np.full((2, len(dwells)), np.nan), np.inf, np.inf, 0.0
+    known = whole_dwells(sea, pulses)
+    if len(known) < FEWEST_DWELLS:
         raise SampleError(
             f"the clutter is too short: it needs {FEWEST_DWELLS} whole dwells of {pulses} pulses",
             "too-short",
         )
-    offset = np.complex128(clutter_record(sea[live][: 1 << 17], "iq").health.offset)
-    dwells = sliding_window_view(sea.ravel(), pulses)
-    snapshots = dwells[anywhere[:: len(anywhere) // 4096 + 1], : _ORDER + 1] - offset
+    if (known == known[0, 0]).all():
+        raise SampleError("the clutter is constant", "constant")
+    sea = sea - _offset(known)
+    offset = _offset(own if len(own) >= FEWEST_DWELLS else known)
 
-    # A small covariance is well measured even on a short record. The autoregression that it
-    # implies extends it to the length of a dwell.
-    taps = np.linalg.inv(tyler(snapshots / abs(snapshots).max(), _LOADING))[:, 0]
-    correlation = fft.ifft(1 / np.abs(fft.fft(taps, 8192)) ** 2)[:pulses]
-    inverse = np.linalg.inv(linalg.toeplitz(correlation / correlation[0]))
-    gains = fft.ifft(fft.fft(inverse, 2 * pulses, axis=0), 2 * pulses, norm="forward").diagonal()
-    detector = Detector(offset, inverse.astype(np.complex64), gains.real.astype(np.float32))
-
-    contrast = detector.scan(dwells, starts[:: len(starts) // _MOST + 1])[0]
-    # In Gaussian clutter this has an exponential tail, which extrapolates well.
-    score = np.log1p(contrast / _side(pulses))
-    blocks = np.array_split(np.arange(len(score)), 8)
-    error = np.sqrt(7) * np.std([sampled_level(np.delete(score, part), pfa) for part in blocks])
-    level = sampled_level(score, pfa) + error
-    if count < _AMPLE:  # then never undercut white noise, and allow twice the error
-        level = max(level, np.log(2 * pulses / pfa) / _side(pulses)) + error
-    return detector, _side(pulses) * float(np.expm1(level))
+    due = len(known) * pfa
+    bank, levels = _calibrated(whole_dwells(sea, pulses, _OVERLAP), pfa / (1 + due**-0.5))
+    levels *= 1 + _FLATTERED / len(known) ** 2
+    ratios, frequencies = bank.scan(dwells - offset)
+    decibels = 10 * np.log10(ratios * levels[0] / levels[:, None] + 1e-300)
+    found = np.array([decibels.max(axis=0), decibels.argmax(axis=0).choose(frequencies)])
+    return found, 10 * np.log10(levels[0]), due, _departure(c - offset, sea, pulses)
 
 
-def _side(pulses: int) -> int:
-    """The neighbours on each side of a frequency: fewer where they would meet round the back."""
-    return min(_SIDE, pulses - _GUARD - 1)
+def _offset(dwells: Samples) -> complex:
+    """The DC offset, if it is beyond chance. A target must fill half the dwells to move it."""
+    means = dwells.mean(axis=1)
+    centre = complex(np.median(means.real), np.median(means.imag))
+    return centre if abs(centre) * len(means) ** 0.5 > _SURE * np.median(abs(means - centre)) else 0
+
+
+def _calibrated(dwells: Samples, pfa: float) -> tuple[Bank, Array]:
+    """The filters, and the level of each test, from the dwells that hold no target."""
+    for _ in range(2):
+        bank = Bank(dwells)
+        ratios = bank.scan(dwells)[0]
+        # A strong target stands out in one dwell, and a weak one by lasting.
+        lasting = np.exp(ndimage.uniform_filter1d(np.log(ratios + 1e-30), 4 * _OVERLAP))
+        clear = np.all([x <= fence(x, 0.1) for x in (ratios, lasting)], axis=(0, 1))
+        if clear.all():
+            break
+        dwells = dwells[ndimage.minimum_filter1d(clear, 2 * _OVERLAP + 1)]
+    return bank, LevelCurve.of(ratios).level(pfa) * _MARGINS
+
+
+def _departure(c: Samples, sea: Samples, pulses: int) -> float:
+    """By how many decibels the sea's band has risen or changed shape; 0 if harmless or chance.
+
+    It is a median over time and over the sea's band, so a target must fill half of both to move it.
+    """
+    for size in (_FINE, pulses):
+        own, known = (log_spectra(whole_dwells(x, size, most=1 << 16)) for x in (c, sea))
+        if len(own) and len(known) >= FEWEST_DWELLS:
+            break
+    shape = known.mean(axis=0)
+    band = shape > shape.mean()
+
+    def measures(spectra: Array) -> Array:
+        """The band's height over the rest, and each of its frequencies about that."""
+        decibels = (spectra - shape) * 10 / np.log(10)
+        height, floor = (np.median(decibels[:, part], axis=1) for part in (band, ~band))
+        return np.column_stack([height - floor, decibels[:, band] - height[:, None]])
+
+    shift, error = change(measures(own), measures(known), np.median)
+    found = np.array([shift[0], np.median(abs(shift[1:] - np.median(shift[1:])))])
+    chance = _CHANCE * [error[0], np.median(error)]
+    return float(found.max(where=found > np.maximum(chance, _HARMLESS), initial=0))

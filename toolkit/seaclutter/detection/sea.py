@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft, special
+from scipy import fft, ndimage, special
 
-from ..checks import SampleError, finite_range
+from ..checks import SampleError
 from ..fitting.samples import time_last
 from ..fitting.spectrum import FEWEST, noise_floor, require_rate
 from ..numerics import Samples
+from .cells import iq_cells
+
+_SURE = 5  # standard errors, since many lags are tried
+_FAINTEST = 0.01  # of the amplitudes' variance: K with ν = 70, or a gain that wanders by 0.5 dB
+_FEWEST_TIMES = 30  # texture times in a record; with fewer, texture cannot be told from drift
 
 
 @dataclass(frozen=True)
@@ -21,14 +26,14 @@ class Sea:
     ----------
     doppler, doppler_width
         The centre and standard deviation of the speckle's spectrum, in hertz. White speckle has
-        a centre of 0 and an infinite width.
+        a centre of 0 and an infinite width. The centre's sign is as for `detect`.
     texture_time
         The seconds in which the texture's correlation falls to 1/e; 0 if the samples show no
-        texture that outlasts the speckle.
+        texture that outlasts the speckle, and NaN if the power changes too slowly to time.
     noise
         The intensity of white noise; NaN if the spectrum has no floor.
     status
-        "ok", or why a column could not be measured.
+        "ok"; "drifting" where `texture_time` is NaN; or why a column could not be measured.
     rate
         The pulse rate in hertz.
     """
@@ -77,13 +82,11 @@ def characterise(c: ArrayLike, rate: float = 1.0, *, axis: int = 0) -> Sea:
     >>> twin = sc.simulate_clutter(sc.fit_clutter(c, "k").model, len(c), **sea.settings)
     """
     samples = time_last(c, axis)
-    if samples.dtype.kind != "c":
-        raise ValueError("Doppler needs complex I/Q samples, and these are real")
     require_rate(rate)
     rows, errors = [], []
     for column in np.atleast_2d(samples):
         try:
-            rows.append((*_measure(column, rate), "ok"))
+            rows.append(_measure(column, rate))
         except SampleError as error:
             errors.append(error)
             rows.append((np.nan, np.nan, np.nan, np.nan, error.status))
@@ -93,19 +96,21 @@ def characterise(c: ArrayLike, rate: float = 1.0, *, axis: int = 0) -> Sea:
     return Sea(*fields, rate=rate)  # type: ignore[misc]
 
 
-def _measure(c: Samples, rate: float) -> tuple[float, float, float, float]:
-    finite_range(abs(c))
-    c = c[c != 0].astype(complex)  # padding has no phase, and would pass for a calm spell
-    if len(c) < FEWEST:
-        raise SampleError(f"too few samples besides zeros: need {FEWEST}", "too-short")
-    if (c == c[0]).all():
+def _measure(c: Samples, rate: float) -> tuple[float, float, float, float, str]:
+    (c,) = iq_cells(c, 0)
+    live = ~np.isnan(c)
+    if np.sum(live[1:] & live[:-1]) < FEWEST - 1:
+        raise SampleError(f"too few samples that are not blanked: need {FEWEST}", "too-short")
+    if np.ptp(c[live]) == 0:
         raise SampleError("the samples are constant", "constant")
-    noise = noise_floor(c)
-    c -= c.mean()
+    c = np.where(live, c - c[live].mean(dtype=complex), 0)
+    # A blank spreads the clutter over the spectrum, so only unbroken stretches show the noise.
+    noise = noise_floor(c[ndimage.grey_opening(live, (FEWEST,))])
     width = _doppler_width(c)
-    centre = np.angle(np.vdot(c[:-1], c[1:])) / (2 * np.pi) if width < np.inf else 0.0
-    time = _texture_time(c, float(centre), width)
-    return float(centre * rate), width * rate, time / rate, np.nan if noise is None else noise
+    centre = float(np.angle(np.vdot(c[:-1], c[1:]))) / (2 * np.pi) if width < np.inf else 0.0
+    time = _texture_time(c, width)
+    status = "drifting" if np.isnan(time) else "ok"
+    return centre * rate, width * rate, time / rate, np.nan if noise is None else noise, status
 
 
 def _doppler_width(c: Samples) -> float:
@@ -114,7 +119,7 @@ def _doppler_width(c: Samples) -> float:
     grid = np.sin(np.linspace(0, np.pi / 2, 200))
     of_phase = np.pi / 4 * grid * special.hyp2f1(0.5, 0.5, 2, grid**2)
     rho = np.interp(abs(_correlation(np.sign(c))), of_phase, grid)
-    chance = 4 / np.sqrt(len(c))
+    chance = 4 / np.sqrt(np.count_nonzero(c))
     if rho[1] < chance:
         return np.inf
     # White noise adds to lag 0 alone, so start from lag 1 wherever lag 2 can be measured.
@@ -124,52 +129,37 @@ def _doppler_width(c: Samples) -> float:
     return float(np.sqrt(fall / (2 * (far**2 - near**2))) / np.pi)
 
 
-def _texture_time(c: Samples, centre: float, width: float) -> float:
-    """The T of the exp(-k/T) that best fits the amplitudes' correlation beyond the speckle's."""
-    memory = int(np.ceil(0.4 / width)) or 1
-    rho = _rank_correlation(abs(c))
-    if len(rho) < 4 * memory:
-        return 0.0
-    time, height = _exponential(rho[memory:], len(rho))
+def _texture_time(c: Samples, width: float) -> float:
+    """The T of the amplitudes' correlation exp(-k/T), beyond the lags of the speckle's."""
+    # Normal scores undo the texture's law, however heavy its tail. Their slow mean is drift.
+    live = np.flatnonzero(c)
+    scores = np.zeros(len(c))
+    scores[live[abs(c[live]).argsort()]] = special.ndtri((np.arange(len(live)) + 0.5) / len(live))
+    scores[live] -= ndimage.uniform_filter1d(scores[live], len(live) // 4)
+    rho = _correlation(scores).real
+    memory = int(0.4 / width) + 1
+    # The mean over m lags halves in the next m, at m = T ln 2.
+    sums = rho[memory:].cumsum()
+    m = np.arange(1, len(sums) // 2)
+    first, both = sums[m - 1], sums[2 * m - 1]
     # Bartlett's error of one lag. Errors stay alike for `memory` lags, and average out beyond.
-    error = np.sqrt((2 * rho[:memory] @ rho[:memory] - 1) / len(c))
-    if height < 4 * error / np.sqrt(max(time / (2 * memory), 1)):
+    error = np.sqrt((2 * rho[:memory] @ rho[:memory] - 1) / len(live) / np.maximum(m / memory, 1))
+    times = (m / np.log(2))[
+        (first / m > np.maximum(_SURE * error, _FAINTEST)) & (both < 1.5 * first)
+    ]
+    if not len(times):
         return 0.0
-    if width < 0.05:
-        # A Wiener filter drops the noise and flattens the band, for more looks at each wave.
-        size = fft.next_fast_len(len(c))
-        bell = np.exp(
-            -np.minimum((((fft.fftfreq(size) - centre + 0.5) % 1 - 0.5) / width) ** 2, 400) / 4
-        )
-        rho = _rank_correlation(abs(fft.ifft(fft.fft(c, size) * bell / (bell**2 + 0.03))[: len(c)]))
-    # Fit as far as the correlation's fall to 1/e, and no further: later lags add more scatter than
-    # information, and a swell turns them negative.
-    for _ in range(4):
-        fitted = _exponential(rho[memory : 2 * memory + int(time) + 2], len(rho))[0]
-        time = float(np.sqrt(time * fitted))
-    return time
-
-
-def _rank_correlation(x: Samples) -> Samples:
-    """The autocorrelation of normal scores, which undo the texture's law however heavy its tail."""
-    scores = np.empty(len(x))
-    scores[x.argsort()] = special.ndtri((np.arange(len(x)) + 0.5) / len(x))
-    return _correlation(scores).real
-
-
-def _exponential(rho: Samples, longest: int) -> tuple[float, float]:
-    """T and A of the least-squares fit of A exp(-k/T) to `rho`, with far lags taken in groups."""
-    edges = np.unique(np.geomspace(1, len(rho) + 1, 100).round().astype(int)) - 1
-    sums, counts = np.add.reduceat(rho, edges[:-1]), np.diff(edges)
-    times = np.geomspace(0.5, longest, 1000)
-    decays = np.exp(-np.minimum((edges[:-1] + (counts - 1) / 2) / times[:, None], 50))
-    products, squares = decays @ sums, decays**2 @ counts
-    best = np.argmax(products / np.sqrt(squares))
-    return float(times[best]), float(products[best] / squares[best])
+    return float(times[0]) if _FEWEST_TIMES * times[0] < len(c) else np.nan
 
 
 def _correlation(x: Samples) -> Samples:
-    """The autocorrelation at lags from 0 to a quarter of the record."""
-    lags = len(x) // 4
-    products: Samples = fft.ifft(abs(fft.fft(x, fft.next_fast_len(len(x) + lags))) ** 2)[:lags]
-    return products / float(products[0].real)
+    """The autocorrelation at lags up to a quarter of the record, from the pairs with no zero."""
+    lags = np.arange(len(x) // 4)
+
+    def sums(y: Samples) -> Samples:
+        return fft.ifft(abs(fft.fft(y, fft.next_fast_len(len(y) + len(lags)))) ** 2)[lags]
+
+    pairs = len(x) - lags if x.all() else sums(x != 0).real
+    known = pairs > pairs[0] / 10  # blanks can leave a lag with few pairs, or none
+    means: Samples = np.interp(lags, lags[known], sums(x)[known] / pairs[known])
+    return means / float(means[0].real)

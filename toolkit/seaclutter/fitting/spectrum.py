@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage
 
 from ..numerics import Array, Samples
 
@@ -38,8 +39,8 @@ def doppler_spectrum(c: Samples, size: int | None = None) -> tuple[Array, Array]
     >>> print(frequencies[density.argmax()], density.mean().round(6))
     0.25 9.0
     """
-    density = _power(_transforms(c, size)).mean(axis=0)
-    return np.fft.fftshift(np.fft.fftfreq(len(density))).astype(float), np.fft.fftshift(density)
+    density = np.mean(abs(_transforms(c, size)) ** 2, axis=0)
+    return fft.fftshift(fft.fftfreq(len(density))), fft.fftshift(density)
 
 
 def noise_floor(c: Samples) -> float | None:
@@ -60,13 +61,13 @@ def noise_floor(c: Samples) -> float | None:
     if len(c) < FEWEST:
         return None
     transforms = _transforms(c, None)
-    count, size = transforms.shape
-    if count * size < FEWEST:
+    size = transforms.shape[1]
+    if transforms.size < FEWEST:
         return None
-    density = _power(transforms).mean(axis=0)
-    smooth = np.mean([np.roll(density, k) for k in range(-size // 16, size // 16 + 1)], axis=0)
+    density = np.mean(abs(transforms) ** 2, axis=0)
+    smooth = ndimage.uniform_filter1d(density, size // 8 + 1, mode="wrap")
     least, height = smooth.min(), np.ptp(smooth)
-    ripple = min((0.25 + 20 / np.sqrt(count * size)) * least, 0.07 * height)
+    ripple = min((0.25 + 20 / np.sqrt(transforms.size)) * least, 0.07 * height)
     flat = smooth - least < ripple
     # The trough between a wide spectrum's skirts is flat too, but only as a parabola is.
     if not flat.any() or flat.mean() < max(1 / 8, np.sqrt(ripple / height)):
@@ -80,9 +81,8 @@ def _steady_share(transforms: Samples, flat: Samples) -> float:
     Clipping and a fast texture also spread power over the spectrum, but in step with the clutter.
     """
     size = len(flat)
-    middle = slice(size // 4, 3 * size // 4)
     floor, clutter = (
-        _power(np.fft.ifft(transforms * bins)[:, middle] / _taper(size)[middle]).ravel()
+        abs(fft.ifft(transforms * bins) / taper(size))[:, size // 4 : -size // 4].ravel() ** 2
         for bins in (flat, ~flat)
     )
     weak = clutter <= np.median(clutter[::7])
@@ -96,13 +96,9 @@ def _transforms(c: Samples, size: int | None) -> Samples:
     size = size or min(2 ** int(np.clip(np.log2(len(c)) / 2, 4, 8)), len(c))
     windows = sliding_window_view(c, size)[:: max(size // 2, len(c) * size // (2 * _MOST), 1)]
     live = np.count_nonzero(windows[:, :: max(size // 16, 1)], axis=1)
-    return np.fft.fft(windows[2 * live >= live.max()] * _taper(size))
+    return fft.fft(windows[2 * live >= live.max()] * taper(size))
 
 
-def _taper(size: int) -> Array:
+def taper(size: int) -> Array:
     window = np.blackman(size + 1)[:-1]
     return window / np.linalg.norm(window)
-
-
-def _power(c: Samples) -> Array:
-    return np.asarray(c.real**2 + c.imag**2)
