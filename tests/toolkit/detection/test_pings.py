@@ -90,7 +90,7 @@ def test_the_caller_may_give_the_band_or_the_starts():
     assert pings.band == (2700, 3300)
 
     faint = weak + R(2).normal(0, 300, len(weak))
-    assert "20 dB above the background" in sc.find_pings(faint, RATE).reason
+    assert not sc.find_pings(faint, RATE)
     given = sc.find_pings(faint, RATE, band=(2700, 3300), starts=starts)
     assert given.starts.tolist() == starts.tolist() and len(given.flattened) == 4
 
@@ -159,7 +159,8 @@ def test_other_sounds_are_not_pings():
 
 def test_the_reason_tells_a_weak_sound_from_a_loud_one():
     noise = R(1).normal(size=50_000)
-    assert "20 dB above the background" in sc.find_pings(noise).reason
+    assert "no frequency ever rises" in sc.find_pings(noise).reason
+    assert "20 dB above the background" in sc.find_pings(noise, band=(0.1, 0.2)).reason
     noise[20_000:30_000] *= 100
     assert "covers all frequencies" in sc.find_pings(noise).reason
 

@@ -124,6 +124,11 @@ def test_a_short_unit_counts_only_for_a_time(read):
     assert recording.rate == pytest.approx(1 / 120) and len(recording.channels) == 2
 
 
+def test_spaces_in_a_date_do_not_part_the_cells(read):
+    text = "date,level\n1 May 2024,51\n2 May 2024,7\n4 May 2024,13\n"
+    assert read(text).samples.tolist() == [51, 7, 13]
+
+
 def test_a_gap_in_time_gives_no_rate(read):
     recording = read("t,x\n" + "".join(f"{t},{t % 3}.5\n" for t in range(20) if t != 9))
     assert recording.rate is None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -111,16 +111,22 @@ def find_pings(
     require_rate(rate)
     if len(x):
         finite_range(x)
-    low, high = band = require_band(_band(x, rate) if band is None else band, 0, rate)
+    if starts is not None and (
+        min(np.diff(np.r_[-1, starts, len(x)])) < 1 or np.mod(starts, 1).any()
+    ):
+        raise ValueError(f"starts must be rising whole sample numbers, below {len(x)}")
+    none = partial(Pings, np.empty(0, int), (np.nan, np.nan), np.empty((0, 2), int), rate, x)
+    band = _band(x, rate) if band is None else require_band(band, 0, rate)
+    if band is None:
+        return none("no frequency ever rises above its own background")
+    low, high = band
     # A frame must also be long enough to tell a narrow band from its neighbours.
-    frame = fft.next_fast_len(int(rate * max(_CYCLES / max(low, high / 8), 1 / (high - low))) + 1)
+    frame = fft.next_fast_len(int(rate / min(max(low, high / 8) / _CYCLES, high - low)) + 1)
     inside = abs(fft.rfftfreq(frame, 0.5 / rate) - low - high) <= high - low
     power = np.hstack([part @ inside for part in _spectra(x, frame)])
     power = np.fmax(power / np.quantile(power[power > 0] if power.any() else 1, 0.1), 1)
     if starts is None:
         starts = _arrivals(x, frame, ndimage.median_filter(power, _LASTING), band, rate)
-    elif min(np.diff(starts, prepend=-1, append=len(x))) <= 0 or np.mod(starts, 1).any():
-        raise ValueError(f"starts must be rising whole sample numbers, below {len(x)}")
     rows = []
     for start, following in pairwise(np.append(starts, len(x)).astype(int)):
         first = start // frame
@@ -131,13 +137,11 @@ def find_pings(
             # The tail ends where the level is mostly faded, so that a brief dip does not end it.
             end = min(blast + np.sign(own[blast:] - _FADED).cumsum().argmax() + _LASTING, len(own))
             rows.append([start, (first + blast) * frame, (first + end) * frame])
-    reason = ""
     if not rows:
         failed = _TOO_WEAK if power.max() < _LOUD else _NO_RISE
-        reason = f"in the band from {low:.5g} to {high:.5g}, {failed}"
-        band = np.nan, np.nan
-    found = np.array(rows, int).reshape(-1, 3)
-    return Pings(found[:, 0], band, found[:, 1:], rate, x, reason)
+        return none(f"in the band from {low:.5g} to {high:.5g}, {failed}")
+    found = np.array(rows)
+    return Pings(found[:, 0], band, found[:, 1:], rate, x)
 
 
 def _spectra(x: Samples, frame: int, every: int = 1) -> Iterator[Samples]:
@@ -148,15 +152,15 @@ def _spectra(x: Samples, frame: int, every: int = 1) -> Iterator[Samples]:
         yield abs(fft.rfft(frames[part] * np.hanning(frame).astype("f4"))) ** 2
 
 
-def _band(x: Samples, rate: float, frame: int = 256) -> Band:
-    """The band that most exceeds its own background at some time; if none does, the whole."""
+def _band(x: Samples, rate: float, frame: int = 256) -> Band | None:
+    """The band that most exceeds its own background at some time."""
     highest = np.max([part.max(axis=0) for part in _spectra(x, frame)], axis=0)
-    # Pings and their tails scarcely lift the lowest decile, and noise stays under 130 times it.
+    # Pings and their tails scarcely lift the lowest decile, and noise stays under 200 times it.
     background = np.quantile(np.vstack([*_spectra(x, frame, len(x) // _PIECE + 1)]), 0.1, axis=0)
-    excess = highest - 130 * background
-    excess[:2] = 0  # an offset or drift
+    excess = highest - 200 * background
+    excess[:2] = excess[-1] = 0  # an offset or drift, and half the rate
     if excess.max() <= 0:
-        return 0, rate / 2
+        return None
     # The plain ratio would choose a skirt, where the background is least.
     centre = (excess / np.sqrt(background + 1e-12 * excess.max())).argmax()
     if centre < 8:  # too few cycles in a frame to tell the band

@@ -39,9 +39,10 @@ def matched_filter(x: ArrayLike, replica: ArrayLike) -> Samples:
     """
     from scipy import signal  # slow to load, and finding pings does without it
 
-    x, replica = _waveform(x, "the record"), _waveform(replica, "the replica")
+    x = _waveform(x)
+    replica = _waveform(replica, "the replica")
     energy = np.vdot(replica, replica).real
-    if replica.ndim != 1 or len(replica) > len(x) or energy == 0:
+    if replica.ndim != 1 or len(replica) > len(x) or not energy:
         raise ValueError("the replica must be one non-zero pulse, no longer than the record")
     kernel = np.array(replica[::-1].conj() / energy, ndmin=x.ndim).T
     return np.asarray(signal.oaconvolve(x, kernel, mode="valid", axes=0))
@@ -59,7 +60,7 @@ def require_band(band: Band, least: float, rate: float) -> Band:
 
 def band_pass(x: ArrayLike, band: Band, rate: float = 1.0) -> Samples:
     """Keep one band of a record, with no delay; the arguments are those of `envelope`."""
-    x = _waveform(x, "the record").T
+    x = _waveform(x).T
     real = np.isrealobj(x)
     low, high = require_band(band, 0 if real else -rate / 2, rate)
     # A mirrored copy continues a drift, where wrapping round would make a step in every band.
@@ -93,7 +94,7 @@ def envelope(x: ArrayLike, band: Band | None = None, rate: float = 1.0) -> Array
     >>> sc.envelope(x, band=(150, 250), rate=1000)[500:504].round(2)
     array([2., 2., 2., 2.])
     """
-    x = _waveform(x, "the record") if band is None else band_pass(x, band, rate)
+    x = _waveform(x) if band is None else band_pass(x, band, rate)
     if np.iscomplexobj(x):
         return abs(x)
     # A record often starts 60 dB louder than it ends. The taper keeps that start out of the mean,
@@ -130,11 +131,11 @@ def remove_decay(x: ArrayLike, window: int | None = None) -> Samples:
     --------
     >>> import numpy as np
     >>> import seaclutter as sc
-    >>> flat = sc.remove_decay(np.exp(-np.arange(1000) / 100))
-    >>> bool(np.allclose(flat, 1))
-    True
+    >>> flat = sc.remove_decay(np.exp(-np.arange(1000) / 100))  # a fall of 87 dB
+    >>> print(flat[100::200].round(1))
+    [1. 1. 1. 1. 1.]
     """
-    x = _waveform(x, "the record")
+    x = _waveform(x)
     return x / decay(x, window)
 
 
@@ -147,7 +148,7 @@ def decay(x: Samples, window: int | None = None) -> Array:
         raise ValueError(f"window must be from 3 to {len(x) - 1} samples, not {size}")
     last = len(x) - size
     starts = np.linspace(0, last, 1 + -(-last // (size // 2))).round().astype(int)
-    medians = np.median(sliding_window_view(np.abs(x), size, axis=0)[starts], axis=-1)
+    medians = np.median(sliding_window_view(abs(x), size, axis=0)[starts], axis=-1)
     if not medians.all():
         raise ValueError("a window of the record is mostly zeros: cut the silence out")
     centres = starts + (size - 1) / 2
@@ -161,9 +162,9 @@ def decay(x: Samples, window: int | None = None) -> Array:
     return np.asarray(np.exp(logs))
 
 
-def _waveform(x: ArrayLike, name: str) -> Samples:
+def _waveform(x: ArrayLike, name: str = "the record") -> Samples:
     values = np.asarray(x)
-    if values.dtype.kind not in "iufc" or values.ndim == 0 or values.size == 0:
+    if values.dtype.kind not in "iufc" or not (values.ndim and values.size):
         raise ValueError(f"{name} must be an array of numbers, with time first")
     if not np.isfinite(values).all():
         raise ValueError(f"{name} holds NaN or infinite values")

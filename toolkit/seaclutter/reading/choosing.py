@@ -23,7 +23,7 @@ def readable(contents: Contents, notes: list[str]) -> dict[str, Table]:
     for name, table in contents.items():
         if isinstance(table, str):
             skipped.append(f"{name!r} ({table})")
-        elif not math.prod(table.shape):
+        elif 0 in table.shape:
             skipped.append(f"{name!r} (empty)")
         elif table.dtype.kind in "iufc" or iq_fields(table):
             tables[name] = table
@@ -39,17 +39,14 @@ def choose_variables(
 ) -> dict[str, list[Table]]:
     """Return the variables asked for, or the only likely one. Each is a table, or I and Q."""
     groups = {name: [table] for name, table in tables.items()}
-    names = list(tables)
-    likely = names
+    likely = names = list(tables)
     for label, (i, q) in iq_pairs(names).items():
         pair = [tables[names[i]], tables[names[q]]]
         if options.iq is not False and label not in groups and _can_pair(*pair):
             groups[label] = pair
             likely = [label, *(name for name in likely if name not in (names[i], names[q]))]
     if options.variables:
-        keys = [
-            list(groups)[find(name, list(groups), "variable", notes)] for name in options.variables
-        ]
+        keys = [[*groups][find(name, [*groups], "variable", notes)] for name in options.variables]
         parts = [table for key in keys for table in groups[key]]
         paired = options.iq and len(keys) == len(parts) == 2 and _can_pair(*parts)
         return {"iq": parts} if paired else {key: groups[key] for key in keys}

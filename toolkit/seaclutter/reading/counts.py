@@ -14,12 +14,12 @@ def has_wrapped(samples: Samples) -> bool:
     half of the range, as a sine does.
     """
     some = samples[:: max(1, len(samples) // 4096)]
-    for part in (some.real, some.imag) if some.dtype.kind == "c" else (some,):
-        low, high = part.min(axis=0), part.max(axis=0)
-        suspects = part[:, (low >= -128) & (low <= -120) & (high >= 120) & (high <= 127)]
+    for part in some.real, some.imag:
+        suspects = part[:, (part.min(axis=0) <= -120) & (part.max(axis=0) >= 120)]
         for column in suspects.T.astype(float):
             inside = column[(column > -128) & (column < 127)]
-            if len(inside) >= 32 and (column % 1 == 0).all() and np.mean(abs(inside) >= 64) > 0.8:
+            is_bytes = np.isin(column, range(-128, 128)).all()
+            if len(inside) >= 32 and is_bytes and np.mean(abs(inside) >= 64) > 0.8:
                 return True
     return False
 
@@ -51,12 +51,12 @@ def correct_iq(samples: Samples) -> Samples:
         raise ReadError("the I/Q correction needs complex samples")
     z = samples.astype(complex)
     for column in z.T:
-        present = np.isfinite(column)
-        if not present.any():
+        present = column[np.isfinite(column)]
+        if not len(present):
             continue
-        column -= column[present].mean()
+        column -= present.mean()
         i, q = column.real, column.imag
-        (ii, iq), (_, qq) = np.cov(i[present], q[present], bias=True)
+        (ii, iq), (_, qq) = np.cov(present.real, present.imag, bias=True)
         if ii * qq - iq**2 > 1e-12 * ii * qq:
             i -= iq / qq * q
             i *= np.sqrt((ii + qq) / 2 / (ii - iq**2 / qq))

@@ -7,12 +7,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from .table import Contents, Options, ReadError, Table, listing, option
+from .table import Contents, Options, ReadError, Table
 
 _NETCDF = {"DIMENSION_LIST", "_Netcdf4Dimid", "scale_factor", "add_offset"}
 _NETCDF |= {"_FillValue", "missing_value"}
 _ELSEWHERE = "kept in another file"  # and never followed: a recording is one file
-_RAGGED = "of variable length, which netCDF4 or echopype opens"
+_RAGGED = "of variable length, which netCDF4 or echopype opens; any other is read if chosen"
 
 
 def open_hdf5(path: Path, options: Options) -> Contents:
@@ -30,16 +30,15 @@ def open_hdf5(path: Path, options: Options) -> Contents:
             is_netcdf |= not _NETCDF.isdisjoint(file[place].attrs)
             if not name.startswith("#"):  # MATLAB's own tables
                 contents[name] = _table(file[place], path.suffix.lower() == ".mat")
-    ragged = {name: table for name, table in contents.items() if table == _RAGGED}
-    # They are an echo sounder's pings, so a setting beside them must not be read in their place.
-    if ragged and not options.variables:
-        raise ReadError(f"has {listing(list(ragged))} {_RAGGED}; or choose {option('variable')}")
+    # Ragged variables are an echo sounder's pings: no setting beside them is read in their place.
+    for name, why in contents.items():
+        if (why == _RAGGED and not options.variables) or (why == _ELSEWHERE and is_netcdf):
+            raise ReadError(f"has {name!r} {why}")
     if not is_netcdf:
         return contents
-    if linked := [repr(name) for name in contents if contents[name] == _ELSEWHERE]:
-        raise ReadError(f"has {listing(linked)} {_ELSEWHERE}, and no link is followed")
     from .netcdf import open_netcdf
 
+    ragged = {name: why for name, why in contents.items() if why == _RAGGED}
     return open_netcdf(path, options, hdf5=True) | ragged
 
 

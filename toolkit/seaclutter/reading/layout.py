@@ -78,8 +78,9 @@ def _delimiter(head: list[str], body: list[str], options: Options) -> str:
         # A comma at a cell's end shows that the cell was cut in the wrong place.
         good = [[is_sample(cell) and cell[-1] not in ",;|" for cell in row] for row in rows]
         share = sum(map(sum, good)) / max(1, sum(map(len, good)))
-        # Labels and dates hold spaces and commas, but no tabs.
-        return sum(map(any, good)), share == 1, delimiter == "\t", share
+        # Labels and dates hold spaces and commas, but no tabs, nor a comma tight after a word.
+        tight = delimiter == "," and re.search(r"[a-z)],\w", " ".join(head))
+        return sum(map(any, good)), share == 1, delimiter == "\t", bool(tight), share
 
     bare = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in body]
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in bare) > len(bare)]

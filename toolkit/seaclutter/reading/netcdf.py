@@ -67,8 +67,8 @@ def _table(data: xr.DataArray, stored: xr.DataArray) -> Table:
         unwritten = stored.variable[box].values == _UNWRITTEN.get(stored.dtype.str[1:])
         return np.where(unwritten, np.nan, values) if unwritten.any() else values
 
-    chunk = math.prod(data.encoding.get("chunksizes") or ())
-    table = Table(data.shape, data.dtype, fetch, chunk, fill_values=True)
+    table = Table(data.shape, data.dtype, fetch, fill_values=True)
+    table.chunk = math.prod(data.encoding.get("chunksizes") or ())
     table.unit = str(data.attrs.get("units", ""))
     clocks = {x.dims[0]: x for x in data.coords.values() if x.ndim == 1 and is_time(_title(x))}
     if axes := [str(axis) for axis in data.dims if data.sizes[axis] != 1]:
