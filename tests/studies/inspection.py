@@ -2,9 +2,12 @@
 
 Targets: on clean records, a correction moves the 1e-4 level by over 0.5 dB in under 2 %. Among the
 fits that say "ok" or "rayleigh-limit", 90 % of the 95 % intervals cover the truth in each kind of
-case that holds 100 independent samples or more. An argument sets the seed.
+case that holds 100 independent samples or more. Of the clean records that hold as many, under 2 %
+get an unsound status.
 """
 
+import argparse
+import re
 import sys
 from itertools import product
 
@@ -12,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 import seaclutter as sc
+from seaclutter.fitting.fit import SOUND
 
 # Each law, with the model that is fitted to it.
 LAWS = {
@@ -73,18 +77,19 @@ RECORDINGS = {
 }
 
 
-def trials(rng):
+def trials(rng, recordings):
     for (name, (law, model)), (n, runs), (width, lag) in product(
         LAWS.items(), RECORDS.items(), CORRELATIONS
     ):
         # The integrated correlation times of the speckle's intensity and of the texture.
         time = max(1, (1 / (2 * np.sqrt(np.pi) * width) if width else 0) + 2 * lag * (law.tail > 0))
-        laws = {looks: law.unchecked(**vars(law) | {"looks": looks}) for looks in (1, 2, 4, 8)}
+        needed = sorted({looks for _, looks, *_ in recordings.values()})
+        laws = {looks: law.unchecked(**vars(law) | {"looks": looks}) for looks in needed}
         seas = {
             looks: sc.simulate_clutter(each, (n, runs), rng, texture_time=lag, doppler_width=width)
             for looks, each in laws.items()
         }
-        for recording, (kind, looks, median, record) in RECORDINGS.items():
+        for recording, (kind, looks, median, record) in recordings.items():
             gain = median / laws[looks].isf(0.5)
             x = record(gain * seas[looks])
             try:
@@ -105,13 +110,30 @@ def trials(rng):
 
 
 def main():
-    table = pd.concat(trials(np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 0)))
-    table["sound"] = table["status"].isin(["ok", "rayleigh-limit"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seed", type=int, nargs="?", default=0)
+    parser.add_argument(
+        "--only", default="", help="run the clean recordings and those matching this"
+    )
+    args = parser.parse_args()
+    chosen = {
+        name: each for name, each in RECORDINGS.items() if re.search(f"clean|{args.only}", name)
+    }
+    table = pd.concat(trials(np.random.default_rng(args.seed), chosen))
+    table["sound"] = table["status"].isin(SOUND)
     pd.set_option("display.width", 200, "display.float_format", "{:.1%}".format)
     moved = table.pivot_table("moved", ["recording", "n"], "correlation")
     print(f"{len(table):,} fits. Clean records whose level a correction moved:", moved, sep="\n")
 
     print(f"Over all clean records: {table['moved'].mean():.1%}")
+
+    clean = table[table["recording"].str.startswith("clean")].assign(unsound=lambda t: ~t["sound"])
+    unsound = clean.groupby("enough")["unsound"].mean()
+    print("\nClean records with an unsound status:")
+    print(clean.pivot_table("unsound", "n", "correlation"))
+    print(
+        f"{unsound[True]:.1%} with 100 independent samples or more, {unsound[False]:.1%} with fewer"
+    )
 
     enough = table[table["enough"]]
     sound = enough[enough["sound"]]
@@ -136,7 +158,7 @@ def main():
             low.dropna() if len(low.dropna()) else "none",
             sep="\n",
         )
-    return table, int(table["moved"].mean() >= 0.02 or least < 0.9)
+    return table, int(table["moved"].mean() >= 0.02 or unsound[True] >= 0.02 or least < 0.9)
 
 
 if __name__ == "__main__":

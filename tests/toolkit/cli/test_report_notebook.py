@@ -30,7 +30,7 @@ def report(tmp_path, monkeypatch):
     def figure(self, figure, **_):
         (ax,) = figure.axes
         assert ax.lines
-        shown.append(f"[{ax.get_title('left')}]")
+        shown.append(" ".join([f"[{ax.get_title('left')}]", *ax.get_legend_handles_labels()[1]]))
         plt.close(figure)
 
     monkeypatch.setattr(IPython.display, "publish_display_data", publish)
@@ -68,6 +68,24 @@ def test_it_leads_with_the_law_that_won_and_never_calls_pareto_s_power_the_mean(
     assert "On a later stretch" in use
     assert re.search(r"the Pareto law's level would be [\d.]+ dB too high", text)
     assert not re.search("^power", text.partition("The Pareto law, by")[2], re.MULTILINE)
+
+
+def test_the_first_screen_agrees_with_the_ranking_and_the_plots(report, recordings):
+    x = sc.read(next((recordings / "sonar").glob("*OC02_03*"))).samples[25_000:73_000]
+    text, _ = report(x, fitting={"model": "stable"})
+    assert "The Gaussian mixture, |" in first_screen(text)
+    assert re.search(r"stable law's fit is not sound: .* dB too high", first_screen(text))
+    assert re.search(r"^stable .*poor-tail", text, re.MULTILINE)
+
+
+def test_the_level_says_what_it_rests_on_and_is_marked(report):
+    x = sc.Rayleigh().rvs(20_000, rng=0)
+    x[5] = 100
+    text, _ = report(x, rates=1e-3)
+    level = sc.threshold(x, 1e-3).value
+    assert f"own tail, where {np.sum(x > level)} of 20,000" in first_screen(text)
+    assert "set aside: 1." in first_screen(text)
+    assert "[Samples] Level for 1 in 1,000" in text and f"Level, {level:.4g}" in text
 
 
 def test_ties_are_named(report):
