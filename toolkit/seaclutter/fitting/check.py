@@ -166,12 +166,13 @@ def _rises(low: Array, high: Array, counts: Array, sf: Array) -> Array:
 
 
 def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
-    """Whether many samples are zero, and the law fails Pearson's test on the lowest levels.
+    """Whether zeros are many, or enough to suggest a cut, and the law misses the lowest counts.
 
     Padding scattered among them cannot then be told from a sea that the law does not describe.
     """
     summary, z = record.summary(), thinned(record.values, CHUNK)
-    many = (summary.low[0] == 0) & (summary.counts[0] > record.n / 20)
+    many = (summary.counts[0] > record.n / 20) | (record.health.offset != 0)
+    many &= summary.low[0] == 0
     if not many.any():
         return False
     seen, edges = summary.counts[:6], np.array([summary.low[:6], summary.high[:6]])

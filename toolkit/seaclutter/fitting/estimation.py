@@ -10,7 +10,7 @@ from ..checks import SampleError
 from ..numerics import Array
 from .check import check
 from .declared import Faults
-from .fit import Estimator, Fit, FitPart, merged
+from .fit import SOUND, Estimator, Fit, FitPart, merged
 from .inspection import Input, inspect
 from .likelihood import Estimate, LawT, record_log_likelihood
 from .looks import more_looks, require_looks, with_looks
@@ -30,14 +30,14 @@ class Options(NamedTuple):
         The number that it is extended to, or None to estimate that if the samples show several.
     settle
         What is done to an estimate whose looks were estimated.
-    checks
-        "all", "bulk" where targets may be present, or "none" where the caller judges the law.
+    bulk_only
+        Whether targets may be present, so that the check must leave the tail alone.
     """
 
     batched: bool = False
     looks: float | None = 1.0
     settle: Callable[[Estimate[Any]], Estimate[Any]] | None = None
-    checks: str = "all"
+    bulk_only: bool = False
 
 
 def fit_records(
@@ -47,17 +47,13 @@ def fit_records(
     options = options or Options()
     require_looks(options.looks, records.kind)
     if isinstance(records, Record):
-        if options.batched or records.values.ndim == 1:
-            return _fit(records, estimator, method, options)
-        size = len(records.values)
-        records = Batch([(np.arange(size), records)], size, records.kind)
+        return _fit(records, estimator, method, options)
     parts: list[FitPart[LawT]] = []
     for rows, group in records.parts if options.batched else _singly(records):
         try:
             if isinstance(group, SampleError):
-                parts.append((rows, group))
-            else:
-                parts.append((rows, _fit(group, estimator, method, options)))
+                raise group
+            parts.append((rows, _fit(group, estimator, method, options)))
         except SampleError as error:
             parts.append((rows, error))
     return merged(parts, records)
@@ -73,7 +69,7 @@ def _singly(batch: Batch) -> Iterator[Part]:
 
 def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Options) -> Fit[LawT]:
     """Fit records that are alike, but perhaps for their looks."""
-    checked = partial(_checked, method=method, checks=options.checks)
+    checked = partial(_checked, method=method, bulk_only=options.bulk_only)
     multi_look = partial(_with_looks, estimator, options)
     if options.looks is not None:
         estimator = estimator if options.looks == 1 else multi_look
@@ -103,23 +99,21 @@ def _checked(
     estimator: Estimator[LawT],
     estimate: Estimate[LawT],
     method: str,
-    checks: str,
+    bulk_only: bool,
     looks_sought: bool = False,
 ) -> Fit[LawT]:
     model, status, loglik, parameterisation, orders, _ = estimate
     if loglik is None:
         loglik = record_log_likelihood(model, record)
-    if checks != "none":
-        fault = check(record, model, bulk_only=checks == "bulk")
-        replaceable = (status == "ok") | (status == "rayleigh-limit")
-        if not looks_sought:  # else the looks explain the misfit
-            replaceable |= status == "ambiguous-looks"
-        status = np.where(replaceable & (fault != ""), fault, status)
-    shape = record.values.shape[:-1]
+    fault = check(record, model, bulk_only)
+    # Where looks were sought and are ambiguous, they explain the misfit.
+    replaceable = np.isin(status, SOUND if looks_sought else (*SOUND, "ambiguous-looks"))
+    status = np.where(replaceable & (fault != ""), fault, status)
+    shape = status.shape
     return Fit(
         model,
         method,
-        np.full(shape, status, "U16") if shape else str(status),
+        status if shape else str(status),
         loglik if shape else float(loglik),
         np.full(shape, record.n) if shape else record.n,
         record.health,

@@ -158,17 +158,16 @@ class Fit(Generic[LawT]):
             )
         return low, high
 
-    def range_of(self, target: Target, level: float, wanted: Mask | bool = True) -> Array:
-        """The interval (2, ...) for any function of the law, in the `wanted` columns."""
-        if not self.parts and np.all(wanted):
+    def range_of(self, target: Target, level: float) -> Array:
+        """The interval (2, ...) for any function of the law."""
+        if not self.parts:
             return self._range_of(target, level)
         lists = hasattr(self.model, "weights")  # a mixture's, whose length may differ by column
-        wanted = np.broadcast_to(wanted, len(self.n))
         length = np.shape(target(self.model))[1:] if lists else ()
-        ends = np.full((2, len(wanted), *length), np.nan)
-        for rows, part in self.parts or [(np.flatnonzero(wanted), self.rows_at(wanted))]:
-            if isinstance(part, Fit) and wanted[rows].any():
-                found = part.range_of(target, level, wanted[rows])
+        ends = np.full((2, len(self.n), *length), np.nan)
+        for rows, part in self.parts:
+            if isinstance(part, Fit):
+                found = part.range_of(target, level)
                 ends[:, rows, *map(slice, found.shape[1:] if length else ())] = found
         return ends
 

@@ -39,7 +39,7 @@ def with_looks(single: Estimate[LawT], record: Record, looks: float | None) -> E
     results = [
         _refitted(replace(own, theta=theta), record, looks) for theta in (own.theta, *own.restarts)
     ]
-    return results[0] if len(results) == 1 else max(results, key=lambda result: result.loglik)
+    return max(results, key=lambda result: result.loglik)
 
 
 def _refitted(own: Parameterisation[LawT], record: Record, looks: float | None) -> Estimate[LawT]:

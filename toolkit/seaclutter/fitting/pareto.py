@@ -93,4 +93,4 @@ def fit_pareto(
     else:
         raise ValueError(f'method {label!r} is for one look; with looks={looks}, use "mle"')
     robust = method in ("truncated", "bipercentile")
-    return fit_records(records, estimator, label, Options(checks="bulk" if robust else "all"))
+    return fit_records(records, estimator, label, Options(bulk_only=robust))

@@ -18,7 +18,7 @@ from .samples import (
     count,
     from_intensity,
     lift_zeros,
-    restore_zeros,
+    shift,
     thinned,
     to_intensity,
 )
@@ -63,10 +63,8 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
     part = record if single else record[doubtful]
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
-    values = np.empty_like(part.values)
-    for span in chunks(record.n):
-        levels = restore_zeros(from_intensity(part.values[..., span], kind), step[..., None])
-        values[..., span] = to_intensity(levels + by[..., None], kind)
+    lifted = part.values < to_intensity(step[..., None] / 3, kind)
+    values = shift(np.where(lifted, 0.0, part.values), kind, by)
     lift_zeros(values, kind, step[..., None])
     return doubtful, replace(with_rails_moved(part, by), values=values, declared=True)
 

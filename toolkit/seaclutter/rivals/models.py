@@ -18,7 +18,7 @@ from ..fitting.record import Batch, Record
 from ..fitting.samples import KINDS, clutter_kind, thinned
 from ..fitting.stable import fit_stable
 from ..law import Law
-from ..numerics import Indices, Samples
+from ..numerics import Samples
 from ..pareto.law import Pareto
 from . import estimators
 from .k import K
@@ -51,19 +51,10 @@ def _by(
     estimator: Estimator[Law],
     records: Record | Batch,
     looks: float | None = None,
-    checks: str = "all",
     batched: bool = True,
 ) -> Fit[Law]:
     settle = estimators.settle_k_looks if estimator is estimators.k_law else None
-    return fit_records(records, estimator, "mle", Options(batched, looks, settle, checks))
-
-
-def _pareto(
-    records: Record | Batch, method: str = "mle", looks: float | None = None, checks: str = "all"
-) -> Fit[Law]:
-    if method == "mle":
-        return _by(maximum_likelihood, records, looks, checks)
-    return fit_pareto(records, method=method, looks=looks)
+    return fit_records(records, estimator, "mle", Options(batched, looks, settle))
 
 
 def _noisy(
@@ -94,7 +85,7 @@ def _mixture(records: Record | Batch, k: int | None = None, method: str = "auto"
 
 MODELS = {
     "rayleigh": Model(partial(_by, estimators.rayleigh), 1, ("looks",)),
-    "pareto": Model(_pareto, 2, ("looks", "method")),
+    "pareto": Model(fit_pareto, 2, ("looks", "method")),
     "k": Model(partial(_by, estimators.k_law), 2, ("looks",)),
     "inverse-gaussian": Model(partial(_by, estimators.inverse_gaussian), 2, ("looks",)),
     "weibull": Model(partial(_by, estimators.weibull, looks=1), 2),
@@ -131,13 +122,6 @@ def fit_model(
     return model.fit(records, **given)
 
 
-def free_parameters(fit: Fit[Any], name: str) -> Indices:
-    """How many numbers were fitted, counting looks wherever there are several."""
-    if fit.orders:
-        return np.asarray(3 * fit.model.k - 1)
-    return MODELS[name].size + np.where(getattr(fit.model, "looks", 1) > 1, 1, 0)
-
-
 def any_kind(x: Input, kind: str | None, model: str | None = None) -> str:
     """What samples are: as `kind` says, or as suits the `model`, or as their values show.
 
@@ -167,11 +151,10 @@ def any_kind(x: Input, kind: str | None, model: str | None = None) -> str:
 
 def _may_be_decibels(x: Samples) -> bool:
     """Whether real samples spread as clutter does in decibels, and unlike a waveform."""
-    x = np.sort(thinned(x[np.isfinite(x)] if len(x) < 1 << 20 else x, 4096)).astype(float)
-    if len(x) < 16 or not np.isfinite(x[[0, -1]]).all():
+    x = thinned(x[np.isfinite(x)] if len(x) < 1 << 20 else x, 4096).astype(float)
+    if len(x) < 16 or not np.isfinite(x).all():
         return False
-    ranks = len(x) * np.array([0.02, 0.25, 0.5, 0.75, 0.98])
-    low, lower, middle, upper, high = x[ranks.astype(int)]
+    low, lower, middle, upper, high = np.quantile(x, [0.02, 0.25, 0.5, 0.75, 0.98])
     least, most = _QUARTILES_DB
     if not (least < upper - lower < most and np.ptp(x) < _WIDEST_DB):
         return False
