@@ -160,10 +160,10 @@ def _ranking(scores: Array, sound: Mask) -> dict[str, Samples]:
 
 
 def _false_alarms(record: Record, fold_of: Samples, trained: list[list[Law]]) -> dict[str, Array]:
-    """The rates and the errors of each law's levels, at the rates that stay short of any rail."""
+    """The rates and the errors of each law's levels, wherever the record can count them."""
     z = record.values**2 if record.signed else record.values
     ordered = np.sort(z)
-    clipped = np.count_nonzero(z >= min(record.rail, ordered[-1]))
+    clipped = max(record.n * record.health.clipped, np.count_nonzero(z == ordered[-1]))
     rates = RATES[record.n * RATES >= max(FEWEST_ALARMS, clipped)]
     if record.signed:
         trained = [list(map(Magnitude, laws)) for laws in trained]
