@@ -12,6 +12,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import seaclutter as sc
+from seaclutter.compendium.places import PAPERS
 
 ROOT = Path(__file__).parents[1]
 FIRST_LESSON = "notebooks/walkthroughs/1_sea_clutter.html"
@@ -85,12 +86,33 @@ def test_every_picture_has_alt_text(book):
     assert "Probability density against" in load(book / FIRST_LESSON).alts[2]
 
 
-def test_the_front_page_leads_to_the_first_lesson_and_each_finding_to_its_evidence(book):
-    front = BeautifulSoup((book / "index.html").read_text("utf-8"), "html.parser").article
-    assert front.select(f'a[href="{FIRST_LESSON}"]')
-    findings = front.select("#findings li")
-    assert findings and any("HPSO" in finding.get_text() for finding in findings)
-    assert [finding.get_text() for finding in findings if not finding.a] == []
+def article_of(path):
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser").article
+
+
+def test_the_book_opens_with_the_article_and_shows_no_code_in_it(book):
+    assert "url=notebooks/findings.html" in (book / "index.html").read_text("utf-8")
+    article = article_of(book / "notebooks/findings.html")
+    assert len(article.select("img")) == 10 and not article.select(".cell_input")
+    assert article_of(book / "about.html").select(f'a[href="{FIRST_LESSON}"]')
+
+
+def test_a_papers_page_shows_its_result_and_conclusion_before_its_code(book):
+    paths = [path for paper in PAPERS for path in book.glob(f"notebooks/{paper}/*_*.html")]
+    assert len(paths) == 37
+    for path in paths:
+        before = str(article_of(path)).partition("cell_input")[0]
+        assert re.search(r"<h1>(Radar|Sonar) (Figure|Table) \d+: ", before), path.name
+        assert re.search("<img|<table", before) and "<h2>What" in before, path.name
+        assert "<img" in before or path.name.startswith("table"), path.name
+
+
+def test_the_gallery_says_which_false_alarm_study_is_simulated(book):
+    links = article_of(book / "notebooks/index.html").select('a[href$="false_alarms.html"]')
+    assert {("measured" in a["href"], a.get_text().rpartition(" ")[2]) for a in links} == {
+        (True, "(measured)"),
+        (False, "(simulated)"),
+    }
 
 
 def test_a_link_about_measured_data_opens_measured_data():

@@ -31,7 +31,7 @@ def test_fit_report_and_figures_from_an_installed_wheel(tmp_path):
     (wheel,) = (tmp_path / "dist").iterdir()
     with zipfile.ZipFile(wheel) as archive:
         held = archive.namelist()
-    notebooks = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("notebooks/[!.]*/*.ipynb")]
+    notebooks = [ROOT / "notebooks/report.ipynb", *ROOT.glob("notebooks/[!.]*/*.ipynb")]
     bundled = {f"seaclutter/bundled/{path.relative_to(ROOT).as_posix()}" for path in notebooks}
     assert {name for name in held if name.endswith(".ipynb")} == bundled
     assert [name for name in held if "support" in name.split("/")] == []

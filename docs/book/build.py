@@ -10,12 +10,18 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pages import api_reference, contents, galleries, point_to_measured
+import pages
 from sphinx.cmd.build import build_main
+
+from seaclutter.compendium.places import PAPERS
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FOLDERS = ["docs", "notebooks", "figures", "data", "lib", "toolkit", "tests"]
+FRONT = """<!doctype html>
+<meta http-equiv="refresh" content="0; url=notebooks/findings.html">
+<a href="notebooks/findings.html">seaclutter</a>
+"""
 LEFT_OUT = shutil.ignore_patterns(".*", "__pycache__", "radar", "sonar")
 
 
@@ -25,15 +31,18 @@ def gather(source: Path) -> None:
         shutil.copytree(ROOT / folder, source / folder, ignore=LEFT_OUT)
     for file in filter(Path.is_file, ROOT.glob("[!.]*")):
         shutil.copy(file, source)
+    (source / "README.md").rename(source / pages.README)
     for readme in list(source.rglob("README.md")):
         readme.rename(readme.with_name("index.md"))
-    for page, text in (galleries(source) | {"api.rst": api_reference()}).items():
+    for page, text in (pages.galleries(source) | {"api.rst": pages.api_reference()}).items():
         (source / page).write_text(text, "utf-8")
-    point_to_measured(source)
+    pages.point_to_measured(source)
+    for folder in PAPERS:
+        for notebook in source.glob(f"notebooks/{folder}/*.ipynb"):
+            pages.lead_with_results(notebook)
     for page in [*source.rglob("*.md"), *source.rglob("*.ipynb")]:
         page.write_text(link_to_indexes(page), "utf-8")
-    with (source / "index.md").open("a", encoding="utf-8") as front:
-        front.write(contents(source))
+    pages.open_with_article(source)
 
 
 def link_to_indexes(page: Path) -> str:
@@ -43,9 +52,10 @@ def link_to_indexes(page: Path) -> str:
         folder = Path(link["target"].removesuffix("README.md"))
         if not (page.parent / folder).is_dir():
             return link[0]
-        if not (page.parent / folder / "index.md").is_file():
-            return link["text"]
-        return f"[{link['text']}]({folder.as_posix()}/index.md{link['anchor']})"
+        for name in ("index.md", pages.README):
+            if (page.parent / folder / name).is_file():
+                return f"[{link['text']}]({folder.as_posix()}/{name}{link['anchor']})"
+        return link["text"]
 
     pattern = r"\[(?P<text>[^][]*)\]\((?P<target>[\w./-]+)(?P<anchor>#[^)]*|)\)"
     return re.sub(pattern, relink, page.read_text("utf-8"))
@@ -58,7 +68,8 @@ def build(site: Path) -> int:
         gather(source)
         options = ["--quiet", "--fail-on-warning", "--conf-dir", HERE, "-d", Path(work, "trees")]
         status = build_main([str(argument) for argument in [*options, source, html]])
-        if (html / "index.html").is_file():
+        if (html / "searchindex.js").is_file():
+            (html / "index.html").write_text(FRONT, "utf-8")
             if (site / "searchindex.js").is_file():  # an earlier book, not a folder of the user's
                 shutil.rmtree(site)
             shutil.copytree(html, site, dirs_exist_ok=True)

@@ -8,6 +8,7 @@ from jupyter_server_mathjax.app import STATIC_ASSETS_PATH as MATHJAX
 from sphinx.application import Sphinx
 
 project = html_title = "seaclutter"
+root_doc = "notebooks/findings"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 nb_execution_mode = "off"  # notebooks are committed executed, and the tests hold them to that

@@ -14,11 +14,13 @@ from PIL import Image
 import seaclutter
 from seaclutter.compendium.execution import read_notebook
 
+README, ARTICLE = "about.md", "notebooks/findings.ipynb"
 # In reading order. Any other folder of notebooks follows under its own name.
 SECTIONS = {
     "notebooks/walkthroughs": "Walkthroughs and explorers",
     "notebooks/clutter": "The radar paper",
     "notebooks/reverberation": "The sonar paper",
+    "notebooks/studies": "Studies",
     "figures/measured": "On measured recordings",
 }
 
@@ -35,30 +37,29 @@ def sections(source: Path) -> dict[str, str]:
 
 
 def contents(source: Path) -> str:
-    """The sidebar, to follow the README on the front page."""
+    """The sidebar, to follow the article on the front page."""
 
     def pages(*patterns: str) -> list[str]:
         paths = [path for pattern in patterns for path in sorted(source.glob(pattern))]
         return [path.relative_to(source).as_posix() for path in paths]
 
-    front = (source / "index.md").read_text("utf-8")
+    front = (source / README).read_text("utf-8")
     # The README's table of pages comes last in it, and gives their order.
     manual = sorted(
         pages("docs/*.md", "data/**/*.md"), key=lambda p: (p not in front, front.rfind(p))
     )
+    loose = [page for page in pages("notebooks/*.ipynb") if page != ARTICLE]
     return (
-        toctree(["notebooks/index.md", "figures/verdicts.md"])
-        + toctree(
-            [*(f"{f}/index.md" for f in sections(source)), *pages("notebooks/*.ipynb")], "Notebooks"
-        )
+        toctree([README, "notebooks/index.md", "figures/verdicts.md"])
+        + toctree([*(f"{f}/index.md" for f in sections(source)), *loose], "Notebooks")
         + toctree(manual, "Manual")
-        + toctree(["api.rst", *(page for page in pages("*.md") if page != "index.md")], "Reference")
+        + toctree(["api.rst", *(page for page in pages("*.md") if page != README)], "Reference")
     )
 
 
 def toctree(pages: Iterable[str], caption: str = "") -> str:
     options = [":hidden:", f":caption: {caption}"] if caption else [":hidden:"]
-    return "\n".join(["", "```{toctree}", *options, "", *pages, "```", ""])
+    return "\n".join(["", "```{toctree}", *options, "", *(f"/{p}" for p in pages), "```", ""])
 
 
 def galleries(source: Path) -> dict[str, str]:
@@ -68,7 +69,8 @@ def galleries(source: Path) -> dict[str, str]:
     for folder, title in sections(source).items():
         notebooks = sorted(source.glob(f"{folder}/*.ipynb"), key=lambda n: order.index(n.name))
         own = cards(notebooks, source / folder)
-        pages[f"{folder}/index.md"] = f"# {title}\n{own}{toctree(n.name for n in notebooks)}"
+        listed = toctree(f"{folder}/{n.name}" for n in notebooks)
+        pages[f"{folder}/index.md"] = f"# {title}\n{own}{listed}"
         pages["notebooks/index.md"] += f"\n## {title}\n{cards(notebooks, source / 'notebooks')}"
     return pages
 
@@ -80,6 +82,8 @@ def cards(notebooks: list[Path], seen_from: Path) -> str:
         cells = read_notebook(path).cells
         opening, link = cells[0].source, Path(os.path.relpath(path, seen_from))
         title = opening.splitlines()[0].removeprefix("# ")
+        if Path(path.parents[2], "figures/measured", path.name).is_file():
+            title += " (measured)" if path.parent.name == "measured" else " (simulated)"
         grid.append(":::{container} card")
         outputs = (output.get("data", {}) for cell in cells for output in cell.get("outputs", ()))
         if png := next((data["image/png"] for data in outputs if "image/png" in data), None):
@@ -111,6 +115,39 @@ def point_to_measured(source: Path) -> None:
                 f"notebook on measured data](../../figures/measured/{path.name}).\n:::\n{rest}"
             )
             nbformat.write(notebook, path)
+
+
+def lead_with_results(path: Path) -> None:
+    """Move a notebook's first figure or table, its conclusion and its verdicts above its code."""
+    notebook = read_notebook(path)
+    opening, *cells = notebook.cells
+
+    def taken(forms: set[str], most: int | None = None) -> nbformat.NotebookNode:
+        """A cell without code that holds the outputs in these forms, which leave their own."""
+        places = [
+            (c, o) for c in cells for o in c.get("outputs", ()) if forms & {*o.get("data", ())}
+        ]
+        for cell, output in places[:most]:
+            cell.outputs.remove(output)
+        outputs = [output for _, output in places[:most]]
+        return nbformat.v4.new_code_cell(outputs=outputs, metadata={"tags": ["remove-input"]})
+
+    result = taken({"image/png"}, 1)
+    result = result if result.outputs else taken({"text/html"}, 1)
+    conclusions = [cell for cell in cells if cell.source.startswith("## What")]
+    method = [cell for cell in cells if cell not in conclusions]
+    heading = nbformat.v4.new_markdown_cell("## The experiment")
+    notebook.cells = [opening, result, *conclusions, taken({"text/markdown"}), heading, *method]
+    nbformat.write(notebook, path)
+
+
+def open_with_article(source: Path) -> None:
+    """Hide the article's code, and hang the sidebar on it."""
+    notebook = read_notebook(source / ARTICLE)
+    for cell in notebook.cells:
+        cell.metadata.tags = ["remove-input"] if cell.cell_type == "code" else []
+    notebook.cells.append(nbformat.v4.new_markdown_cell(contents(source)))
+    nbformat.write(notebook, source / ARTICLE)
 
 
 def api_reference() -> str:

@@ -30,6 +30,11 @@ def test_search_puts_a_function_first_however_it_is_typed(book, page, query):
     assert first.get_attribute("href") in ("api.html#seaclutter.fit_pareto", "api.html#fit-pareto")
 
 
+def test_search_puts_a_figures_own_page_first(book, page):
+    page.goto(f"{(book / 'search.html').as_uri()}?q=Figure+13")
+    assert "clutter/fig13" in page.locator("#search-results li a").first.get_attribute("href")
+
+
 def test_a_link_from_the_verdicts_lands_on_its_verdict(book, page):
     page.set_viewport_size({"width": 390, "height": 844})
     page.goto((book / "figures/verdicts.html").as_uri())

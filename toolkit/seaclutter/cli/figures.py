@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..compendium.places import DATA, FIGURES, IN_CHECKOUT, NOTEBOOKS
+from ..compendium.places import ARTICLE, DATA, FIGURES, IN_CHECKOUT, NOTEBOOKS
 
 if TYPE_CHECKING:
     from ..compendium.jobs import Job
@@ -100,6 +100,8 @@ def run(args: argparse.Namespace) -> int:
             else:
                 failed += 1
                 tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
+    if in_place and stale and not failed and ARTICLE.is_file():  # it reads the others' results
+        runner.run(*jobs.plan([ARTICLE], output, in_place=True))
     if any(output.glob("*/*.verdicts.json")):
         write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
     for path in dict.fromkeys(job.notebook for job in wanted):

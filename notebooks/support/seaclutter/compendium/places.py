@@ -8,6 +8,7 @@ ROOT = PACKAGE.parents[2] if IN_CHECKOUT else PACKAGE / "bundled"
 PAPERS = ("clutter", "reverberation")
 """The folders of the notebooks that run only `lib` and this root."""
 NOTEBOOKS = ROOT / "notebooks"
+ARTICLE = NOTEBOOKS / "findings.ipynb"
 MEASURED = "measured"
 """The folder, beside the others' results, of the runs on whole recordings."""
 

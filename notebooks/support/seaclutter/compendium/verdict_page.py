@@ -5,24 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from .execution import read_notebook, tagged
 from .parameters import defaults
-from .places import MEASURED
+from .places import ARTICLE, FIGURES, MEASURED
 from .verdicts import OUTCOMES, Verdict, anchor, as_text, read_verdicts
 
-_OPENING = """\
-# Verdicts
-
-Every claim that the notebooks test, with the paper's number and ours. A claim is *reproduced*
-when all of its checks hold, and *not reproduced* when any fails. Where the paper leaves a setting
-open, the claim is tried over a stated range: it is *reproduced* if it holds in 90 % of that range
-or more, and *partly* if in at least half. It is *not testable* when the evidence cannot be had, or
-when a control passes the same checks.
-
-The papers' own recordings are private or unidentified, so claims about measured data are tried
-on other public recordings. One of those, the pinger, is a direct tone with echoes rather than
-reverberation alone.
-
-`make figures` writes this page from the notebooks' results.
+_RULES = """\
+A claim is *reproduced* when all of its checks hold. One tried over a range of settings needs 90 %
+of them, and is *partly* reproduced with half. It is *not testable* when the evidence cannot be had,
+or when a control passes too. The papers' own recordings are private or unidentified, so measured
+data are other, public recordings. `make figures` writes this page.
 """
 
 
@@ -48,7 +40,9 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
 
     counts = {title: Counter(verdict.outcome for verdict, _ in rows[title]) for title in rows}
     parts = [
-        _OPENING,
+        "# Verdicts\n",
+        *([_findings()] if figures == FIGURES and ARTICLE.is_file() else []),
+        _RULES,
         _table(
             ["Notebooks", *(outcome.capitalize() for outcome in OUTCOMES)],
             ([title, *(str(count[o]) for o in OUTCOMES)] for title, count in counts.items()),
@@ -59,6 +53,13 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
         heads = ["Claim", "Verdict", "Paper", "Here", "Data"]
         parts.append(_table(heads, (_cells(*row) for row in verdicts)))
     return "\n".join(parts)
+
+
+def _findings() -> str:
+    """The article's findings, a line each. They are of the committed results alone."""
+    cells = tagged(read_notebook(ARTICLE), "finding")
+    lines = [f"1. {cell.outputs[0].data['text/plain']}\n" for cell in cells]
+    return "The findings of [the article](../notebooks/findings.ipynb):\n\n" + "".join(lines)
 
 
 def _cells(verdict: Verdict, link: str) -> list[str]:
