@@ -124,7 +124,8 @@ def _tails(path: str, recording: Recording) -> Recording:
             f"{path}: pings are sought in one real channel; choose {option('channels')}"
         )
     if not (pings := _pings(recording.samples, recording)):
-        raise ReadError(f"{path}: no pings were found, or some samples are not finite")
+        reason = "some samples are not finite" if pings is None else pings.reason
+        raise ReadError(f"{path}: no pings were found: {reason}")
     unit = "Hz" if recording.rate else "cycles per sample"
     note = (
         f"these are the envelopes of the tails of {_counted(pings)}, "

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import seaclutter as sc
-
 from ..pareto.likelihood import by_likelihood
 from .recordings import NamedRecord
 
@@ -30,10 +28,12 @@ def own_waveform(file: File) -> NamedRecord:
 
 def own_clutter(file: File, power: np.floating) -> NamedRecord:
     """Corrected amplitudes of this mean power, if the paper's plain estimators can handle them."""
+    from ..fitting.pareto import fit_pareto
+
     own = read_own(file)
     if own.samples.dtype.kind != "c" and own.samples.min() < 0:
         raise ValueError(f"{own.title} has negative samples; clutter is I/Q or amplitudes")
-    fit = sc.fit_pareto(own.samples)
+    fit = fit_pareto(own.samples)
     record, health = fit.record, fit.health
     z = record.values
     if record.coarse:  # or the steps would beat against the bins of Eq. 23
@@ -60,16 +60,18 @@ def own_clutter(file: File, power: np.floating) -> NamedRecord:
 
 def read_own(file: File) -> NamedRecord:
     """One channel of a user's recording, given its path or the arguments of `seaclutter.read`."""
+    from ..reading import ReadError, read
+
     options = dict(file) if isinstance(file, Mapping) else {"path": str(file)}
     if "path" not in options:
         raise ValueError('a dict for a file needs its "path"')
     path = Path(options["path"]).expanduser()
     retry = f"file = {str(options)[:-1]}, "
     try:
-        recording = sc.read(**options | {"path": path})
-    except sc.ReadError as error:  # its advice is for the command line and for sc.read
+        recording = read(**options | {"path": path})
+    except ReadError as error:  # its advice is for the command line and for sc.read
         advice = _OPTION.sub(lambda m: f"{retry}{m[1]!r}: {m[2] or '...'}}}", str(error))
-        raise sc.ReadError(advice) from None
+        raise ReadError(advice) from None
     x = recording.samples
     if x.ndim != 1:
         choice = "'iq': True" if recording.may_be_iq else "'channels': 0"

@@ -13,8 +13,9 @@ from .verdicts import OUTCOMES, Verdict, anchor, as_text, read_verdicts
 _RULES = """\
 A claim is *reproduced* when all of its checks hold. One tried over a range of settings needs 90 %
 of them, and is *partly* reproduced with half. It is *not testable* when the evidence cannot be had,
-or when a control passes too. The papers' own recordings are private or unidentified, so measured
-data are other, public recordings. `make figures` writes this page.
+or when a control passes too. A claim that names a condition holds only under it.
+The papers' own recordings are private or unidentified, so measured data are
+other, public recordings. `make figures` writes this page.
 """
 
 
@@ -59,7 +60,8 @@ def _findings() -> str:
     """The article's findings, a line each. They are of the committed results alone."""
     cells = tagged(read_notebook(ARTICLE), "finding")
     lines = [f"1. {cell.outputs[0].data['text/plain']}\n" for cell in cells]
-    return "The findings of [the article](../notebooks/findings.ipynb):\n\n" + "".join(lines)
+    opening = "[The article](../notebooks/findings.ipynb)'s findings, on radar and then on sonar:"
+    return f"{opening}\n\n{''.join(lines)}"
 
 
 def _cells(verdict: Verdict, link: str) -> list[str]:
