@@ -4,6 +4,8 @@ The law and the sorted samples are compared at rates of 1/2, 1/5, 1/10, … from
 kind of miss has a tolerance, and what is left over is weighed in independent samples.
 """
 
+from functools import cache
+from math import sqrt
 from typing import TypeVar
 
 import numpy as np
@@ -94,6 +96,7 @@ def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
     return status
 
 
+@cache
 def _ranks(m: int) -> Indices:
     """Nearly the smallest of m sorted samples, and the countable rates from either end."""
     counts = np.rint(m * _RATES[m * _RATES >= min(COUNTABLE, m / 5)]).astype(int)
@@ -116,7 +119,7 @@ def _deviations(record: Record, law: Law, ordered: Array) -> Array:
 
     def beyond(share: Array, limit: Array) -> Array:
         """The arcsine gives every share the same standard error."""
-        return np.asarray(2 * np.sqrt(m) * (np.arcsin(share**0.5) - np.arcsin(limit**0.5)))
+        return np.asarray(np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(limit))) * sqrt(4 * m)
 
     spare, tail, rise, gap = deviations = np.zeros((len(_FAULTS), *levels.shape))
     gap[:] = np.fmax(beyond(seen, most + TOLERATED_GAP), beyond(least - TOLERATED_GAP, seen))
@@ -152,11 +155,12 @@ def _rises(low: Array, high: Array, counts: Array, sf: Array) -> Array:
     In single-look compound clutter that of the intensity never rises, whatever the texture. It
     does where samples were clipped before a conversion hid the pile. A law may excuse its own rise.
     """
-    hazard = -np.diff(np.log(counts), axis=0)
-    least = hazard / (high[1:] ** 2 - low[:-1] ** 2)
-    most = hazard / np.maximum(low[1:] ** 2 - high[:-1] ** 2, 0)
-    own = np.diff(np.log(sf), axis=0) / np.diff(low**2, axis=0)
-    variance = -1 / np.diff(counts, axis=0)
+    hazard = np.log(counts[:-1] / counts[1:])
+    low, high = low**2, high**2
+    least = hazard / (high[1:] - low[:-1])
+    most = hazard / np.maximum(low[1:] - high[:-1], 0)
+    own = np.log(sf[:-1] / sf[1:]) / (low[1:] - low[:-1])
+    variance = 1 / (counts[:-1] - counts[1:])
     rises = np.zeros(least.shape)
     for lag in (1, 2):
         ratio = most[:-lag] / least[lag:] * np.fmax(own[lag:] / own[:-lag], 1)

@@ -79,7 +79,7 @@ def censored_at(rail: PerRecord, pile: Indices | int, n: int, otherwise: float) 
 
 
 def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
-    z, low, high, _, step, step_kind, full_scale, _ = channel
+    z, low, high, probe, step, step_kind, full_scale, _ = channel
     n = z.shape[-1]
     own = str(step_kind.flat[0]) or kind
     stepped = step > 0
@@ -90,11 +90,12 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
     floor, below = _floor(channel, kind, own, declared.low, stepped)
 
     offset: PerRecord = np.real(declared.offset or 0.0)
-    has_zeros = np.any(low == 0)
+    has_zeros = np.count_nonzero(low == 0)
     if offset and own != "db" and np.any(from_intensity(low, own) < offset):
         raise SampleError(f"the offset, {offset:g}, is above some samples")
     if declared.offset is None and own in CAN_BE_CUT and has_zeros:
         offset = np.where(is_rounded_down(z, own, step), -step / 2, 0.0)
+    changed = has_zeros or np.count_nonzero(offset)
     record = Record(
         z,
         Health(kind, step, (below + above) / n, 0, offset + 0j, 0j, step_kind),
@@ -102,11 +103,12 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
         censored_at(ceiling, above, n, inf),
         rail=np.minimum(ceiling, full_scale),
         declared=declared.offset is not None,
+        known_probe=None if changed else probe,
     )
     if np.count_nonzero(offset):
         shift(z, own, -offset)
         record = with_rails_moved(record, -offset)
-    if has_zeros or np.any(offset):
+    if changed:
         lift_zeros(z, own, step[..., None])
     return record
 

@@ -10,7 +10,7 @@ from ..checks import SampleError
 from ..numerics import Array
 from .check import check
 from .declared import Faults
-from .fit import SOUND, Estimator, Fit, FitPart, merged
+from .fit import Estimator, Fit, FitPart, merged
 from .inspection import Input, inspect
 from .likelihood import Estimate, LawT, record_log_likelihood
 from .looks import more_looks, require_looks, with_looks
@@ -76,7 +76,7 @@ def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Optio
         return checked(record, estimator, estimator(record))
     single = estimator(record)
     chosen, several, ambiguous = more_looks(single, record)
-    if np.any(ambiguous):
+    if np.count_nonzero(ambiguous):
         single = single._replace(status=np.where(ambiguous, "ambiguous-looks", single.status))
     one = checked(record, estimator, single, looks_sought=True)
     if several is None:
@@ -106,8 +106,9 @@ def _checked(
     if loglik is None:
         loglik = record_log_likelihood(model, record)
     fault = check(record, model, bulk_only)
-    # Where looks were sought and are ambiguous, they explain the misfit.
-    replaceable = np.isin(status, SOUND if looks_sought else (*SOUND, "ambiguous-looks"))
+    replaceable = (status == "ok") | (status == "rayleigh-limit")
+    if not looks_sought:  # else the looks explain the misfit
+        replaceable |= status == "ambiguous-looks"
     status = np.where(replaceable & (fault != ""), fault, status)
     shape = status.shape
     return Fit(

@@ -28,7 +28,6 @@ _WALL_NODES = np.outer(1j ** np.arange(4), 1 + 1j * _ALONG).ravel() / 2
 _WALL_STEPS = np.outer(1j ** np.arange(1, 5), _LENGTHS).ravel() / 2
 _NEAR = 2.3  # steps from the origin, within which it matters how a cell is turned
 _NEIGHBOURS = np.add.outer(np.arange(-2, 3), 1j * np.arange(-2, 3)).ravel()
-_TOLERANCE = 1e-7  # a gain in log-likelihood that is not worth another step
 _NEAR_BOUND = 1e-3  # a search that ends this near the heaviest tail allowed has failed
 _TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
 
@@ -184,15 +183,14 @@ def cost(
     return costs
 
 
-def maximise(
+def most_likely(
     build: Callable[..., LawT],
     summary: Summary,
     start: ArrayLike,
     bounds: ArrayLike,
-    tolerance: float = _TOLERANCE,
     **fixed: PerRecord,
-) -> tuple[Parameterisation[LawT], Array, Mask]:
-    """The maximum above `start` (..., dims), its log-likelihood, and whether the search ended.
+) -> Estimate[LawT]:
+    """The maximum above `start` (..., dims), as the estimate of a law of clutter.
 
     Given several starts, along a further leading axis, the likeliest is taken.
     """
@@ -202,31 +200,17 @@ def maximise(
     if start.ndim > summary.points.ndim:
         with np.errstate(all="ignore"):
             start = np.take_along_axis(start, function(start).argmin(axis=0)[None, ..., None], 0)[0]
-    best = minimise(function, start, box, tolerance)
+    best = minimise(function, start, box)
     found = Parameterisation(build, best.x, box, fixed=fixed, hessian=best.hessian)
-    return found, -best.fun, best.converged
+    return Estimate(found.law, status_of(found, best.converged), -best.fun, found)
 
 
-def most_likely(
-    build: Callable[..., LawT],
-    summary: Summary,
-    starts: ArrayLike,
-    bounds: ArrayLike,
-    **fixed: PerRecord,
-) -> Estimate[LawT]:
-    """`maximise`, as the estimate of a law of clutter."""
-    found, loglik, converged = maximise(build, summary, starts, bounds, _TOLERANCE, **fixed)
-    return estimate_at(found, converged, loglik)
-
-
-def estimate_at(
-    found: Parameterisation[LawT], converged: Mask | bool = True, loglik: Array | None = None
-) -> Estimate[LawT]:
-    """The estimate of a law of clutter whose first coordinate rises with its tail, unchecked."""
-    law = found.law
-    ended = converged & (found.theta[..., 0] < found.bounds[0, 1] - _NEAR_BOUND)
-    status = np.where(getattr(law, "tail", 1) == 0, "rayleigh-limit", "ok")
-    return Estimate(law, np.where(ended, status, "not-converged")[()], loglik, found)
+def status_of(found: Parameterisation[Law], converged: Mask | bool = True) -> Texts:
+    """The status, before the check, of a law of clutter with its spikiness first."""
+    spikiness = found.theta[..., 0]
+    ended = converged & (spikiness < found.bounds[0, 1] - _NEAR_BOUND)
+    status = np.where((spikiness == 0) & (found.bounds[0, 0] == 0), "rayleigh-limit", "ok")
+    return np.where(ended, status, "not-converged")[()]
 
 
 def score_test(

@@ -16,7 +16,7 @@ from ..pareto.likelihood import maximum
 from ..points import condensed
 from ..swarm import hpso, pso
 from .estimation import ignored_fault
-from .likelihood import Estimate, Parameterisation, cost, estimate_at, most_likely
+from .likelihood import Estimate, Parameterisation, cost, most_likely, status_of
 from .looks import looked, more_looks
 from .record import Record
 from .samples import thinned
@@ -67,7 +67,8 @@ def maximum_likelihood(record: Record) -> Estimate[Pareto]:
     a = 1 / (law.tail + _TINY)
     excess = log_mean - np.log(a * law.power) - digamma(1) + digamma(a)
     looks_score = excess * np.sqrt(record.n * (1 + law.tail) / _LOG_VARIANCE_LEFT)
-    return _estimate(law, True)._replace(loglik=loglik, looks_score=looks_score)
+    found = _around(law, True)
+    return Estimate(law, status_of(found), loglik, found, (), looks_score)
 
 
 def by_method(
@@ -110,8 +111,8 @@ def by_method(
     # inside the range. Only an estimator without a range can tell.
     if lowest * likeliest.model.tail >= 1:
         fault = fault or "out-of-range"
-    estimate = _estimate(law, method in ("mle", "score"))
-    return estimate._replace(status=fault or estimate.status)
+    around = _around(law, method in ("mle", "score"))
+    return Estimate(law, fault or status_of(around), None, around)
 
 
 def truncated(
@@ -126,10 +127,10 @@ def truncated(
         theta, _, converged, _ = minimise(function, _pilot(z), SPIKINESS_BOUNDS)
     else:
         theta, converged = _by_swarm(function, _pilot(z), solver, rng), np.array(True)
-    found = estimate_at(Parameterisation(build, theta, SPIKINESS_BOUNDS, False), converged)
+    found = Parameterisation(build, theta, SPIKINESS_BOUNDS, False)
     # No circle parts the kept I/Q cells from the rest, so the kept range is ill defined.
     ragged = record.from_iq and ignored_fault(replace(record, ceiling=np.inf))
-    return found._replace(status=ragged or found.status)
+    return Estimate(found.law, ragged or status_of(found, converged), None, found)
 
 
 def _looks_of_weakest(record: Record, share: float) -> Array | float:
@@ -141,9 +142,8 @@ def _looks_of_weakest(record: Record, share: float) -> Array | float:
     return several.model.looks if several else 1.0
 
 
-def _estimate(law: Pareto, is_maximum: bool) -> Estimate[Pareto]:
-    found = Parameterisation(from_spikiness, to_spikiness(law).T, SPIKINESS_BOUNDS, is_maximum)
-    return estimate_at(found)._replace(model=law)
+def _around(law: Pareto, is_maximum: bool) -> Parameterisation[Pareto]:
+    return Parameterisation(from_spikiness, to_spikiness(law).T, SPIKINESS_BOUNDS, is_maximum)
 
 
 def _pilot(z: Array) -> Array:
