@@ -119,7 +119,7 @@ def _deviations(record: Record, law: Law, ordered: Array) -> Array:
 
     def beyond(share: Array, limit: Array) -> Array:
         """The arcsine gives every share the same standard error."""
-        return np.asarray(np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(limit))) * sqrt(4 * m)
+        return np.asarray(sqrt(4 * m) * (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(limit))))
 
     spare, tail, rise, gap = deviations = np.zeros((len(_FAULTS), *levels.shape))
     gap[:] = np.fmax(beyond(seen, most + TOLERATED_GAP), beyond(least - TOLERATED_GAP, seen))
