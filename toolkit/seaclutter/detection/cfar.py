@@ -21,13 +21,14 @@ from .likeness import Checked, change, fence
 FEWEST = 500  # cells of recorded clutter to calibrate on
 _SORTED = 2048  # windows at a time, which stay in the cache
 _PROBE = 4096, 32768  # the least and most cells checked; between them, an eighth
-_HARMLESS = np.array([0.05, 0.1])  # shares of `_measures`; such changes about double a rate of 1e-4
+# Changes in the two `_measures` that could double a rate of 1e-4. Rayleigh's are 0.006 and 0.26.
+_HARMLESS = 0.0004, 0.02
+_CORRELATED = 0.04  # a fall in the second that a steep slope does not give
 _WEAKEST = 10  # times its level; weaker hits count as clutter, or a low multiplier would hide it
 _CHANCE = 3.3  # standard errors; on 16 blocks, one sea in 200 strays so far
 _UNLIKE = (
-    "the samples are unlike the calibration, so the rate may not hold: their spikiness differs by "
-    "{:+.0%}, and their change from cell to cell by {:+.0%}. Calibrate on clutter that was "
-    "recorded as they were, or on the samples themselves"
+    "the samples differ from the calibration in spikiness or correlation, so the rate may not "
+    "hold; calibrate on clutter that was recorded as they were, or on the samples themselves"
 )
 
 
@@ -152,18 +153,14 @@ def cfar(
         shift = _departure(
             *(_measures(each, full.reach, factors[-1], probe) for each in (cells, known))
         )
-        if (
-            basis == "clutter"
-            or shift[1] > -_HARMLESS[1]
-            or len(cells.z) < COUNTABLE / pfa + FEWEST
-        ):
+        if basis == "clutter" or shift[1] > -_CORRELATED or len(cells.z) < COUNTABLE / pfa + FEWEST:
             break
 
     bars = np.full(z.shape, np.inf)
     bars[z >= 0] = _bars(cells, windows, factors)
     hits = np.moveaxis(z > bars, -1, axis)
     threshold = np.moveaxis(from_intensity(bars, kind or "amplitude"), -1, axis)
-    reason = _UNLIKE.format(*shift) if shift.any() else ""
+    reason = _UNLIKE if shift.any() else ""
     return Detections(hits, threshold, factors[-1], basis, extrapolates=extrapolates, reason=reason)
 
 
@@ -204,14 +201,15 @@ def _measures(cells: Cells, reach: int, factor: float, count: int) -> Array:
     at = at[clear & (room[at] > reach)]
     at = at[room[at].argsort()]
     share, after = (z[i] / (z[i] + level[i]) for i in (at, at + 1))
-    return np.column_stack([share**8, abs(share - after)])  # the power picks the top few per cent
+    return np.column_stack([share**12, abs(share - after)])  # the power picks the top few per cent
 
 
 def _departure(own: Array, known: Array) -> Array:
-    """The relative change in each measure; zeros unless one is beyond chance, and could do harm."""
+    """The change in each measure; zeros unless one is beyond chance, and could do harm."""
     if min(len(own), len(known)) < 2:
         return np.zeros(2)
-    shift, error = change(own, known, np.mean) / (known.mean(axis=0) + 1e-9)
+    shift, error = change(own, known, np.mean)
+    error = np.maximum(error, change(known, own, np.mean)[1])  # either may lack the rarer waves
     return np.where(any(abs(shift) > np.maximum(_CHANCE * error, _HARMLESS)), shift, 0)
 
 
