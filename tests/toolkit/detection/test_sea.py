@@ -57,8 +57,14 @@ RANDOM = np.random.default_rng(0).random(N)
 
 @pytest.mark.parametrize(
     "blank",
-    [np.arange(N) % 4 == 0, np.arange(N) % 100 < 60, RANDOM < 0.3, np.arange(N) % 4000 < 1000],
-    ids=["every fourth", "bursts", "at random", "long gaps"],
+    [
+        np.arange(N) % 4 == 0,
+        np.arange(N) % 100 < 60,
+        np.arange(N) % 100 > 3,
+        RANDOM < 0.3,
+        np.arange(N) % 4000 < 1000,
+    ],
+    ids=["every fourth", "bursts", "short bursts", "at random", "long gaps"],
 )
 def test_time_goes_on_across_blanked_pulses(blank):
     c = sc.simulate_clutter(LAW, N, 0, texture_time=100, doppler=0.05, doppler_width=0.03)

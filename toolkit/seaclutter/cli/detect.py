@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of ``seaclutter detect``."""
     add = parser.add_argument
     add("file", metavar="FILE", help="the I/Q to search")
-    add("--clutter", required=True, metavar="FILE", help="target-free I/Q, read as FILE is")
+    add("--clutter", required=True, metavar="FILE", help="I/Q of the same sea, read as FILE is")
     add("--clutter-channels", type=_channels, metavar="LIST", help="default: as --channels")
     add("--clutter-span", type=_span, metavar="START:STOP", help="default: all of it")
     add("--pfa", type=_rate, default=1e-2, metavar="RATE", help="of dwells (default: 1e-2)")
@@ -90,8 +90,6 @@ def run(args: argparse.Namespace) -> int:
     if len(hits):
         strongest = hits.nlargest(_SHOWN, "contrast_db").sort_index().round({"contrast_db": 1})
         print(f"\nThe strongest:\n{strongest.to_string(index=False)}\n")
-    for note in dict.fromkeys(recording.notes + clutter.notes):
-        print(printable(f"Note: {note}."))
-    for path in (table, picture):
-        print(printable(f"Wrote {path}"))
+    notes = [f"Note: {note}." for note in dict.fromkeys(recording.notes + clutter.notes)]
+    print(*map(printable, [*notes, f"Wrote {table}", f"Wrote {picture}"]), sep="\n")
     return 0

@@ -114,7 +114,7 @@ def _solve(law: Law, pfa: float, level: Atoms) -> float:
 def _add(one: Atoms, other: Atoms) -> Atoms:
     """The law of a sum: every pair of atoms, merged again by normal score."""
     sums = np.add.outer(one.values, other.values).ravel()
-    order = sums.argsort()
+    order = sums.argsort(kind="stable")  # quicker on rows that are sorted already
     logs, weights = np.log(sums[order]), np.outer(one.weights, other.weights).ravel()[order]
     starts = np.unique(weights.cumsum().searchsorted(_EDGES))
     merged = np.add.reduceat(weights, starts)

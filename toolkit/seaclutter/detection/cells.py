@@ -37,7 +37,7 @@ def iq_cells(c: ArrayLike, axis: int) -> Samples:
     if not np.iscomplexobj(c) or np.ndim(c) > 2:
         raise ValueError("Doppler needs complex I/Q, of one cell or several")
     dead = np.isnan(intensities(c, None, axis))
-    return np.atleast_2d(np.where(dead, np.nan, np.moveaxis(np.asarray(c), axis, -1)))
+    return np.atleast_2d(np.where(dead, np.nan, np.moveaxis(np.asarray(c, complex), axis, -1)))
 
 
 def _blanks(zeros: Mask, samples: Samples, kind: str) -> Mask:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from ..checks import SampleError
 from ..fitting.samples import from_intensity, require_share
@@ -201,7 +200,7 @@ def _measures(cells: Cells, reach: int, factor: float, count: int) -> Array:
     at = at[clear & (room[at] > reach)]
     at = at[room[at].argsort()]
     share, after = (z[i] / (z[i] + level[i]) for i in (at, at + 1))
-    return np.column_stack([share**12, abs(share - after)])  # the power picks the top few per cent
+    return np.array([share**12, abs(share - after)]).T  # the power picks the top few per cent
 
 
 def _departure(own: Array, known: Array) -> Array:
@@ -219,7 +218,8 @@ def _bars(cells: Cells, windows: list[Window], factors: list[float]) -> Array:
     A lopsided window would sit too low at the loud end of clutter that falls with range.
     """
     z, room, level = cells
-    bars = np.where(room < windows[-1].reach, np.inf, factors[-1] * level)
+    bars = factors[-1] * level
+    bars[room < windows[0].reach] = np.inf
     ends = np.flatnonzero(room < 2 * windows[-1].reach)
     for window, wider, factor in zip(windows, windows[1:], factors, strict=False):
         own = (window.reach <= room[ends]) & (room[ends] < wider.reach)
@@ -231,10 +231,11 @@ def _levels(z: Array, window: Window) -> Array:
     """The level of each cell's reference cells; inf where they all rounded to zero."""
     distance = abs(np.arange(-window.reach, window.reach + 1))
     taps = distance > window.reach - window.side
-    if window.rank is None or not len(z):
-        levels = ndimage.correlate1d(z, taps / taps.sum())
+    padded = np.pad(z, (window.reach, window.reach + 1))  # one more, so that z may be empty
+    if window.rank is None:
+        levels = np.correlate(padded, taps / taps.sum())[:-1]
     else:  # ndimage.rank_filter is slower, or in one dimension blind to the guard cells' gap
-        spans = sliding_window_view(np.pad(z, window.reach), len(taps))
+        spans = sliding_window_view(padded, len(taps))[:-1]
         levels = np.empty(len(z))
         for part in chunks(len(z), _SORTED):
             levels[part] = np.sort(spans[part].compress(taps, axis=1))[:, window.rank - 1]

@@ -14,7 +14,7 @@ from ..numerics import Array, Mask, Samples
 from .cells import iq_cells
 from .level_curve import COUNTABLE, LevelCurve
 from .likeness import Checked, change, fence
-from .matched import Bank, log_spectra, whole_dwells
+from .matched import Bank, spectra_db, whole_dwells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -197,7 +197,7 @@ def _departure(c: Samples, sea: Samples, pulses: int) -> float:
     It is a median over time and over the sea's band, so a target must fill half of both to move it.
     """
     for size in (_FINE, pulses):
-        own, known = (log_spectra(whole_dwells(x, size, most=1 << 16)) for x in (c, sea))
+        own, known = (spectra_db(whole_dwells(x, size, most=1 << 16)) for x in (c, sea))
         if len(own) and len(known) >= FEWEST_DWELLS:
             break
     shape = known.mean(axis=0)
@@ -205,7 +205,7 @@ def _departure(c: Samples, sea: Samples, pulses: int) -> float:
 
     def measures(spectra: Array) -> Array:
         """The band's height over the rest, and each of its frequencies about that."""
-        decibels = (spectra - shape) * 10 / np.log(10)
+        decibels = spectra - shape
         height, floor = (np.median(decibels[:, part], axis=1) for part in (band, ~band))
         return np.column_stack([height - floor, decibels[:, band] - height[:, None]])
 

@@ -47,7 +47,7 @@ class Bank:
         near = np.roll(mean, guard + (side + 1) // 2, 1) + np.roll(mean, -guard - 1 - side // 2, 1)
         # The second is against the spectrum's lower quartile, which targets hardly lift. It is
         # raised where the clutter is weak, or a burst at the edge of its band would pass.
-        floor = np.exp(np.sort(log_spectra(x))[:, pulses // 4, None]) * (pulses + self.gains)
+        floor = 10 ** (np.sort(spectra_db(x))[:, pulses // 4, None] / 10) * (pulses + self.gains)
         ratios = power / np.maximum([near / 2, floor], 1e-20)
 
         best = ratios.argmax(axis=-1)
@@ -79,6 +79,7 @@ def whole_dwells(c: Samples, pulses: int, overlap: int = 1, most: int = 1 << 22)
     return dwells[cell[::step], start[::step]]
 
 
-def log_spectra(x: Samples) -> Array:
-    """ln of each dwell's power spectrum, tapered so that a strong tone stays in its place."""
-    return 2 * np.log(abs(fft.fft(x * taper(x.shape[1]).astype(x.dtype))) + 1e-30)
+def spectra_db(x: Samples) -> Array:
+    """Each dwell's spectrum in decibels, tapered so that a strong tone stays in its place."""
+    amplitudes: Array = abs(fft.fft(x * taper(x.shape[1]).astype(x.dtype)))
+    return 20 * np.log10(amplitudes + float(np.finfo(x.dtype).tiny))

@@ -1,4 +1,4 @@
-"""The Doppler, texture time and noise of a record: what the simulator needs to make its twin."""
+"""The Doppler, texture time and noise of a record: what the simulator needs to imitate it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -47,9 +47,9 @@ class Sea:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keywords of `simulate_clutter` for a twin of one record."""
+        """The keywords of `simulate_clutter` that imitate one record."""
         if np.ndim(self.doppler):
-            raise ValueError("a twin is of one record: characterise a single column")
+            raise ValueError("the settings are of one record: characterise a single column")
         width = self.doppler_width / self.rate
         return {
             "doppler": self.doppler / self.rate,
@@ -79,7 +79,7 @@ def characterise(c: ArrayLike, rate: float = 1.0, *, axis: int = 0) -> Sea:
     >>> sea = sc.characterise(c, rate=1000)
     >>> print(f"{sea.doppler:.0f} Hz, {sea.doppler_width:.0f} Hz, {sea.texture_time:.1f} s")
     50 Hz, 20 Hz, 0.2 s
-    >>> twin = sc.simulate_clutter(sc.fit_clutter(c, "k").model, len(c), **sea.settings)
+    >>> alike = sc.simulate_clutter(sc.fit_clutter(c, "k").model, len(c), **sea.settings)
     """
     samples = time_last(c, axis)
     require_rate(rate)
@@ -103,7 +103,7 @@ def _measure(c: Samples, rate: float) -> tuple[float, float, float, float, str]:
         raise SampleError(f"too few samples that are not blanked: need {FEWEST}", "too-short")
     if np.ptp(c[live]) == 0:
         raise SampleError("the samples are constant", "constant")
-    c = np.where(live, c - c[live].mean(dtype=complex), 0)
+    c = np.where(live, c - c[live].mean(), 0)
     # A blank spreads the clutter over the spectrum, so only unbroken stretches show the noise.
     noise = noise_floor(c[ndimage.grey_opening(live, (FEWEST,))])
     width = _doppler_width(c)
@@ -124,7 +124,7 @@ def _doppler_width(c: Samples) -> float:
         return np.inf
     # White noise adds to lag 0 alone, so start from lag 1 wherever lag 2 can be measured.
     near = int(rho[2] > chance)
-    far = near + 1 + int(np.append(rho[near + 1 :] < 0.6 * rho[near], True)[:-1].argmax())
+    far = near + int(np.argmin(rho[near + 1 :] > 0.6 * rho[near]) or 1)
     fall = max(np.log(rho[near] / rho[far]), 1e-12)
     return float(np.sqrt(fall / (2 * (far**2 - near**2))) / np.pi)
 
@@ -138,28 +138,24 @@ def _texture_time(c: Samples, width: float) -> float:
     scores[live] -= ndimage.uniform_filter1d(scores[live], len(live) // 4)
     rho = _correlation(scores).real
     memory = int(0.4 / width) + 1
-    # The mean over m lags halves in the next m, at m = T ln 2.
-    sums = rho[memory:].cumsum()
+    # Bartlett's variance of one lag. Errors stay alike for `memory` lags, and average out beyond.
+    variance = (2 * np.nansum(rho[:memory] ** 2) - 1) / len(live)
+    rho[:memory] = np.nan
+    rho[-1] = 0
+    known = np.flatnonzero(~np.isnan(rho))
+    sums = np.interp(range(memory, len(rho)), known, rho[known]).cumsum()
     m = np.arange(1, len(sums) // 2)
-    first, both = sums[m - 1], sums[2 * m - 1]
-    # Bartlett's error of one lag. Errors stay alike for `memory` lags, and average out beyond.
-    error = np.sqrt((2 * rho[:memory] @ rho[:memory] - 1) / len(live) / np.maximum(m / memory, 1))
-    times = (m / np.log(2))[
-        (first / m > np.maximum(_SURE * error, _FAINTEST)) & (both < 1.5 * first)
-    ]
-    if not len(times):
-        return 0.0
-    return float(times[0]) if _FEWEST_TIMES * times[0] < len(c) else np.nan
+    error = np.sqrt(variance / np.maximum(m / memory, 1))
+    textured = sums[m - 1] / m > np.maximum(_SURE * error, _FAINTEST)
+    # The sum over m lags halves in the next m, at m = T ln 2.
+    halved = sums[2 * m - 1] < 1.5 * sums[m - 1]
+    time = float(next(iter(m[textured & halved]), 0) / np.log(2))
+    return time if _FEWEST_TIMES * time < len(c) else np.nan
 
 
 def _correlation(x: Samples) -> Samples:
-    """The autocorrelation at lags up to a quarter of the record, from the pairs with no zero."""
-    lags = np.arange(len(x) // 4)
-
-    def sums(y: Samples) -> Samples:
-        return fft.ifft(abs(fft.fft(y, fft.next_fast_len(len(y) + len(lags)))) ** 2)[lags]
-
-    pairs = len(x) - lags if x.all() else sums(x != 0).real
-    known = pairs > pairs[0] / 10  # blanks can leave a lag with few pairs, or none
-    means: Samples = np.interp(lags, lags[known], sums(x)[known] / pairs[known])
-    return means / float(means[0].real)
+    """The autocorrelation at lags up to a quarter of the record; NaN where blanks hide a lag."""
+    size = fft.next_fast_len(len(x) * 5 // 4)
+    sums, pairs = (fft.ifft(abs(fft.fft(y, size)) ** 2)[: len(x) // 4] for y in (x, x != 0))
+    share = abs(pairs / pairs[0])
+    return np.where(share > 0.1, sums / sums[0] / (share + 1e-30), np.nan)
