@@ -176,7 +176,7 @@ def test_targets_do_not_make_a_sea_unlike_its_calibration(method, pfa):
 def test_targets_in_the_calibration_are_set_aside_and_found(kind):
     c, echo = K(1).rvs((600, 300), 0), np.zeros((600, 300))
     if kind == "moving":
-        echo[np.arange(600), 20 + np.arange(600) // 3] = 1000
+        echo[np.arange(600), 20 + np.arange(600) // 3] = 31
     else:
         echo[:, slice(50, 290, 40) if kind == "buoys" else 50] = 31
     if kind == "fluctuating":

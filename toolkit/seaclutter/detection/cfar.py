@@ -15,7 +15,7 @@ from ..points import chunks
 from .calibration import Window, cfar_windows, multipliers
 from .cells import intensities
 from .level_curve import COUNTABLE, LevelCurve
-from .likeness import Checked, change, fence
+from .likeness import Checked, change, outlying
 
 FEWEST = 500  # cells of recorded clutter to calibrate on
 _SORTED = 2048  # windows at a time, which stay in the cache
@@ -177,13 +177,12 @@ def _clutter(z: Array, window: Window) -> Cells:
         raise SampleError(
             f"the clutter is too short: the window must fit {FEWEST} times", "too-short"
         )
-    ratios = cells.z / cells.level
     targets = np.zeros(z.shape, bool)
-    targets[z >= 0] = ratios > fence(ratios, 0.01)
+    targets[z >= 0] = outlying(cells.z / cells.level, 0.01)
     if z.ndim > 1:  # amplitudes against a ranked level, which neither spikes nor other targets move
         profile = np.nansum(np.sqrt(z).reshape(-1, z.shape[-1]), axis=0)
         profile /= _levels(profile, window._replace(rank=window.side * 3 // 2))
-        targets |= profile > fence(profile, 0.1)
+        targets |= outlying(profile, 0.1)
     return _packed(np.where(targets, np.nan, z), window) if targets.any() else cells
 
 

@@ -13,7 +13,7 @@ from ..fitting.spectrum import require_rate
 from ..numerics import Array, Mask, Samples
 from .cells import iq_cells
 from .level_curve import COUNTABLE, LevelCurve
-from .likeness import Checked, change, fence
+from .likeness import Checked, change, outlying
 from .matched import Bank, spectra_db, whole_dwells
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ def _calibrated(dwells: Samples, pfa: float) -> tuple[Bank, Array]:
         ratios = bank.scan(dwells)[0]
         # A strong target stands out in one dwell, and a weak one by lasting.
         lasting = np.exp(ndimage.uniform_filter1d(np.log(ratios + 1e-30), 4 * _OVERLAP))
-        clear = np.all([x <= fence(x, 0.1) for x in (ratios, lasting)], axis=(0, 1))
+        clear = ~np.any([outlying(x, 0.1) for x in (*ratios, *lasting)], axis=0)
         if clear.all():
             break
         dwells = dwells[ndimage.minimum_filter1d(clear, 2 * _OVERLAP + 1)]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..numerics import Array
+from ..numerics import Array, Mask
 
 _BLOCKS = 16  # few enough that each outlasts the sea's waves, and enough to show their scatter
-_RECORDS = 20  # of clutter with a power-law tail, one in so many has a value taken for a target
+_EXCESS = 20  # so one record in 20 loses its largest value, if its tail is a power law
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,11 +35,14 @@ def change(own: Array, known: Array, centre: Callable[..., Array]) -> Array:
     return np.array([centre(own, axis=0) - centre(known, axis=0), error])
 
 
-def fence(values: Array, share: float) -> Array:
-    """The level above which values (..., n) are not clutter, if under `share` of them are targets.
+def outlying(values: Array, share: float) -> Mask:
+    """Which values are targets, if those are under `share` of them.
 
-    It continues a power law, the heaviest tail that clutter has, through two lower quantiles.
+    A power law, the heaviest tail that clutter has, is drawn through two quantiles of the rest.
+    Targets start where `_EXCESS` times as many values lie beyond as it allows.
     """
-    low, high = np.quantile(values, [1 - 5 * share, 1 - share], -1, keepdims=True) + 1e-30
-    steps = np.log(_RECORDS * share * values.shape[-1]) / np.log(5)
-    return np.asarray(high * (high / low) ** steps)
+    falling, top = np.sort(values)[::-1], int(share * len(values)) + 1
+    high, low = falling.take([top, 5 * top], mode="clip") + 1e-30
+    steps = np.log(_EXCESS * top / np.arange(1, top + 1)) / np.log(5)
+    beyond = falling[:top] > high * (high / low) ** steps
+    return values >= falling[:top].min(where=beyond, initial=np.inf)
