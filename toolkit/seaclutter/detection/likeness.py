@@ -45,4 +45,4 @@ def outlying(values: Array, share: float) -> Mask:
     high, low = falling.take([top, 5 * top], mode="clip") + 1e-30
     steps = np.log(_EXCESS * top / np.arange(1, top + 1)) / np.log(5)
     beyond = falling[:top] > high * (high / low) ** steps
-    return values >= falling[:top].min(where=beyond, initial=np.inf)
+    return values >= float(falling[:top].min(where=beyond, initial=np.inf))
