@@ -15,6 +15,7 @@ import seaclutter
 from seaclutter.compendium.execution import read_notebook
 
 README, ARTICLE = "about.md", "notebooks/findings.ipynb"
+TOOL_KIT = "Your own recordings"  # the README's heading over the second part of the manual
 # In reading order. Any other folder of notebooks follows under its own name.
 SECTIONS = {
     "notebooks/walkthroughs": "Walkthroughs and explorers",
@@ -44,15 +45,17 @@ def contents(source: Path) -> str:
         return [path.relative_to(source).as_posix() for path in paths]
 
     front = (source / README).read_text("utf-8")
-    # The README's table of pages comes last in it, and gives their order.
+    # The README's tables of pages come last in it, and give their order.
     manual = sorted(
         pages("docs/*.md", "data/**/*.md"), key=lambda p: (p not in front, front.rfind(p))
     )
+    tool_kit = front.rindex(f"### {TOOL_KIT}")
     loose = [page for page in pages("notebooks/*.ipynb") if page != ARTICLE]
     return (
         toctree([README, "notebooks/index.md", "figures/verdicts.md"])
         + toctree([*(f"{f}/index.md" for f in sections(source)), *loose], "Notebooks")
-        + toctree(manual, "Manual")
+        + toctree([p for p in manual if front.rfind(p) < tool_kit], "Manual: the papers")
+        + toctree([p for p in manual if front.rfind(p) > tool_kit], f"Manual: {TOOL_KIT.lower()}")
         + toctree(["api.rst", *(page for page in pages("*.md") if page != README)], "Reference")
     )
 
