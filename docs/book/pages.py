@@ -133,7 +133,9 @@ def lead_with_results(path: Path) -> None:
         for cell, output in places[:most]:
             cell.outputs.remove(output)
         outputs = [output for _, output in places[:most]]
-        return nbformat.v4.new_code_cell(outputs=outputs, metadata={"tags": ["remove-input"]})
+        hidden = {"tags": ["remove-input"]}
+        # MyST-NB skips a cell whose source is empty.
+        return nbformat.v4.new_code_cell("pass", outputs=outputs, metadata=hidden)
 
     result = taken({"image/png"}, 1)
     result = result if result.outputs else taken({"text/html"}, 1)
