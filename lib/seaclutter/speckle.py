@@ -7,7 +7,12 @@ from numpy.typing import ArrayLike
 from scipy.special import poch
 
 from .law import Law, Rng, Size, draw_shape
-from .numerics import Array
+from .numerics import Array, Complex
+
+
+def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> Complex:
+    """Draw independent circular Gaussian samples of mean power 1."""
+    return rng.normal(0, np.sqrt(0.5), (*shape, 2)).view(np.complex128)[..., 0]
 
 
 class Speckled(Law):

@@ -1,1 +1,1 @@
-"""Simulated clutter and reverberation, as plain arrays."""
+"""Simulated reverberation, as plain arrays."""

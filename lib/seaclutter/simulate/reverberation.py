@@ -11,8 +11,8 @@ import numpy as np
 from scipy.fft import fft, ifft, next_fast_len
 
 from ..law import Rng
-from ..numerics import Array, Samples
-from .clutter import Complex, white_speckle
+from ..numerics import Array, Complex, Samples
+from ..speckle import white_speckle
 
 SOUND_SPEED = 1500.0  # m/s
 _MOST_SAMPLES = 50_000_000  # 800 MB for each part

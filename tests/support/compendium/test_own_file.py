@@ -9,9 +9,8 @@ import pytest
 import seaclutter as sc
 from seaclutter.compendium.own_file import own_clutter
 from seaclutter.pareto.estimators import by_histogram, by_likelihood, by_zlogz
-from seaclutter.simulate.clutter import compound_clutter
 
-SEA = compound_clutter(sc.Pareto(2.5, 0.3), 30_000, rng=0)
+SEA = sc.simulate_clutter(sc.Pareto(2.5, 0.3), 30_000, rng=0)
 
 
 @pytest.fixture

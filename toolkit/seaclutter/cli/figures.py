@@ -101,7 +101,8 @@ def run(args: argparse.Namespace) -> int:
                 failed += 1
                 tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
     if in_place and stale and not failed and ARTICLE.is_file():  # it reads the others' results
-        runner.run(*jobs.plan([ARTICLE], output, in_place=True))
+        (article,) = jobs.plan([ARTICLE], output, in_place=True)
+        runner.run(article)
     if any(output.glob("*/*.verdicts.json")):
         write_whole(output / "verdicts.md", verdict_page(output, NOTEBOOKS))
     for path in dict.fromkeys(job.notebook for job in wanted):

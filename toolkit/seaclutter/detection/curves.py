@@ -8,7 +8,7 @@ from ..fitting.fit import Fit
 from ..fitting.samples import require_share
 from ..law import Law, Rng
 from ..numerics import Array
-from ..simulate.clutter import white_speckle
+from ..speckle import white_speckle
 from .calibration import METHODS, require_design
 from .cells import intensities
 from .cfar import cfar

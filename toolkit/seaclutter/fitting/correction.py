@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import SampleError
-from ..numerics import Array, Indices, Mask, Samples
+from ..numerics import Array, Complex, Indices, Mask, Samples
 from . import receiver
 from .declared import Declared
 from .rails import SMALLEST_PILE, dithered_rail, on_rail, slanted_rail
@@ -182,8 +182,8 @@ def _iq_rail(
     channel: Channel,
     declared: Declared,
     z: Array,
-    offset: receiver.Complex,
-    imbalance: receiver.Complex,
+    offset: Complex,
+    imbalance: Complex,
 ) -> tuple[Array, Indices]:
     """The intensity of the largest circle that the rails enclose, and the count on the rails.
 

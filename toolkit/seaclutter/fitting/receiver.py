@@ -6,14 +6,11 @@ The model is c = d + s + k·conj(s), with offset d, imbalance k and circular clu
 from math import isqrt, prod
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..numerics import Array, Mask, Samples
+from ..numerics import Array, Complex, Mask, Samples
 from ..points import TILE, chunks
 from .correlation import correlation_time
 from .samples import thinned
-
-Complex = NDArray[np.complex128]
 
 _SHORTEST_SPAN = 256  # samples of each record at a time; NumPy is slow on shorter rows
 _LEAST_SLOPE = 0.2  # as a share of that which steps to the weighted mean

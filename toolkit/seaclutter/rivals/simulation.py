@@ -7,8 +7,8 @@ from scipy import fft
 from scipy.special import gammaincc, gammainccinv, ndtr
 
 from ..law import Law, Rng
-from ..numerics import Array, Samples
-from ..simulate.clutter import Complex, white_speckle
+from ..numerics import Array, Complex, Samples
+from ..speckle import white_speckle
 
 _NARROWEST = 1e-6  # Doppler width; its padding is a million pulses
 _MANY = 20_000  # samples, from which a spline through the texture's quantiles repays its cost
