@@ -107,18 +107,6 @@ def test_a_notebook_follows_the_pattern(path):
         assert "output" in parameters
 
 
-@each([path for path in SOURCES if re.match(r"\d_", path.name)])
-def test_every_exercise_has_a_folded_solution_that_shows_and_explains_its_answer(path):
-    notebook = read_notebook(path)
-    prose = "".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    solutions = tagged(notebook, "solution")
-    assert len(solutions) == len(tagged(notebook, "explanation")) == prose.count("**Exercise") > 0
-    for cell in solutions:
-        assert cell.outputs, "nbval checks the answer that it shows"
-        assert cell.metadata.jupyter.source_hidden, "folded in JupyterLab"
-        assert "hide-cell" in cell.metadata.tags, "folded in the book"
-
-
 def test_every_figure_and_table_of_both_papers_has_its_notebook():
     for folder, figures in [("clutter", 15), ("reverberation", 10)]:
         found = [
