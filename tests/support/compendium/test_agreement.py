@@ -53,3 +53,8 @@ def test_a_run_in_place_is_compared_with_the_commit_and_not_with_itself(tmp_path
         "fig1-other.csv is new",
         "fig1.csv has 2, not 1, in column 'a'",
     ]
+
+
+def test_a_notebook_with_nothing_to_compare_does_not_agree(tmp_path):
+    job = Job(tmp_path / "mine.ipynb", tmp_path, tmp_path, {})
+    assert differences(job, {"radar/fig1.csv": b"a\n1\n"}) == ["has no committed results"]

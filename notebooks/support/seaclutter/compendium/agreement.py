@@ -42,6 +42,8 @@ def differences(job: Job, committed: Mapping[str, bytes]) -> list[str]:
     }
     paths = [path for kind in _NUMBERS for path in job.folder.glob(kind)]
     new = {p.name: p.read_bytes() for p in paths if own.match(f"{job.folder.name}/{p.name}")}
+    if not old:
+        return ["has no committed results"]
     found = dict.fromkeys(new.keys() - old.keys(), "is new")
     found |= dict.fromkeys(old.keys() - new.keys(), "was not saved")
     found |= {name: difference(name, new[name], old[name]) for name in new.keys() & old.keys()}
