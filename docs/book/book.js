@@ -2,6 +2,15 @@
 // it as they call it, and a result would have to match "sc" too.
 var splitQuery = (query) => query.replace(/\bsc\./g, "").match(/[\p{L}\p{N}_]+/gu) ?? [];
 
+// Sphinx indexes no numbers, so "Figure 13" would match every figure alike.
+document.addEventListener("DOMContentLoaded", () => {
+  if (!window.Scorer) return; // only the search page has one
+  const words = (text) => ` ${splitQuery(text.toLowerCase()).join(" ")} `;
+  const query = words(new URLSearchParams(location.search).get("q") ?? "");
+  const inTitle = 100; // above any of Sphinx's own scores
+  Scorer.score = ([, title, , , score]) => score + (words(title).includes(query) ? inTitle : 0);
+});
+
 // Phones draw no scroll bars, so whatever is too wide for its box must not pass for whole.
 // A table of words is stacked into labelled lines; anything else is marked as scrolling.
 function fit(box) {

@@ -29,6 +29,7 @@ HIDDEN = """(async () => {
 
 def test_the_book_hides_nothing(book, on_phone):
     pages = [path for path in sorted(book.rglob("*.html")) if "_static" not in path.parts]
+    pages.remove(book / "index.html")  # it only forwards to the article
     hidden = {path.relative_to(book).as_posix(): on_phone(path, HIDDEN) for path in pages}
     assert not any(hidden.values()), "\n".join(f"{n}: {b!r}" for n, b in hidden.items() if b)
 
