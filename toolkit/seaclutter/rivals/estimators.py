@@ -68,7 +68,7 @@ def lognormal(record: Record) -> Estimate[LogNormal]:
     if record.coarse or record.censored:
         return most_likely(_lognormal, record.summary(), theta, [FREE] * 2)
     found = Parameterisation(_lognormal, theta, np.array([FREE] * 2))
-    loglik = -record.n * (theta.sum(axis=-1) + np.log(2 * np.pi * np.e) / 2)
+    loglik = -record.n * (theta.sum(axis=-1) + (np.log(2 * np.pi) + 1) / 2)
     return Estimate(found.law, "ok", loglik, found)
 
 

@@ -164,6 +164,6 @@ def _may_be_decibels(x: Samples) -> bool:
         return True
     if (middle - low) / (high - middle + 1e-9) > _LOPSIDED + 6 / np.sqrt(len(x)):
         return True
-    as_gaussian = -np.log(2 * np.pi * np.e * x.var()) / 2
-    as_laplace = -np.log(2 * np.e * abs(x - middle).mean())
+    as_gaussian = -(np.log(2 * np.pi * x.var()) + 1) / 2
+    as_laplace = -np.log(2 * abs(x - middle).mean()) - 1
     return bool(loglik_as_decibels(x) > len(x) * max(as_gaussian, as_laplace) + 1)
