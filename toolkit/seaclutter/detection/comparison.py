@@ -19,11 +19,11 @@ from ..law import Law, Rng, Size
 from ..mixture.law import Mixture
 from ..numerics import Array, Mask, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model
+from .level_curve import COUNTABLE
 
 BLOCKS, FOLDS = 16, 4
 FEWEST = 160
 RATES = 10.0 ** -np.arange(1, 10)
-FEWEST_ALARMS = 10  # that must be due at a rate, for the record to show its level
 LUCK = 3.0  # the log-likelihood that a spare parameter can gain, which 16 blocks may not show
 
 
@@ -164,7 +164,7 @@ def _false_alarms(record: Record, fold_of: Samples, trained: list[list[Law]]) ->
     z = record.values**2 if record.signed else record.values
     ordered = np.sort(z)
     clipped = max(record.n * record.health.clipped, np.count_nonzero(z == ordered[-1]))
-    rates = RATES[record.n * RATES >= max(FEWEST_ALARMS, clipped)]
+    rates = RATES[record.n * RATES >= max(COUNTABLE, clipped)]
     if record.signed:
         trained = [list(map(Magnitude, laws)) for laws in trained]
     levels = np.square([[law.isf(rates) for law in laws] for laws in trained])
