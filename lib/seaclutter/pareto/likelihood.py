@@ -71,7 +71,7 @@ def maximum(z: Array, bins: int = BINS) -> tuple[Pareto, Array]:
 def _maximum(z: Array, bins: int) -> tuple[Array, Array, Array]:
     n = z.shape[-1]
     # A short record is quicker taken as it is.
-    z, shares = binned_logs(z, bins) if n > 4 * bins else (z, np.full(z.shape, 1 / n))
+    z, shares = binned_logs(z, bins) if n > 8 * bins else (z, np.full(z.shape, 1 / n))
     log_z = np.log(z)
     mean, log_mean = np.vecdot(z, shares), np.vecdot(log_z, shares)
     log_variance = np.vecdot(log_z * log_z, shares) - log_mean**2

@@ -131,6 +131,18 @@ def test_padding_scattered_among_true_zeros_is_left_out_or_the_steps_are_named(g
     assert sc.fit_pareto(x).status == "ok"
 
 
+@pytest.mark.parametrize(
+    ("law", "n", "steps", "share"), [(P, 4000, 4, 0.03), (sc.K(1), 20_000, 10, 0.12)]
+)
+def test_scattered_zeros_that_pass_for_a_cut_or_hide_true_ones_mislead_no_interval(
+    law, n, steps, share
+):
+    x = (steps / law.isf(0.5) * law.rvs((n, 20), 0)).round() * (R(1).random((n, 20)) > share)
+    fit = sc.fit_clutter(x, law.name)
+    low, high = fit.interval("tail")
+    assert np.sum((fit.status == "ok") & ~((low < law.tail) & (law.tail < high))) <= 2
+
+
 def test_very_spiky_iq_that_was_rounded_is_not_taken_for_cut():
     c = 40 * S(sc.K(0.5), (5000, 10), rng=1)
     rounded, exact = (sc.fit_clutter(each, "k").model.tail for each in (c.round(), c))

@@ -4,6 +4,7 @@ from scipy import stats
 
 import seaclutter as sc
 from seaclutter.fitting import intervals
+from seaclutter.fitting.fit import SOUND
 from seaclutter.fitting.inspection import signed_record
 from seaclutter.fitting.pareto_methods import METHODS
 from seaclutter.pareto.law import cramer_rao
@@ -25,7 +26,29 @@ def test_the_jackknife_of_a_mean_is_the_batch_means_error():
 
 
 def test_symmetric_influences_give_students_t():
-    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(stats.t(15).interval(0.95))
+    influences = np.arange(16.0) * 7 % 16
+    assert intervals.critical_values(influences) == pytest.approx(stats.t(15).interval(0.95))
+
+
+def test_blocks_that_only_drift_count_as_two():
+    halves = np.sqrt(15) * np.array(stats.t(1).interval(0.95))
+    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(halves)
+
+
+@pytest.mark.parametrize("offset", [0, 0.5])
+@pytest.mark.parametrize(("n", "width", "time"), [(256, 0.03, 30), (1024, 0.001, 100)])
+def test_sound_fits_of_a_few_independent_samples_are_still_covered(n, width, time, offset):
+    c = sc.simulate_clutter(LAW, (n, 400), 3, texture_time=time, doppler_width=width)
+    fit = sc.fit_pareto(c + offset)
+    sound = np.isin(fit.status, SOUND)
+    least = 0.9 - 2 * np.sqrt(0.09 / sound.sum())
+    assert covers(np.array(fit.interval("tail"))[:, sound], LAW.tail) > least
+
+
+def test_iq_that_keeps_to_one_phase_is_named_though_its_amplitudes_look_independent():
+    c = sc.simulate_clutter(LAW, (64, 100), 0, doppler_width=0.0003)
+    assert np.mean(np.isin(sc.fit_pareto(c).status, SOUND)) < 0.25
+    assert np.isin(sc.fit_pareto(sc.simulate_clutter(LAW, (64, 100), 0)).status, SOUND).all()
 
 
 def test_the_sandwich_agrees_with_refitting():

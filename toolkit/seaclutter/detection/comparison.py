@@ -105,23 +105,21 @@ def compare(
     for name in names or [""]:
         require_choice("each law", name, choices)
 
-    def fitted(part: Record) -> list[Fit[Law]]:
-        return [
-            fit_model(part, name, looks=looks if "looks" in MODELS[name].options else None)
-            for name in names
-        ]
-
+    fits = [
+        fit_model(record, name, looks=looks if "looks" in MODELS[name].options else None)
+        for name in names
+    ]
     blocks = record.blocks(BLOCKS)
     fold_of = np.repeat(
         np.arange(BLOCKS, dtype=np.int8) % FOLDS, [b.stop - b.start for b in blocks]
     )
-    trained = [[fit.model for fit in fitted(record.take(fold_of != i))] for i in range(FOLDS)]
+    parts = (record.take(fold_of != i) for i in range(FOLDS))
+    trained = [[fit.estimator(part).model for fit in fits if fit.estimator] for part in parts]
     summaries = [record.take(block).summary(512) for block in blocks]
     scores = [
         [log_likelihood(law, summary) for law in trained[i % FOLDS]]
         for i, summary in enumerate(summaries)
     ]
-    fits = fitted(record)
     sound = np.array([fit.status in SOUND for fit in fits])
     table = pd.DataFrame(
         {

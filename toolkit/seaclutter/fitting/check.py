@@ -23,7 +23,7 @@ TOLERATED_GAP = 0.05  # in the CDF; Pareto fits of sound recordings leave up to 
 TOLERATED_MISS = 2.0  # 3 dB: a ratio of levels in a tail, or of shares among the weakest samples
 TOLERATED_SHARE = 0.001  # of weak samples, missing or spare; it moves Pareto's a by about 1 %
 TOLERATED_RISE = 1.2  # a ratio of hazard rates
-COUNTABLE = 20  # samples beyond a level, for the record to show where it is
+_FEWEST_BEYOND = 20  # samples past a level, for the record to show where it is
 IMPOSSIBLE = -25  # ln of an expected count at which one sample refutes a law
 # Deviations beyond a tolerance that call for a closer look; that reject a law; and that leave it
 # in doubt, however few of the samples are independent.
@@ -32,16 +32,21 @@ DOUBTFUL, SURE, GLARING = 1.0, 3.5, 7.0
 _RATES = np.outer(0.1 ** np.arange(6), [0.5, 0.2, 0.1]).ravel()
 _STRAYS = 3  # weak samples that may have come through a gate, in a long record
 _TAIL = 0.15  # rates below this are a tail's
+_FROZEN = 0.8  # of the median intensity; I/Q with its middle so far out has kept to one phase
 _BLOCKS = 32  # the median of their maxima is a level that about 22 samples exceed
 _USUAL = 0.6  # under the right law, the log of that count is this near in 97 records of 100
-# A later fault explains the earlier ones. Targets can cause only the first three.
-_FAULTS = ("poor-fit", "poor-tail", "clipped", "poor-fit")
+# χ² over the lowest six levels: chance passes the first once in 2,000 records. The second is for
+# padded ones, whose true zeros may have been estimated as for a calm sea.
+_MISFIT, _PADDED_MISFIT = 20.0, 13.0
+# An earlier fault explains the later ones. Targets can cause any but the first.
+_FAULTS = ("poor-fit", "clipped", "poor-tail", "poor-fit")
 
 
 @np.errstate(all="ignore")
 def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
     """Why each fit of a record cannot be trusted, or "". `bulk_only` allows for targets."""
     status = np.full(record.values.shape[:-1], "", "U16")
+    status[np.abs(record.centre) ** 2 > _FROZEN * abs(record.quantile(0.5))] = "too-correlated"
     # Sorting every sample would take as long as the fit, so a subsample picks out the doubtful.
     doubtful = _deviations(record, law, record.probe).max(axis=(0, 1)) > DOUBTFUL
     if not record.signed and record.probe.size < record.values.size:
@@ -64,7 +69,7 @@ def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
 def tail_miss(record: Record, law: Law) -> tuple[float, float]:
     """The rate at which one record most surely refutes a law's tail, and the law's excess in dB."""
     ordered = np.sort(thinned(record.values, CHUNK))
-    rank = _ranks(len(ordered))[_deviations(record, law, ordered)[1].argmax()]
+    rank = _ranks(len(ordered))[_deviations(record, law, ordered)[2].argmax()]
     rate = 1 - (rank + 0.5) / len(ordered)
     centre = np.median(ordered) if record.signed else 0
     own = ordered[rank] if record.signed else np.sqrt(ordered[rank])
@@ -84,22 +89,24 @@ def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
     # Weak samples that are missing cannot show their correlation, so commoner ones speak for them.
     ranks = _ranks(m).clip(0 if record.signed else m // 5)
     faults = list(zip(_FAULTS, _deviations(record, law, ordered), strict=True))
-    for fault, deviations in faults[3 if bulk_only else 0 :]:
+    undecided = np.ones(len(status), bool)
+    for fault, deviations in faults[: 1 if bulk_only else None]:
         worst = deviations.max(axis=0)
-        if len(rows := np.flatnonzero(worst > SURE)):
+        if len(rows := np.flatnonzero((worst > SURE) & undecided)):
             above = samples[rows] > ordered[rows, ranks[deviations.argmax(axis=0)[rows]], None]
             # No sequence of powers can make the hazard rate rise, so slow texture excuses no rise.
             time = run_length(above) if fault == "clipped" else correlation_time(above)
             unsettled = (time == np.inf) | (worst[rows] > GLARING)
             status[rows[unsettled & (status[rows] == "")]] = "too-correlated"
-            status[rows[worst[rows] > SURE * np.sqrt(time)]] = fault
+            sure = rows[worst[rows] > SURE * np.sqrt(time)]
+            status[sure], undecided[sure] = fault, False
     return status
 
 
 @cache
 def _ranks(m: int) -> Indices:
     """Nearly the smallest of m sorted samples, and the countable rates from either end."""
-    counts = np.rint(m * _RATES[m * _RATES >= min(COUNTABLE, m / 5)]).astype(int)
+    counts = np.rint(m * _RATES[m * _RATES >= min(_FEWEST_BEYOND, m / 5)]).astype(int)
     return np.concatenate([[min(_STRAYS, m // 5000)], counts[:0:-1], m - 1 - counts])
 
 
@@ -121,7 +128,7 @@ def _deviations(record: Record, law: Law, ordered: Array) -> Array:
         """The arcsine gives every share the same standard error."""
         return np.asarray(sqrt(4 * m) * (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(limit))))
 
-    spare, tail, rise, gap = deviations = np.zeros((len(_FAULTS), *levels.shape))
+    gap, rise, tail, spare = deviations = np.zeros((len(_FAULTS), *levels.shape))
     gap[:] = np.fmax(beyond(seen, most + TOLERATED_GAP), beyond(least - TOLERATED_GAP, seen))
     in_tail = (seen < _TAIL) | (record.signed & (seen > 1 - _TAIL) & (ranks > _STRAYS))
     tail[:] = np.fmax(beyond(seen, most_in_tail), beyond(least_in_tail, seen)) * in_tail
@@ -170,12 +177,13 @@ def _rises(low: Array, high: Array, counts: Array, sf: Array) -> Array:
 
 
 def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
-    """Whether zeros are many, or enough to suggest a cut, and the law misses the lowest counts.
+    """Whether zeros are many, or suggest a cut or padding, and the law misses the lowest counts.
 
     Padding scattered among them cannot then be told from a sea that the law does not describe.
     """
     summary, z = record.summary(), thinned(record.values, CHUNK)
-    many = (summary.counts[0] > record.n / 20) | (record.health.offset != 0)
+    padded = record.health.padding > 0
+    many = (summary.counts[0] > record.n / 20) | (record.health.offset != 0) | padded
     many &= summary.low[0] == 0
     if not many.any():
         return False
@@ -183,5 +191,5 @@ def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
     due = -record.n * np.diff(law.sf(np.minimum(edges, 1e100)), axis=0)[0]
     misfit = ((seen - due) ** 2 / due * (due > 5) * (seen > 0)).sum(axis=0)
     weakest = z <= np.asarray(summary.high[0])[..., None] ** 2
-    limit = 20 * np.sqrt(correlation_time(weakest)) * run_length(weakest)
-    return np.asarray(many & (misfit > limit))
+    misfit /= np.sqrt(correlation_time(weakest)) * run_length(weakest)
+    return np.asarray(many & (misfit > np.where(padded, _PADDED_MISFIT, _MISFIT)))

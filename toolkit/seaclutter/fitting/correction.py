@@ -1,5 +1,6 @@
 """Allow for a channel's faults: centre its cells, remove its offset, and censor at its rails."""
 
+from dataclasses import replace
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ FINE = 1000  # on more levels than this, values at an extreme seldom repeat by c
 CLEAR_OF_ZERO = 8  # steps; a floor any lower may be only the crowd of small amplitudes
 _CUT_SHOWS_WITHIN = 16  # steps from zero to the centre of I/Q; beyond, too few samples are zero
 _LONGEST_SLANTED = 1 << 22  # samples; the search for a slanted rail takes a complex copy
+_SLIGHT = 0.05  # of the median intensity; an offset with less power hardly moves an estimate
 _SINGLE_PRECISION = 1e-6  # the relative spread that rounding gives a limiter's magnitudes
 
 
@@ -175,7 +177,20 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
 
     rail, clipped = _iq_rail(channel._replace(values=iq), declared, z, offset, imbalance)
     health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
-    return Record(z, health, -inf, censored_at(rail, clipped, n, inf), rail=rail, iq=channel.values)
+    ceiling = censored_at(rail, clipped, n, inf)
+    given = declared.offset is not None
+    return Record(z, health, ceiling=ceiling, rail=rail, iq=channel.values, declared=given)
+
+
+def other_offset(record: Record) -> tuple[Mask, Record | None]:
+    """The I/Q records whose offset could matter but was left to chance, and those without it."""
+    doubtful = np.asarray(np.abs(record.centre) ** 2 > _SLIGHT * record.quantile(0.5))
+    if record.iq is None or not doubtful.any():
+        return doubtful, None
+    z = receiver.corrected_intensity(record.iq, record.centre, record.health.imbalance)
+    lift_zeros(z, "iq", np.asarray(record.health.step)[..., None])
+    record = replace(record, values=z)
+    return doubtful, record[doubtful] if doubtful.ndim else record
 
 
 def _iq_rail(

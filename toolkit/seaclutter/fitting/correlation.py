@@ -6,6 +6,7 @@ from ..numerics import Array, Mask, Samples
 from .samples import count
 
 FEWEST_BLOCKS = 8
+_MOST_BLOCKS = 512  # these show any correlation time over 1.2
 LONGEST_FROZEN = 2048  # samples over which speckle may stand still
 RESOLVED = 14  # fewer independent samples than this cannot show their own correlation time
 
@@ -25,15 +26,17 @@ def correlation_time(series: Samples) -> Array:
     1.0 inf
     """
     n = series.shape[-1]
-    length = max(n // FEWEST_BLOCKS, 1)
-    centred = series - series.mean(axis=-1, keepdims=True)
-    variance = np.vecdot(centred, centred) / n + 1e-30
+    unit = n // _MOST_BLOCKS or 1
+    sums = np.add.reduceat(series, np.arange(0, n, unit), axis=-1, dtype=float)
+    mean = sums.sum(axis=-1, keepdims=True) / n
+    variance = np.einsum("...i,...i", series, series, dtype=float) / n - mean[..., 0] ** 2 + 1e-30
+    sums = (sums[..., : n // unit] - unit * mean).cumsum(axis=-1)
     time = np.ones(series.shape[:-1])
-    sums = centred.cumsum(axis=-1)
-    while length > 1:
+    length = sums.shape[-1] // FEWEST_BLOCKS
+    while length * unit > 1:
         totals = np.diff(sums[..., length - 1 :: length], prepend=0)
         spare = totals.shape[-1] - 1
-        ratio = np.vecdot(totals, totals) / (spare * length * variance)
+        ratio = np.vecdot(totals, totals) / (spare * length * unit * variance)
         significant = ratio > 1 + 3 * np.sqrt(2 / spare)
         time = np.where(significant, np.maximum(time, ratio), time)
         length //= 2

@@ -15,6 +15,7 @@ from ..law import Law
 from ..numerics import Array, Indices, Mask, Samples
 from . import intervals
 from .check import law_of, tail_miss
+from .correction import other_offset
 from .likelihood import Estimate, LawT, Parameterisation
 from .looks import PERHAPS, estimate_of, more_looks
 from .record import Batch, Health, Record, gathered
@@ -187,7 +188,7 @@ class Fit(Generic[LawT]):
 
     @cached_property
     def _other_readings(self) -> "list[tuple[Mask, Fit[LawT]]]":
-        """Rows, and fits of them that cannot be ruled out: the other rounding, or more looks."""
+        """Rows, and fits of them that cannot be ruled out: another rounding, offset or looks."""
 
         def refit(record: Record, estimate: Estimate[LawT]) -> Fit[LawT]:
             record = replace(record, declared=True)
@@ -195,7 +196,7 @@ class Fit(Generic[LawT]):
             return replace(self, record=record, parameterisation=found, single_look=None)
 
         readings = []
-        rows, record = other_rounding(self.record)
+        rows, record = (other_offset if self.record.kind == "iq" else other_rounding)(self.record)
         if record and self.estimator:
             readings.append((rows, refit(record, self.estimator(record))))
         if self.single_look:

@@ -21,6 +21,7 @@ from .samples import PerRecord
 BLOCKS = 16
 # Entries in a block's summary. Few will do, since an error that all blocks share drops out.
 _CLUTTER_SIZE, _WAVEFORM_SIZE = 16, 256
+_LENIENCE = 2.0  # so that nine in ten records of independent blocks count them all
 _LEAST_CURVATURE = 1e-2  # gives a direction that the samples leave open a wide, finite range
 _NO_SCATTER = 1e-4  # the blocks' variance over the textbook's, where the coordinates fold
 _MARGIN, _NUDGE = 1e-3, 1e-5  # a target's slope is taken this far inside the bounds, over this move
@@ -29,15 +30,20 @@ _MARGIN, _NUDGE = 1e-3, 1e-5  # a target's slope is taken this far inside the bo
 def critical_values(influences: Array, level: float = 0.95) -> tuple[Array, Array]:
     """How far an interval reaches below and above an estimate, in standard errors.
 
-    Student's t allows for the few blocks. A record that happens to lack a burst gives both a low
-    estimate and a small scatter, so the side to which the influences are skewed gains the
-    Edgeworth term for skewness.
+    Student's t allows for the few blocks. Where neighbours are alike, a correlation outlasts them,
+    and they count as fewer still. A record that happens to lack a burst gives both a low estimate
+    and a small scatter, so the side to which the influences are skewed gains the Edgeworth term.
     """
-    t = stdtrit(len(influences) - 1, (1 + level) / 2)
+    number = len(influences)
     centred = influences - influences.mean(axis=0)
     scaled = centred / np.maximum(np.sqrt((centred**2).sum(axis=0)), 1e-300)
+    # Von Neumann's ratio is 2 (1 - ρ) for a correlation ρ between neighbours.
+    ratio = (np.diff(scaled, axis=0) ** 2).sum(axis=0)
+    spare = np.clip(_LENIENCE * number * ratio / (4 - ratio), 2, number) - 1
+    t = stdtrit(number - 1, (1 + level) / 2)
+    reach = stdtrit(spare, (1 + level) / 2) * np.sqrt((number - 1) / spare)
     skew = (scaled * scaled * scaled).sum(axis=0) * (2 * t**2 + 1) / 6
-    return np.minimum(skew, 0) - t, np.maximum(skew, 0) + t
+    return np.minimum(skew, 0) - reach, np.maximum(skew, 0) + reach
 
 
 def time_blocks(record: Record) -> list[slice]:
@@ -66,10 +72,11 @@ def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     curvatures = np.maximum(abs(curvatures), _LEAST_CURVATURE)
     steps = np.einsum("b...i,...ij->b...j", gradients.mean(axis=0) - gradients, axes) / curvatures
     # Where the coordinates fold, every block's slope is zero and only the curvature can tell.
-    # Orthogonal cosines then stand in for the steps, with the textbook's variance.
+    # Fast orthogonal cosines then stand in for the steps, with the textbook's variance.
     number = len(blocks)
     folded = (steps**2).sum(axis=0) * curvatures < _NO_SCATTER
-    waves = np.cos(np.pi * np.multiply.outer(np.arange(0.5, number) / number, folded.cumsum(-1)))
+    phases = np.pi * np.arange(0.5, number) / number
+    waves = np.cos(np.multiply.outer(phases, number - folded.cumsum(-1)))
     steps += np.where(folded, waves * np.sqrt(2 / (number * curvatures)), 0)
     return np.asarray(np.einsum("b...j,...ij->b...i", steps, axes) / np.sqrt(1 - 1 / number))
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..checks import FEWEST, SampleError
 from ..histogram import HasCdf
-from ..numerics import Array, Indices, Mask, Samples
+from ..numerics import Array, Complex, Indices, Mask, Samples
 from ..points import chunks
 from .receiver import corrected_intensity
 from .samples import (
@@ -29,6 +29,7 @@ from .samples import (
 from .summary import WAVEFORM_SIZE, Summary, clutter_size, of_clutter, of_waveform
 
 _CONSTANT = 1e-14  # a relative range that is only float64's rounding
+_CENTRED_ON = 256  # samples, whose median is good to a tenth of their amplitude
 _MOST_IGNORED_NOISE = 0.002  # the share of the power that rounding may add, however short a record
 
 
@@ -143,6 +144,15 @@ class Record:
     def largest(self) -> Array:
         """The greatest value."""
         return np.asarray(self.values.max(axis=-1))
+
+    @cached_property
+    def centre(self) -> Complex | complex:
+        """Roughly the middle of I/Q samples from which no offset was taken; else 0."""
+        if self.iq is None or self.declared:
+            return 0j
+        few = np.sort(thinned(self.iq, _CENTRED_ON))
+        i, q = few[..., few.shape[-1] // 2]
+        return np.where(self.health.offset, 0, i + 1j * q)
 
     def quantile(self, share: float) -> Array:
         """A rough quantile of each record."""

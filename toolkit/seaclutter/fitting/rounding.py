@@ -25,6 +25,7 @@ from .samples import (
 
 CAN_BE_CUT = ("amplitude", "intensity")  # in decibels, a cut only moves the reference
 DECISIVE = 3.0  # a lead in log-likelihood that decides the reading
+_BEYOND_PADDING = 40  # scattered zeros can give a cut this lead, and yet pass the check
 LEVELS = 32  # the lowest, which are all that tell
 MOST = 1 << 17  # samples looked at
 _SMOOTH = 0.75  # steps; a narrower Gaussian is a spike at zero
@@ -57,7 +58,7 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
         part = record[True if single else doubtful]
         step = part.health.step + np.zeros(len(part.values))
         lead = lead_of_cut(part.values, kind, step, np.real(part.health.offset))
-        doubtful[doubtful] = abs(lead) < 2 * DECISIVE
+        doubtful[doubtful] = (lead > -2 * DECISIVE) & (lead < _BEYOND_PADDING)
     if not doubtful.any():
         return np.array(False), None
     part = record if single else record[doubtful]
