@@ -50,13 +50,8 @@ def animate(
         draw(frame)
         canvas.draw()
         figure.set_layout_engine("none")  # or the axes would jump between frames
-        pictures.append(np.array(canvas.buffer_rgba())[..., :3])
-    # An animated PNG has one palette, so the frames are reduced to it as one tall picture.
-    strip = Pillow.fromarray(np.vstack(pictures)).quantize(256, Pillow.Quantize.MEDIANCUT)
-    height = len(pictures[0])
-    first, *rest = (
-        strip.crop((0, top, strip.width, top + height)) for top in range(0, strip.height, height)
-    )
+        pictures.append(Pillow.fromarray(np.array(canvas.buffer_rgba())).convert("RGB"))
+    first, *rest = pictures
     movie = BytesIO()
     durations = [1000 / fps] * len(rest) + [2000]
     first.save(movie, "png", save_all=True, append_images=rest, duration=durations)

@@ -44,7 +44,7 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
     # A reloaded page forgets that output's id but finds its widgets again, so one holds a copy.
     live = ipywidgets.Output(layout={"display": "none"}).add_class("explorer-live")
 
-    def picture() -> tuple[dict[str, Any], dict[str, Any]]:
+    def show(update: bool) -> None:
         for ax in figure.axes:  # several times faster than ax.clear(), which rebuilds the ticks
             for artist in [*ax.lines, *ax.collections, *ax.patches, *ax.images, *ax.texts]:
                 artist.remove()
@@ -52,15 +52,13 @@ def explore(figure: Figure, draw: Callable[..., object], **controls: Any) -> Non
         try:
             draw(**{name: control.value for name, control in controls.items()})
         except ValueError as error:
-            return {"text/plain": f"Nothing to draw: {error}"}, {}
-        png = BytesIO()
-        canvas.print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
-        figure.set_layout_engine("none")  # laying out takes longer than drawing
-        shown = {"image/png": b64encode(png.getvalue()).decode(), "text/plain": "<Explorer>"}
-        return shown, {"image/png": {"alt": alt_text(figure)}}
-
-    def show(update: bool) -> None:
-        data, metadata = picture()
+            data = {"text/plain": f"Nothing to draw: {error}"}
+        else:
+            png = BytesIO()
+            canvas.print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+            figure.set_layout_engine("none")  # laying out takes longer than drawing
+            data = {"image/png": b64encode(png.getvalue()).decode(), "text/plain": "<Explorer>"}
+        metadata = {"image/png": {"alt": alt_text(figure)}}
         live.outputs = [{"output_type": "display_data", "data": data, "metadata": metadata}]
         publish_display_data(data, metadata, transient=place, update=update)
 

@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Polygon
+from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
-_FILL = {"step": "#E3F0F8", "decision": "#FCF0D4", "terminal": "#E8E8E8"}
+# Each kind's p and fill. A box's outline is the curve |x|^p + |y|^p = 1, stretched to its size.
+_KINDS = {"step": (np.inf, "#E3F0F8"), "decision": (1, "#FCF0D4"), "terminal": (5, "#E8E8E8")}
 _INK = "#333333"
 
 
@@ -43,39 +44,23 @@ def flow_chart(ax: Axes, boxes: Mapping[str, Box], arrows: Sequence[Arrow]) -> N
     >>> again = Arrow("done", "move", "no", via=[(0.6, 1), (0.6, 0)])
     >>> flow_chart(Figure().subplots(), boxes, [Arrow("move", "done"), again])
     """
-    for box in boxes.values():
-        _draw_box(ax, box)
+    angles = np.radians(range(360))
+    circle = np.array([np.cos(angles), np.sin(angles)])
+    for text, column, row, kind, width, height in boxes.values():
+        p, fill = _KINDS[kind]
+        x, y = circle / np.linalg.norm(circle, p, axis=0) / 2
+        ax.fill(column + width * x, row + height * y, fill, ec=_INK, lw=0.8, ls="-")
+        ax.text(column, row, text, ha="center", va="center", fontsize=8)
     for arrow in arrows:
         _draw_arrow(ax, boxes[arrow.start], boxes[arrow.end], arrow)
     ax.margins(0.02)
-    ax.autoscale_view()
     ax.yaxis.set_inverted(True)
     ax.set_axis_off()
 
 
-def _draw_box(ax: Axes, box: Box) -> None:
-    centre, half = np.array([box.column, box.row]), np.array([box.width, box.height]) / 2
-    if box.kind == "decision":
-        shape: Polygon | FancyBboxPatch = Polygon(
-            centre + half * [(1, 0), (0, 1), (-1, 0), (0, -1)]
-        )
-    else:
-        rounding = 0.08 if box.kind == "terminal" else 0.01
-        shape = FancyBboxPatch(
-            tuple(centre - half),
-            box.width,
-            box.height,
-            boxstyle=f"round,pad=0,rounding_size={rounding}",
-            mutation_aspect=3,
-        )
-    shape.set(facecolor=_FILL[box.kind], edgecolor=_INK, linewidth=0.8)
-    ax.add_patch(shape)
-    ax.text(box.column, box.row, box.text, ha="center", va="center", fontsize=8)
-
-
 def _draw_arrow(ax: Axes, start: Box, end: Box, arrow: Arrow) -> None:
-    points = np.array([(start.column, start.row), *arrow.via, (end.column, end.row)], dtype=float)
-    leaving, arriving = np.sign(points[1] - points[0]), np.sign(points[-1] - points[-2])
+    points = np.array([(start.column, start.row), *arrow.via, (end.column, end.row)], float)
+    leaving, arriving = np.sign(np.diff(points, axis=0))[[0, -1]]
     points[0] += leaving * (start.width, start.height) / 2
     points[-1] -= arriving * (end.width, end.height) / 2
     ax.add_patch(
@@ -84,14 +69,13 @@ def _draw_arrow(ax: Axes, start: Box, end: Box, arrow: Arrow) -> None:
         )
     )
     ax.update_datalim(points)
-    sideways = leaving[1] == 0
-    ax.annotate(
-        arrow.label,
-        tuple(points[0]),
-        xytext=(4 * leaving[0], 2) if sideways else (5, -5 * leaving[1]),
-        textcoords="offset points",
+    x, y = points[0]
+    ax.text(
+        x,
+        y,
+        f" {arrow.label} ",
         ha="right" if leaving[0] < 0 else "left",
-        va="bottom" if sideways else "center",
+        va="top" if leaving[1] > 0 else "bottom",
         fontsize=8,
         style="italic",
     )

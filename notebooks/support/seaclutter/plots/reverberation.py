@@ -32,8 +32,8 @@ def waveform(ax: Axes, outline: pd.DataFrame, rate: float | None, peak: float = 
     gain = peak / max(-low.min(), high.max())
     ax.fill_between(outline.index, gain * low, gain * high, color=style.GREY, linewidth=0.4)
     ax.margins(x=0)
-    ax.set(xlabel="Time (s)" if rate else "Sample")
-    ax.set(ylabel="Pressure / peak" if peak == 1 else "Value")
+    ax.set_xlabel("Time (s)" if rate else "Sample")
+    ax.set_ylabel("Pressure / peak" if peak == 1 else "Value")
 
 
 def fit_panels(
@@ -53,7 +53,7 @@ def fit_panels(
     axes = figure.subplot_mosaic("ww;pt;sm", height_ratios=[1, 2, 2], gridspec_kw=MARGINS)
     wave, peak, tails, sums, totals = axes.values()
     waveform(wave, outline, rate, np.abs(x).max())
-    wave.set(title="(a) Waveform")
+    wave.set_title("(a) Waveform")
 
     fine = _around_peak(x, bars)
     for ax, shown in ((peak, fine), (tails, bars)):
@@ -68,9 +68,9 @@ def fit_panels(
         tails.plot(grid, density, **look)
         if name in errors:
             sums.plot(bars.edges[1:], running[name], **look)
-    peak.set(title="(b) Density: the peak")
-    tails.set(title="The tails", yscale="log")
-    tails.set(ylim=(0.1 / (bars.n * bars.width), 2 * peak.get_ylim()[1]))
+    peak.set_title("(b) Density: the peak")
+    limits = 0.1 / (bars.n * bars.width), 2 * peak.get_ylim()[1]
+    tails.set(title="The tails", yscale="log", ylim=limits)
 
     mse = errors.mean()
     sums.set(title="(c) Squared error, summed from the left", xlabel=wave.get_ylabel())
