@@ -44,7 +44,8 @@ def shown_by(notebook):
 def test_a_suggestion_runs_cleanly_and_changes_the_results(path, changes, forked_kernels):
     known = defaults(path)
     reseeded = {"seed": known["seed"] + 1} if path in LESSONS and "seed" in known else {}
-    shown = shown_by(execute(path, reseeded | changes))
+    assert changes.keys() <= known.keys()
+    shown = shown_by(execute(path, passable("changes", reseeded | changes)))
     assert shown != shown_by(read_notebook(path))
 
     settings = passable("settings", paper_settings(path))

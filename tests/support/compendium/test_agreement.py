@@ -12,10 +12,10 @@ from seaclutter.compendium.jobs import Job
     ("name", "new", "found"),
     [
         ("t.csv", "law,a\nK,1.001\n,\n", ""),
-        ("t.csv", "law,a\nK,1.003\n,\n", "has 1.003, not 1.0, in column 'a'"),
-        ("t.csv", "law,a\nK,1\n,0\n", "has 0, not nan, in column 'a'"),
-        ("t.csv", "law,a\nPareto,1\n,\n", "has Pareto, not K, in column 'law'"),
-        ("t.csv", "law,a\nK,1\n", "has other rows or columns"),
+        ("t.csv", "law,a\nK,1.003\n,\n", "has 1.003, not 1.0, for 'a'"),
+        ("t.csv", "law,a\nK,1\n,0\n", "has 0, not nan, for 'a'"),
+        ("t.csv", "law,a\nPareto,1\n,\n", "has Pareto, not K, for 'law'"),
+        ("t.csv", "law,a\nK,1\n", "has other rows, columns or claims"),
         ("t.timings.csv", "law,a\nK,7\n,\n", ""),
     ],
 )
@@ -28,7 +28,7 @@ def test_a_verdict_that_flips_is_named_unless_it_rests_on_times():
         return json.dumps([{"claim": "It is.", "outcome": outcome, "timed": timed}]).encode()
 
     found = difference("t.verdicts.json", saved("partly", False), saved("reproduced", False))
-    assert found == 'has "partly", not "reproduced", for: It is.'
+    assert found == "has partly, not reproduced, for 'It is.'"
     assert not difference("t.verdicts.json", saved("partly", True), saved("reproduced", True))
 
 
@@ -51,7 +51,7 @@ def test_a_run_in_place_is_compared_with_the_commit_and_not_with_itself(tmp_path
     assert differences(Job(tmp_path / "fig1.ipynb", folder, folder, {}), without_git) == [
         "fig1-gone.csv was not saved",
         "fig1-other.csv is new",
-        "fig1.csv has 2, not 1, in column 'a'",
+        "fig1.csv has 2, not 1, for 'a'",
     ]
 
 

@@ -5,7 +5,9 @@ import tempfile
 import nbformat
 import pytest
 
+from seaclutter.compendium import execution
 from seaclutter.compendium.execution import NotebookError, execute
+from seaclutter.compendium.jobs import plan
 from seaclutter.compendium.parameters import defaults
 
 
@@ -37,7 +39,8 @@ def test_parameters_arrive_as_given_in_this_python(write_notebook, tmp_path, mon
         "name = ''\nsizes = []",
         "import json, sys; print(json.dumps([name, sizes, sys.prefix]))",
     )
-    notebook = execute(path, {"name": name, "sizes": (1, 2.5)})
+    (job,) = plan([path], tmp_path / "out", parameters={"name": name, "sizes": (1, 2.5)})
+    notebook = execute(path, job.parameters)
     assert json.loads(notebook.cells[-1].outputs[0].text) == [name, [1, 2.5], sys.prefix]
 
 
@@ -50,10 +53,13 @@ def test_parameters_arrive_as_given_in_this_python(write_notebook, tmp_path, mon
         ("raise SystemExit", "SystemExit"),
     ],
 )
-def test_a_failure_names_the_notebook_and_the_cell(write_notebook, forked_kernels, source, cause):
+def test_a_failure_names_the_notebook_and_the_cell(
+    write_notebook, forked_kernels, monkeypatch, source, cause
+):
+    monkeypatch.setattr(execution, "CELL_TIMEOUT", 2 if cause == "Timeout" else 60)
     path = write_notebook("a/n", "n = 1", "n", source, "n")
     with pytest.raises(NotebookError, match=rf"n\.ipynb, code cell 3: .*{cause}"):
-        execute(path, {"n": 2}, timeout=2 if cause == "Timeout" else 60)
+        execute(path, {"n": 2})
 
 
 def test_a_long_temporary_folder_is_no_obstacle(write_notebook, tmp_path, monkeypatch):
@@ -61,11 +67,6 @@ def test_a_long_temporary_folder_is_no_obstacle(write_notebook, tmp_path, monkey
     monkeypatch.setenv("TMPDIR", str(long))
     monkeypatch.setattr(tempfile, "tempdir", None)
     assert execute(write_notebook("a/n", "n = 1", "print(n)")).cells[1].outputs[0].text == "1\n"
-
-
-def test_a_misspelt_parameter_is_refused(write_notebook):
-    with pytest.raises(ValueError, match="no parameter 'sead'; it has seed"):
-        execute(write_notebook("a/n", "seed = 1"), {"sead": 2})
 
 
 @pytest.mark.parametrize("line", ["m = 2 * n", "import os", "a, b = 1, 2", "n += 1"])

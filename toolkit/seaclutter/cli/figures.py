@@ -6,34 +6,24 @@ import re
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..compendium.places import ARTICLE, DATA, FIGURES, IN_CHECKOUT, NOTEBOOKS
-
-if TYPE_CHECKING:
-    from ..compendium.jobs import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of ``seaclutter figures``."""
     # Before Python 3.14, argparse takes a value such as -1e-3 for an option.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "names",
         nargs="*",
         metavar="NAME",
         help="a notebook (clutter/fig09) or a folder of them (clutter); default: all",
     )
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="where results go (default: figures)"
-    )
-    parser.add_argument(
-        "--data",
-        type=Path,
-        metavar="FOLDER",
-        help="whole recordings, for the studies (default: data)",
-    )
-    parser.add_argument(
+    add("-o", "--output", type=Path, metavar="DIR", help="where results go (default: figures)")
+    add("--data", type=Path, metavar="FOLDER", help="the studies' recordings (default: data)")
+    add(
         "-p",
         dest="parameters",
         nargs=2,
@@ -42,15 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("NAME", "VALUE"),
         help="change a parameter, as in -p seed 7 or -p shapes '[1, 2]'; needs -o",
     )
-    parser.add_argument("--force", action="store_true", help="also run what has not changed")
-    parser.add_argument(
+    add("--force", action="store_true", help="also run what has not changed")
+    add(
         "--adopt",
         action="store_true",
         help="take the named notebooks' parameters cells for the paper's settings from now on",
     )
-    parser.add_argument(
-        "-j", "--jobs", type=int, metavar="N", help="notebooks at a time (default: one a core)"
-    )
+    add("-j", "--jobs", type=int, metavar="N", help="notebooks at a time (default: one a core)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -58,7 +46,9 @@ def run(args: argparse.Namespace) -> int:
     import joblib
     from tqdm import tqdm
 
-    from ..compendium import jobs, runner, stamps
+    from ..compendium import agreement, jobs, runner, stamps
+    from ..compendium.downloads import downloads
+    from ..compendium.execution import NotebookError
     from ..compendium.files import write_whole
     from ..compendium.parameters import defaults, paper_settings, takes_recordings
     from ..compendium.recordings import MissingRecordingError
@@ -74,7 +64,10 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("--jobs must be at least 1")
     if output.exists() and not output.is_dir():
         raise ValueError(f"{args.output} is a file, not a folder")
-    data = _recordings(args.data)
+    if args.data and not args.data.is_dir():
+        raise ValueError(f"there is no data folder {args.data}")
+    folder = args.data or DATA
+    data = folder if any((folder / file).is_file() for file in downloads()) else None
     parameters = {name: _literal(text) for name, text in args.parameters}
     wanted = jobs.plan(
         jobs.discover(NOTEBOOKS, args.names), output, data, parameters, in_place=in_place
@@ -83,8 +76,7 @@ def run(args: argparse.Namespace) -> int:
         for job in wanted:
             runner.adopt(job.notebook)
     stale = [job for job in wanted if args.force or not stamps.is_fresh(job)]
-
-    committed = _committed() if IN_CHECKOUT and not parameters else {}
+    committed = agreement.committed_results() if IN_CHECKOUT and not parameters else {}
 
     failed = 0
     unfinished = []
@@ -95,8 +87,8 @@ def run(args: argparse.Namespace) -> int:
                 tqdm.write(f"done     {job.name}")
                 continue
             unfinished.append(job)
-            if getattr(error, "kind", None) == MissingRecordingError.__name__:
-                tqdm.write(f"skipped  {job.name}: {getattr(error, 'reason', error)}")
+            if isinstance(error, NotebookError) and error.kind == MissingRecordingError.__name__:
+                tqdm.write(f"skipped  {job.name}: {error.reason}")
             else:
                 failed += 1
                 tqdm.write(f"FAILED   {job.name}: {error}", file=sys.stderr)
@@ -117,51 +109,14 @@ def run(args: argparse.Namespace) -> int:
         print(
             "A study needs whole recordings, so it ran on simulated clutter: see `seaclutter data`."
         )
-    if committed:
-        _compare(
-            [job for job in wanted if "output" in defaults(job.notebook)], unfinished, committed
-        )
-    return int(failed > 0)
-
-
-def _committed() -> dict[str, bytes]:
-    """The committed results. Notebooks can run without them, so a failure only gets a line."""
-    from ..compendium.agreement import committed_results
-
-    try:
-        return committed_results()
-    except OSError as error:
-        print(f"The committed results cannot be read for comparison: {error}", file=sys.stderr)
-        return {}
-
-
-def _compare(jobs: "list[Job]", unfinished: "list[Job]", committed: dict[str, bytes]) -> None:
-    """Say how many notebooks gave their committed results, and which did not."""
-    from ..compendium.agreement import TOLERANCE, differences
-
     found = {
-        job.name: ["did not finish"] if job in unfinished else differences(job, committed)
-        for job in jobs
+        job.name: ["did not finish"] if job in unfinished else agreement.differences(job, committed)
+        for job in wanted
+        if committed and "output" in defaults(job.notebook)
     }
     if found:
-        agree = sum(not lines for lines in found.values())
-        print(
-            f"{agree} of {len(found)} agree with the committed "
-            f"results: the same verdicts, and numbers within {TOLERANCE:.1%}."
-        )
-    for name, lines in found.items():
-        for line in lines:
-            print(f"differs  {name}: {line}")
-
-
-def _recordings(folder: Path | None) -> Path | None:
-    """The data folder, if it holds any recording."""
-    from ..compendium.downloads import downloads
-
-    if folder is not None and not folder.is_dir():
-        raise ValueError(f"there is no data folder {folder}")
-    folder = folder or DATA
-    return folder if any((folder / file).is_file() for file in downloads()) else None
+        print(agreement.summary(found))
+    return int(failed > 0)
 
 
 def _literal(text: str) -> object:

@@ -15,8 +15,6 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from nbformat import NotebookNode
 
-from .parameters import defaults, passable
-
 CELL_TIMEOUT = 900
 """Seconds that one cell may take. papermill would wait for ever."""
 _KERNEL_VARIABLES = {
@@ -49,10 +47,8 @@ def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
 
 def execute(
     path: Path,
-    parameters: Mapping[str, Any] | None = None,
-    *,
-    recorded: Mapping[str, Any] | None = None,
-    timeout: int = CELL_TIMEOUT,
+    parameters: Mapping[str, object] | None = None,
+    recorded: Mapping[str, object] | None = None,
     stop: Event | None = None,
 ) -> NotebookNode:
     """Execute a notebook in a fresh kernel of this Python, in an empty folder, and return it.
@@ -62,33 +58,28 @@ def execute(
     path : Path
         The notebook, which is left as it is.
     parameters : dict, optional
-        Values for its parameters cell: numbers, text, None and lists. Paths must be absolute.
+        Values for its parameters cell: as `jobs.plan` checks them. Paths must be absolute.
     recorded : dict, optional
-        The parameters as the returned notebook states them, if some are of no use to a reader.
-    timeout : int
-        Seconds that a cell may take.
+        The parameters that the returned notebook states; some are of no use to a reader.
     stop : threading.Event, optional
         Another thread sets it to end the run.
 
     Raises
     ------
-    ValueError
-        For a parameter that the notebook lacks.
     NotebookError
         When a cell fails, takes too long or kills the kernel.
     """
-    parameters = {name: passable(name, value) for name, value in (parameters or {}).items()}
-    known = defaults(path)
-    if unknown := parameters.keys() - known.keys():
-        raise ValueError(
-            f"{path.name} has no parameter {min(unknown)!r}; it has {', '.join(known) or 'none'}"
-        )
     notebook = read_notebook(path)
     notebook.cells = [c for c in notebook.cells if c not in tagged(notebook, "injected-parameters")]
     running = [0]
 
-    def note_cell(cell: NotebookNode, cell_index: int) -> None:
+    def note_cell(cell: NotebookNode, **_: object) -> None:
         running[0] += "injected-parameters" not in cell.metadata.tags
+
+    # Left to itself, papermill takes sys.exit() for success, although the later cells never ran.
+    def fail(execute_reply: Mapping[str, dict[str, str]], **_: object) -> None:
+        error = execute_reply["content"]
+        raise NotebookError(path, running[0], error["ename"], error["evalue"])
 
     # The kernel's sockets lie in this folder, and a socket's path may have about 100 bytes.
     too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > 70
@@ -102,25 +93,19 @@ def execute(
                 parameters,
                 kernel_name="python3",
                 progress_bar=False,
-                execution_timeout=timeout,
+                execution_timeout=CELL_TIMEOUT,
                 kernel_manager_class=_kernel_manager(path, folder, stop or Event()),
                 shutdown_kernel="immediate",
                 record_timing=False,
                 coalesce_streams=True,
                 store_widget_state=False,
                 on_cell_execute=note_cell,
+                on_cell_error=fail,
             )
-        except papermill.PapermillExecutionError as error:
-            raise NotebookError(path, running[0], error.ename, error.evalue) from error
         except (TimeoutError, RuntimeError) as error:
             reason = str(error).splitlines()[0]
             raise NotebookError(path, running[0], type(error).__name__, reason) from error
-    # papermill takes sys.exit() for success, although the later cells never ran.
-    if any(
-        out.get("ename") == "SystemExit" for c in notebook.cells for out in c.get("outputs", ())
-    ):
-        raise NotebookError(path, running[0], "SystemExit", "the notebook stopped early")
-    return _tidy(notebook, parameters if recorded is None else recorded)
+    return _tidy(notebook, recorded or {})
 
 
 def _kernel_manager(path: Path, folder: str, stop: Event) -> type[AsyncKernelManager]:
@@ -128,9 +113,9 @@ def _kernel_manager(path: Path, folder: str, stop: Event) -> type[AsyncKernelMan
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # Without this, a user's own "python3" kernel would win over this environment's.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-            self.connection_file = str(Path(folder, "kernel.json"))
+            self.connection_file = f"{folder}/kernel.json"
             if os.name == "posix":  # parallel kernels would race for TCP ports
-                self.transport, self.ip = "ipc", str(Path(folder, "ipc"))
+                self.transport, self.ip = "ipc", f"{folder}/ipc"
             environment = os.environ | _KERNEL_VARIABLES | {"IPYTHONDIR": folder}
             environment["JPY_SESSION_NAME"] = str(path.resolve())
             environment.pop("MPLBACKEND", None)
@@ -148,17 +133,17 @@ def _end_on(stop: Event, kernel: Any) -> None:
         asyncio.get_running_loop().call_later(0.2, _end_on, stop, kernel)
 
 
-def _tidy(notebook: NotebookNode, recorded: Mapping[str, Any]) -> NotebookNode:
+def _tidy(notebook: NotebookNode, recorded: Mapping[str, object]) -> NotebookNode:
     """Drop what differs from one run or machine to the next."""
     for cell in tagged(notebook, "injected-parameters"):
         cell.id = "injected-parameters"
         cell.source = "\n".join(f"{name} = {value!r}" for name, value in recorded.items())
         if not recorded:
             notebook.cells.remove(cell)
-    for cell in notebook.cells:
-        cell.metadata.pop("papermill", None)
-        if not cell.metadata.get("tags"):
-            cell.metadata.pop("tags", None)
+    for part in notebook, *notebook.cells:
+        del part.metadata["papermill"]
+        if not part.metadata.get("tags"):
+            part.metadata.pop("tags", None)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for count, cell in enumerate(code, start=1):
         cell.execution_count = count
@@ -167,6 +152,5 @@ def _tidy(notebook: NotebookNode, recorded: Mapping[str, Any]) -> NotebookNode:
                 output.execution_count = count
             # A widget dies with its kernel; without it, viewers show its still picture.
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-    notebook.metadata.pop("papermill", None)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     return notebook

@@ -1,5 +1,6 @@
 """Finding the notebooks, and deciding which runs of them are wanted and where they go."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ class Job:
     notebook: Path
     folder: Path
     executed: Path
-    parameters: Mapping[str, Any]
+    parameters: dict[str, Any]
 
     @property
     def name(self) -> str:
@@ -39,7 +40,8 @@ def discover(notebooks: Path, names: Sequence[str] = ()) -> list[Path]:
             picked.append(Path(name).resolve())
             continue
         start = Path(name).as_posix().removeprefix("notebooks/").removesuffix(".ipynb")
-        matches = [path for path in found if _answers_to(path, start)]
+        whole_words = re.compile(rf"(^|/){re.escape(start)}[/_.]")
+        matches = [path for path in found if whole_words.search(f"{path.parent.name}/{path.name}")]
         if not matches:
             folders = ", ".join(dict.fromkeys(path.parent.name for path in found))
             raise ValueError(
@@ -48,11 +50,6 @@ def discover(notebooks: Path, names: Sequence[str] = ()) -> list[Path]:
             )
         picked += matches
     return list(dict.fromkeys(picked))
-
-
-def _answers_to(path: Path, name: str) -> bool:
-    full = f"{path.parent.name}/{path.stem}_"
-    return full.startswith((f"{name}/", f"{name}_")) or f"{path.stem}_".startswith(f"{name}_")
 
 
 def plan(
@@ -81,9 +78,8 @@ def plan(
     known = {path: defaults(path) for path in notebooks}
     settable = {name for names in known.values() for name in names} - {"data", "output"}
     if unknown := parameters.keys() - settable:
-        where = notebooks[0].name if len(notebooks) == 1 else "these notebooks"
         raise ValueError(
-            f"{min(unknown)!r} is not a parameter to set in {where}; "
+            f"{min(unknown)!r} is not a parameter of the chosen notebooks; "
             f"there are: {', '.join(sorted(settable)) or 'none'}"
         )
     for name, file in files_in(parameters).items():  # a kernel starts in an empty folder

@@ -81,17 +81,18 @@ def as_metadata(path: Path, settings: Mapping[str, Any]) -> dict[str, dict[str, 
     return {path.stem: {name: repr(value) for name, value in settings.items() if name not in FREE}}
 
 
-def changed_settings(stem: str, variables: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
-    """(The paper's value, today's) of each parameter that differs in the running notebook."""
+def changed_settings(stem: str, variables: Mapping[str, object]) -> str:
+    """Words such as "a = 2.5, not 3.5" on each parameter that differs in the running notebook."""
     # JupyterLab and the runner both tell a kernel which notebook it serves.
     running = Path(os.environ.get("JPY_SESSION_NAME", ""))
-    own = [running] if running.stem == stem and running.is_file() else []
-    path = next(iter([*NOTEBOOKS.glob(f"[!.]*/{stem}.ipynb"), *own]), None)
-    return {
-        name: (value, variables[name])
-        for name, value in (paper_settings(path) if path else {}).items()
-        if name in variables and _plain(variables[name]) != _plain(value)
-    }
+    path = next(NOTEBOOKS.glob(f"[!.]*/{stem}.ipynb"), running)
+    if path.stem != stem or not path.is_file():
+        return ""
+    return "; ".join(
+        f"{name} = {variables[name]!r}, not {value!r}"
+        for name, value in paper_settings(path).items()
+        if _plain(variables.get(name, value)) != _plain(value)
+    )
 
 
 def _plain(value: Any) -> Any:

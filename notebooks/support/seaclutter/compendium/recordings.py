@@ -4,11 +4,13 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..checks import require_choice
 from ..numerics import Samples
 from .downloads import downloads
 
@@ -17,7 +19,7 @@ class MissingRecordingError(FileNotFoundError):
     """The data folder lacks a recording. The runner skips such a notebook."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NamedRecord:
     """Samples (time first) at ``rate`` hertz. ``credit`` is None for a simulated stand-in."""
 
@@ -38,25 +40,21 @@ class NamedRecord:
         return self.title if self.measured else f"{self.title} (stand-in)"
 
 
-def _read(path: Path, **options: Any) -> Samples:
+def _read(path: Path, gain: float = 1, **options: Any) -> Samples:
     from ..reading import read  # a stand-in should not wait for the readers
 
-    return read(path, **options).samples
+    return gain * read(path, **options).samples
 
 
-def _ipix_text(path: Path) -> Samples:
-    return _read(path, iq=True)
-
-
-def _ipix_wrapped(path: Path) -> Samples:
-    # The owners scale each cell to power 2; one gain for the file keeps the target's excess.
-    return _read(path, repair=True) * math.sqrt(2 / _FILE_30_CLUTTER_POWER)
+_ipix_text = partial(_read, iq=True)
+# The owners scale each cell to power 2. The clutter cell's gain keeps the target's excess.
+_FILE_30_CLUTTER_POWER = 330.372712  # counts²
+_ipix_wrapped = partial(_read, gain=(2 / _FILE_30_CLUTTER_POWER) ** 0.5, repair=True)
 
 
 def _xband(path: Path) -> Samples:
     cell = _read(path, variable="extracted_T2")
-    scaled: Samples = cell / np.sqrt(np.mean(np.abs(cell) ** 2))
-    return scaled
+    return cell / math.sqrt(np.mean(abs(cell) ** 2))
 
 
 def _ek80_element(path: Path) -> Samples:
@@ -75,7 +73,6 @@ class Source(NamedTuple):
 
 
 _FILE_30 = "radar/ipix_real_target_30_{}.npy".format
-_FILE_30_CLUTTER_POWER = 330.372712  # counts²
 _SANCTSOUND = "sonar/SanctSound_{}Z.wav".format
 
 SOURCES = {
@@ -90,7 +87,7 @@ SOURCES = {
         0,
         60_000,
         np.nan,  # this extract does not keep its pulse rate
-        lambda path: _read(path, variable="hh"),
+        partial(_read, variable="hh"),
     ),
     "xband": Source(
         "X-band", "radar/20210106155330_01_staring_T2_range800.mat", 0, 6940, 1697, _xband
@@ -150,19 +147,15 @@ def load_record(
     >>> record.label, record.samples.shape
     ('X-band (stand-in)', (6940,))
     """
-    if name not in SOURCES:
-        raise ValueError(f"no record is named {name!r}; there are {', '.join(SOURCES)}")
-    source = SOURCES[name]
+    require_choice("the record", name, SOURCES)
+    title, file, start, stop, rate, load = SOURCES[name]
     if data is None:
         if stand_in is None:
             raise ValueError(f"{name!r} needs the folder of recordings, or a stand-in")
-        return NamedRecord(
-            name, source.title, stand_in(source.stop - source.start), source.rate, None
-        )
-    download, path = downloads()[source.file], Path(data, source.file)
+        return NamedRecord(name, title, stand_in(stop - start), rate, None)
+    download, path = downloads()[file], Path(data, file)
     if not path.is_file():
         raise MissingRecordingError(f"{path} is missing; `seaclutter data` fetches it")
     if not download.is_intact(Path(data)):
         raise ValueError(f"{path} is not the published file; `seaclutter data` fetches it again")
-    samples = source.load(path)[source.start : source.stop]
-    return NamedRecord(name, source.title, samples, source.rate, download.credit)
+    return NamedRecord(name, title, load(path)[start:stop], rate, download.credit)

@@ -24,8 +24,7 @@ from .files import write_whole
 from .latex import tabular
 from .parameters import changed_settings
 from .recordings import NamedRecord
-from .summaries import RecordSummary
-from .verdicts import WITHHELD, Verdict, anchor, judge
+from .verdicts import ANCHOR, WITHHELD, Verdict, judge
 
 Numbers = pd.DataFrame | Mapping[str, ArrayLike]
 _SCREEN_DPI = 110
@@ -41,24 +40,16 @@ class Results:
         The notebook's file name without ``.ipynb``. Every saved file starts with it.
     output : str, Path or None
         Where to save. With None, the notebooks' default, nothing is written.
-    *records : RecordSummary or NamedRecord
+    *records : NamedRecord or RecordSummary
         The records that the notebook analyses. Every figure, table and verdict then credits
         their owners, or says that they are stand-ins.
     """
 
-    def __init__(
-        self, stem: str, output: str | Path | None = None, *records: RecordSummary | NamedRecord
-    ) -> None:
+    def __init__(self, stem: str, output: str | Path | None = None, *records: NamedRecord) -> None:
         self.stem, self.output, self.records = stem, output, records
         self._on_stand_in = not all(record.measured for record in records)
         self._verdicts: dict[str, Verdict] = {}
         self._saved: dict[str, tuple[int, str]] = {}
-
-    @property
-    def changed(self) -> dict[str, tuple[Any, Any]]:
-        """(The paper's value, today's) of each of the notebook's parameters that differs."""
-        shell = get_ipython()
-        return changed_settings(self.stem, shell.user_ns if shell else {})
 
     def figure(
         self,
@@ -86,20 +77,21 @@ class Results:
             The numbers are running times, which no rerun is expected to match.
         """
         plt.close(figure)
+        name = self._name(part)
         alt = alt_text(figure)
         page = self._lay_out(figure, self._small_print(note))
         png = _render(figure, page, "png", {"Software": None})
         publish_display_data(
-            {"image/png": png, "text/plain": f"<Figure {self._name(part)}>"},
+            {"image/png": png, "text/plain": f"<Figure {name}>"},
             {"image/png": {"width": round(page.width * _SCREEN_DPI), "alt": alt}},
         )
         if self.output is None:
             return
-        self._save(f"{self._name(part)}.png", png)
+        self._save(f"{name}.png", png)
         pdf = _render(figure, page, "pdf", dict.fromkeys(["CreationDate", "Creator", "Producer"]))
-        self._save(f"{self._name(part)}.pdf", pdf)
+        self._save(f"{name}.pdf", pdf)
         if numbers is not None:
-            self._save_numbers(self._name(part), pd.DataFrame(numbers), timed)
+            self._save_numbers(name, pd.DataFrame(numbers), timed)
 
     def table(
         self,
@@ -121,7 +113,7 @@ class Results:
         part, note, timed
             As for `figure`. Tag a timed cell ``nbval-ignore-output``.
         """
-        frame = _without_round_off(pd.DataFrame(numbers))
+        frame = pd.DataFrame(numbers).apply(_without_round_off)
         shown, labelled = rounded(frame, formats), _has_labels(frame)
         caption = self._small_print(note)
         small_print = f"<p><small>{html.escape(caption)}</small></p>" if caption else ""
@@ -182,17 +174,15 @@ class Results:
             rests_on += ". A simulated stand-in cannot test a claim about measured data"
         elif self.records:
             rests_on = f"Measured: {rests_on}"
-        changed = "; ".join(
-            f"{name} = {now!r}, not {was!r}" for name, (was, now) in self.changed.items()
-        )
+        shell = get_ipython()
+        changed = changed_settings(self.stem, shell.user_ns) if shell else ""
         if changed:
             outcome, holds_in = WITHHELD, ""
         verdict = Verdict(claim, outcome, paper, ours, rests_on, timed, holds_in, changed)
         self._verdicts[claim] = verdict
-        target = f'<a id="{anchor(list(self._verdicts).index(claim) + 1)}"></a>'
-        publish_display_data(
-            {"text/markdown": f"{target}\n\n{verdict.markdown()}", "text/plain": verdict.markdown()}
-        )
+        target = f'<a id="{ANCHOR}{list(self._verdicts).index(claim) + 1}"></a>'
+        shown = verdict.markdown()
+        publish_display_data({"text/markdown": f"{target}\n\n{shown}", "text/plain": shown})
         if self.output is not None:
             saved = [asdict(each) for each in self._verdicts.values()]
             text = json.dumps(saved, indent=1, ensure_ascii=False) + "\n"
@@ -268,11 +258,10 @@ def rounded(frame: pd.DataFrame, formats: str | Mapping[Any, str] = ".3g") -> pd
         sign = "+" if spec.startswith("+") else ""
         return format(value, f"{sign}z{keep_zeros}{spec.removeprefix('+')}").removesuffix(".")
 
-    columns = [
-        [text(value, formats.get(name, ".3g")) for value in column]
-        for name, column in frame.items()
-    ]
-    return pd.DataFrame(zip(*columns, strict=True), index=frame.index, columns=frame.columns)
+    def texts(column: "pd.Series[Any]") -> "pd.Series[str]":
+        return column.apply(text, spec=formats.get(column.name, ".3g"))
+
+    return frame.astype(object).apply(texts)
 
 
 def _running_cell() -> tuple[int, str]:
@@ -283,15 +272,11 @@ def _running_cell() -> tuple[int, str]:
     return shell.execution_count, request.get("cellId", shell.user_ns["In"][-1])
 
 
-def _without_round_off(frame: pd.DataFrame) -> pd.DataFrame:
+def _without_round_off(column: "pd.Series[float]") -> "pd.Series[float]":
     """Zero for a float that is tiny both in itself and beside the rest of its column."""
-    frame = frame.copy()
-    for place, kind in enumerate(frame.dtypes):
-        if kind.kind == "f":
-            size = np.abs(frame.iloc[:, place].to_numpy(float, na_value=np.nan))
-            tiny = size < min(1e-13, 1e-6 * np.fmax.reduce(size, initial=0))
-            frame.iloc[np.flatnonzero(tiny), place] = 0.0
-    return frame
+    if column.dtype.kind != "f":
+        return column
+    return column.mask(abs(column) < min(1e-13, 1e-6 * abs(column).max()), 0)
 
 
 def _has_labels(frame: pd.DataFrame) -> bool:

@@ -1,12 +1,12 @@
 """Remembering what a run read and wrote, so that only what changed is run again."""
 
-import hashlib
 import json
 import sys
-from collections.abc import Iterable
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from .downloads import downloads
 from .files import write_whole
@@ -21,45 +21,36 @@ def inputs(job: Job) -> str:
     files = list(files_in(job.parameters).values())
     if data := job.parameters.get("data"):
         files += [Path(data, file) for file in downloads()]
-    code = _library(*_toolkit_parts(job, bool(files)))
-    settings = [job.parameters, paper_settings(job.notebook)]
-    return _hash(repr([cells, settings, code, _hash_files(files)]).encode())
+    toolkit = ["reading"] if files else []
+    if files or job.notebook.parent.name not in PAPERS:
+        toolkit += ["fitting", "rivals", "detection"]
+    return _hash(files, cells, job.parameters, paper_settings(job.notebook), _library(*toolkit))
 
 
 def is_fresh(job: Job) -> bool:
     """Whether the job last ran on these inputs, and its files are as it left them."""
-    files = _files_of(job)
-    return bool(files) and _path(job).read_text("utf-8") == _stamp(job, inputs(job), files)
+    last = _last_stamp(job)
+    return last == _stamp(job, inputs(job), last["files"])
 
 
 def record(job: Job, ran_on: str, files: list[str]) -> None:
     """Note a finished run, and remove what the last run saved and this one did not."""
-    for name in set(_files_of(job)) - {*files, job.executed.name}:
+    for name in set(_last_stamp(job)["files"]).difference(files):
         (job.folder / name).unlink(missing_ok=True)
-    write_whole(_path(job), _stamp(job, ran_on, files))
+    write_whole(_path(job), json.dumps(_stamp(job, ran_on, files)))
 
 
 def _path(job: Job) -> Path:
     return job.folder.parent / ".stamps" / f"{job.name}.json"
 
 
-def _files_of(job: Job) -> list[str]:
-    if not _path(job).is_file():
-        return []
-    return [*json.loads(_path(job).read_bytes())["files"], job.executed.name]
+def _last_stamp(job: Job) -> dict[str, Any]:
+    return json.loads(_path(job).read_bytes()) if _path(job).is_file() else {"files": []}
 
 
-def _stamp(job: Job, ran_on: str, files: list[str]) -> str:
-    saved = sorted(set(files) - {job.executed.name})
-    contents = _hash_files([job.executed, *(job.folder / name for name in saved)])
-    return json.dumps({"inputs": ran_on, "files": saved, "contents": contents})
-
-
-def _toolkit_parts(job: Job, reads_files: bool) -> tuple[str, ...]:
-    """The parts of the tool kit that a job can reach."""
-    if job.notebook.parent.name in PAPERS and not reads_files:
-        return ()
-    return ("fitting", "rivals", "detection", *(["reading"] if reads_files else []))
+def _stamp(job: Job, ran_on: str, files: list[str]) -> dict[str, object]:
+    paths = [job.executed, *(job.folder / name for name in files)]
+    return {"files": files, "hash": _hash(paths, ran_on)}
 
 
 @cache
@@ -71,12 +62,10 @@ def _library(*parts: str) -> str:
     sources = [path for root in roots for path in (*root.rglob("*.py"), *root.rglob("*.mplstyle"))]
     sources += [*ROOT.glob("data/published/*"), *ROOT.glob("data/summaries/*")]
     stack = [version(name) for name in ("numpy", "scipy", "pandas", "matplotlib")]
-    return repr([sys.version, stack, _hash_files(sorted(sources))])
+    return _hash(sorted(sources), sys.version, stack)
 
 
-def _hash_files(paths: Iterable[Path]) -> str:
-    return _hash(repr([path.is_file() and _hash(path.read_bytes()) for path in paths]).encode())
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _hash(files: list[Path], *values: object) -> str:
+    """One hash of the files' contents and the values."""
+    contents = [path.is_file() and sha256(path.read_bytes()).digest() for path in files]
+    return sha256(repr([contents, values]).encode()).hexdigest()

@@ -1,7 +1,6 @@
 """Summaries of measured records: all that the papers' figures need, and none of the samples."""
 
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -14,59 +13,41 @@ from ..numerics import Array, Indices
 from .files import write_whole
 from .own_file import File, own_clutter, own_waveform
 from .places import ROOT
-from .recordings import load_record
+from .recordings import NamedRecord, load_record
 
 FOLDER = ROOT / "data" / "summaries"
 CLUTTER = ("ipix", "ipix-whole", "ipix-calm", "ipix-spiky", "xband")
 WAVEFORMS = ("fm-tail", "fish-school", "pinger", "echosounder-tail", "shrimp")
 BLOCKS, BINS, MOST_LEVELS, SPANS = 16, 2**18, 2**14, 400
 CUTS = 4  # short blocks in a waveform's block: alternate ones then share its decay
+_LABELS = ("name", "title", "credit", "rate")
 Statistics = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class RecordSummary:
+class RecordSummary(NamedRecord):
     """Fine histograms of a record in blocks of time, and what else depends on sample order.
 
-    `name`, `title`, `credit` and `rate` are as for a `NamedRecord`; `rate` is None if unknown.
-    `statistics` is all that is stored, and the properties below are made from it.
+    `statistics` is what is stored. `samples` are representative values made from it, block after
+    block: amplitudes for clutter, else signed values.
     """
 
-    name: str
-    title: str
-    credit: str | None
-    rate: float | None
     statistics: Statistics = field(repr=False)
-
-    @property
-    def measured(self) -> bool:
-        """False for a simulated record, which has no credit."""
-        return self.credit is not None
-
-    @property
-    def label(self) -> str:
-        """The title, marked when the record is simulated."""
-        return self.title if self.measured else f"{self.title} (simulated)"
 
     @property
     def n(self) -> int:
         """The number of samples summarised."""
-        return int(self.statistics["counts"].sum())
+        return len(self.samples)
 
-    @cached_property
+    @property
     def short_blocks(self) -> list[Array]:
-        """Representative values for each stored block of time, in no meaningful order within it."""
-        return _expand(self.statistics)
+        """The samples of each stored block of time, in no meaningful order within it."""
+        return np.split(self.samples, self.statistics["counts"].sum(axis=1).cumsum()[:-1])
 
     @property
     def blocks(self) -> list[Array]:
         """The same in 16 blocks, however many are stored."""
         return np.array_split(self.samples, BLOCKS)
-
-    @cached_property
-    def samples(self) -> Array:
-        """The `short_blocks` joined, shape (n,): amplitudes for clutter, else signed values."""
-        return np.concatenate(self.short_blocks)
 
     @property
     def redundancy(self) -> float:
@@ -82,9 +63,10 @@ class RecordSummary:
 
     def save(self, path: str | Path) -> None:
         """Write the summary as an NPZ file."""
-        fields = {key: value for key, value in asdict(self).items() if value is not None}
+        stored = {key: value for key in _LABELS if (value := getattr(self, key)) is not None}
+        stored |= self.statistics
         content = BytesIO()
-        np.savez_compressed(content, **fields.pop("statistics"), **fields)
+        np.savez_compressed(content, **stored)
         write_whole(path, content.getvalue())
 
 
@@ -111,9 +93,14 @@ def summarise(
     >>> print(f"{ratio:.3f}")
     1.000
     """
+    return _summary(NamedRecord(title, title, np.asarray(x), rate, credit))
+
+
+def _summary(record: NamedRecord) -> RecordSummary:
     from ..fitting.redundancy import redundancy  # opening a summary needs no tool kit
 
-    x = np.asarray(np.abs(x) if np.iscomplexobj(x) else x, dtype=float)
+    x = record.samples
+    x = np.asarray(abs(x) if np.iscomplexobj(x) else x, float)
     if x.ndim != 1 or x.size < SPANS:
         raise ValueError(
             f"a summary needs one channel of {SPANS} samples or more, not shape {x.shape}"
@@ -123,7 +110,7 @@ def summarise(
     found = {**_count(x), "redundancy": np.array(redundancy(x))}
     if x.min() < 0:
         found["outline"] = outline(x).to_numpy(np.float32)
-    return RecordSummary(title, title, credit, rate, found)
+    return RecordSummary(**vars(replace(record, samples=_expand(found))), statistics=found)
 
 
 def outline(x: Array, rate: float | None = None) -> pd.DataFrame:
@@ -135,8 +122,7 @@ def outline(x: Array, rate: float | None = None) -> pd.DataFrame:
 
 def summarise_recording(name: str, data: str | Path) -> RecordSummary:
     """Summarise a named record from the folder of recordings, as ``data/summaries`` holds it."""
-    record = load_record(name, data)
-    return replace(summarise(record.samples, record.rate, record.title, record.credit), name=name)
+    return _summary(load_record(name, data))
 
 
 def load_summary(name: str, file: File | None = None) -> RecordSummary:
@@ -162,12 +148,13 @@ def load_summary(name: str, file: File | None = None) -> RecordSummary:
         raise ValueError(f"no summary is named {name!r}; there are {CLUTTER + WAVEFORMS}")
     with np.load(FOLDER / f"{name}.npz") as stored:
         arrays = dict(stored)
-    labels = {key: arrays.pop(key).item() for key in ("name", "title", "credit", "rate")}
-    ours = RecordSummary(**labels, statistics=arrays)
+    labels = {key: arrays.pop(key).item() for key in _LABELS}
+    ours = RecordSummary(**labels, samples=_expand(arrays), statistics=arrays)
     if file is None:
         return ours
-    own = own_waveform(file) if name in WAVEFORMS else own_clutter(file, np.mean(ours.samples**2))
-    return replace(summarise(own.samples, own.rate, own.title, own.credit), name=name)
+    if name in WAVEFORMS:
+        return _summary(own_waveform(file))
+    return _summary(own_clutter(file, np.mean(ours.samples**2)))
 
 
 def _count(x: Array) -> Statistics:
@@ -207,7 +194,7 @@ def _fill(x: Array, index: Indices, edges: Array) -> NDArray[Any]:
     return np.asarray(np.minimum(share, 1), np.float16)
 
 
-def _expand(found: Statistics) -> list[Array]:
+def _expand(found: Statistics) -> Array:
     """Values spread evenly within each bin, dealt to the blocks in a seeded order."""
     totals = found["counts"].sum(axis=0, dtype=int)
     index = np.arange(len(totals)).repeat(totals)
@@ -222,7 +209,7 @@ def _expand(found: Statistics) -> list[Array]:
     counts = found["counts"].T
     block = counts.nonzero()[1].repeat(counts[counts > 0])
     block = block[np.argsort(index + rng.random(len(index)))]
-    return [rng.permutation(values[block == number]) for number in np.unique(block)]
+    return np.concatenate([rng.permutation(values[block == each]) for each in np.unique(block)])
 
 
 def _by_time(rows: Array, n: int, rate: float | None) -> pd.DataFrame:

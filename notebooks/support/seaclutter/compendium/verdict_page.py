@@ -1,14 +1,13 @@
 """Gathering the notebooks' saved verdicts into one Markdown page."""
 
 import os
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from .execution import read_notebook, tagged
 from .parameters import defaults
 from .places import ARTICLE, FIGURES, MEASURED
-from .verdicts import OUTCOMES, Verdict, anchor, as_text, read_verdicts
+from .verdicts import ANCHOR, OUTCOMES, as_text, read_verdicts
 
 _RULES = """\
 A claim is *reproduced* when all of its checks hold. One tried over a range of settings needs 90 %
@@ -24,35 +23,36 @@ def verdict_page(figures: Path, notebooks: Path) -> str:
 
     Where a notebook also ran on whole recordings, that run takes the place of the stand-in's.
     """
-    rows: dict[str, list[tuple[Verdict, str]]] = defaultdict(list)
+    tables: dict[str, list[list[str]]] = {}
     for saved in sorted(figures.glob("*/*.verdicts.json")):
         folder, stem = saved.parent.name, saved.name.removesuffix(".verdicts.json")
         if folder == MEASURED:
             continue
         copy, measured = saved.with_name(f"{stem}.ipynb"), figures / MEASURED / saved.name
-        best, notebook = saved, copy if copy.is_file() else notebooks / folder / copy.name
+        notebook = copy if copy.is_file() else notebooks / folder / copy.name
         # Only a notebook that takes `data` runs there; anything else is a leftover.
         if measured.is_file() and notebook.is_file() and "data" in defaults(notebook):
-            best, notebook = measured, measured.with_name(copy.name)
+            saved, notebook = measured, measured.with_name(copy.name)
         target = Path(os.path.relpath(notebook, figures)).as_posix()
-        for number, verdict in enumerate(read_verdicts(best), start=1):
-            link = f"[{stem.partition('_')[0]}]({target}#{anchor(number)})"
-            rows[folder.capitalize()].append((verdict, link))
+        for number, verdict in enumerate(read_verdicts(saved), 1):
+            ours = f"{verdict.grounds}; {verdict.ours}" if verdict.grounds else verdict.ours
+            claim, *evidence = map(as_text, [verdict.claim, verdict.paper, ours, verdict.data])
+            link = f"[{stem.partition('_')[0]}]({target}#{ANCHOR}{number})"
+            row = [f"{claim} ({link})", f"**{verdict.outcome}**", *evidence]
+            tables.setdefault(folder.capitalize(), []).append(row)
 
-    counts = {title: Counter(verdict.outcome for verdict, _ in rows[title]) for title in rows}
+    counts = [
+        [title, *(sum(f"**{outcome}**" in row for row in rows) for outcome in OUTCOMES)]
+        for title, rows in tables.items()
+    ]
     parts = [
         "# Verdicts\n",
         *([_findings()] if figures == FIGURES and ARTICLE.is_file() else []),
         _RULES,
-        _table(
-            ["Notebooks", *(outcome.capitalize() for outcome in OUTCOMES)],
-            ([title, *(str(count[o]) for o in OUTCOMES)] for title, count in counts.items()),
-        ),
+        _table(["Notebooks", *map(str.capitalize, OUTCOMES)], counts),
     ]
-    for title, verdicts in rows.items():
-        parts.append(f"## {title}\n")
-        heads = ["Claim", "Verdict", "Paper", "Here", "Data"]
-        parts.append(_table(heads, (_cells(*row) for row in verdicts)))
+    for title, rows in tables.items():
+        parts += [f"## {title}\n", _table(["Claim", "Verdict", "Paper", "Here", "Data"], rows)]
     return "\n".join(parts)
 
 
@@ -64,11 +64,6 @@ def _findings() -> str:
     return f"{opening}\n\n{''.join(lines)}"
 
 
-def _cells(verdict: Verdict, link: str) -> list[str]:
-    ours = "; ".join(filter(None, [verdict.grounds, verdict.ours]))
-    claim, *evidence = map(as_text, [verdict.claim, verdict.paper, ours, verdict.data])
-    return [f"{claim} ({link})", f"**{verdict.outcome}**", *evidence]
-
-
-def _table(heads: list[str], rows: Iterable[list[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in [heads, ["---"] * len(heads), *rows])
+def _table(heads: list[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 OUTCOMES = ("reproduced", "partly", "not reproduced", "not testable")
 WITHHELD = "no verdict"
+ANCHOR = "verdict-"
+"""With 1, 2, ..., the HTML id of a notebook's first, second, ... verdict."""
 
 
 def judge(
@@ -28,12 +30,11 @@ def judge(
     if holds is None:
         return "not testable", ""
     checks = _checks("holds", holds)
-    by_control = np.broadcast_to(
-        _checks("control", False if control is None else control), checks.shape
-    )
-    settings = len(np.atleast_1d(checks)) if over else 1
-    passed, also = np.asarray(np.reshape([checks, by_control], (2, settings, -1)).all(axis=2))
-    counted = passed[~(passed & also)]
+    by_control = False if control is None else _checks("control", control)
+    settings = len(checks) if over else 1
+    passed = checks.reshape(settings, -1).all(axis=1)
+    passed_by_both = (checks & by_control).reshape(settings, -1).all(axis=1)
+    counted = np.extract(~passed_by_both, passed)
     if not counted.size:
         return "not testable", "a control too, so the check shows nothing"
     share = counted.mean()
@@ -44,7 +45,7 @@ def judge(
 
 
 def _checks(name: str, values: ArrayLike) -> NDArray[np.bool]:
-    checks = np.asarray(values)
+    checks = np.atleast_1d(values)
     if checks.dtype != bool or checks.size == 0:
         raise ValueError(f"{name} must be True, False, several of those, or None")
     return checks
@@ -76,24 +77,16 @@ class Verdict:
 
     def markdown(self) -> str:
         """The verdict as a notebook shows it."""
-        lines = {"Paper": self.paper, "Here": self.ours, "Data": self.data}
-        points = [
-            self.grounds and f"{self.grounds}.",
-            *(f"{label}: {text}" for label, text in lines.items()),
-        ]
         claim = f"The claim: {self.claim}" if self.changed else self.claim
         heading = f"**{self.outcome.capitalize()}.** {as_text(claim)}\n"
-        return "\n- ".join([heading, *map(as_text, filter(None, points))])
+        grounds = [f"{self.grounds}."] if self.grounds else []
+        points = [*grounds, f"Paper: {self.paper}", f"Here: {self.ours}", f"Data: {self.data}"]
+        return "\n- ".join([heading, *map(as_text, points)])
 
 
 def read_verdicts(path: Path) -> list[Verdict]:
     """Load a ``<stem>.verdicts.json``."""
     return [Verdict(**fields) for fields in json.loads(path.read_bytes())]
-
-
-def anchor(number: int) -> str:
-    """The HTML id of a notebook's first, second, ... verdict."""
-    return f"verdict-{number}"
 
 
 def as_text(words: str) -> str:
