@@ -140,11 +140,12 @@ def read(
             encoding,
             max_bytes,
             files,
+            notes,
         )
-        tables = readable(open_file(path, options), notes)
-        chosen = choose_variables(tables, options, notes)
-        samples, names = load_all(chosen, options, notes)
-        table, *others = (table for parts in chosen.values() for table in parts)
+        tables = readable(open_file(path, options), options)
+        chosen = choose_variables(tables, options)
+        samples, names = load_all(chosen, options)
+        table, *others = chosen.values()
         notes[:0] = table.notes
         missing = int(np.isnan(samples).sum()) if table.fill_values else 0
         if missing:
@@ -167,7 +168,7 @@ def read(
         time = time_axis(table, options)
         if rate is None and table.rate and time == (table.time or 0):
             rate = float(table.rate)
-        rate = rate or stored_rate(tables, (*table.shape, 1)[time], options, notes)
+        rate = rate or stored_rate(tables, (*table.shape, 1)[time], options)
 
     unnamed = not (table.names or others) and iq is None and channels is None
     may_be_iq = unnamed and samples.shape[1] == 2 and samples.dtype.kind != "c"

@@ -1,7 +1,6 @@
 """NPY, NPZ and raw binary, through NumPy."""
 
 import math
-from functools import partial
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
@@ -9,8 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from ..numerics import Samples
-from .table import Box, Contents, Options, ReadError, Table
+from .table import Contents, Options, ReadError, Table, at_hand
 
 _PICKLED = "pickled Python objects, which are never loaded"
 
@@ -22,21 +20,21 @@ def open_npy(path: Path, options: Options) -> Contents:
     if dtype.hasobject:
         raise ReadError(f"holds {_PICKLED}")
     array = np.load(path, mmap_mode="r")
-    return {name: Table.of(array[name] if name else array) for name in dtype.names or [""]}
+    return {name: at_hand(array[name] if name else array) for name in dtype.names or [""]}
 
 
 def open_npz(archive: ZipFile, members: list[str]) -> Contents:
     """Describe the arrays of an NPZ file, reading only their headers."""
 
-    def fetch(member: str, box: Box) -> Samples:
-        return npy.read_array(archive.open(member), allow_pickle=False)[box]
-
-    contents: Contents = {}
-    for member in members:
+    def described(member: str) -> Table | str:
         shape, dtype = _header(archive.open(member), archive.getinfo(member).file_size)
-        table = Table(shape, dtype, partial(fetch, member), math.prod(shape))
-        contents[member.removesuffix(".npy")] = _PICKLED if dtype.hasobject else table
-    return contents
+        if dtype.hasobject:
+            return _PICKLED
+        return Table(
+            shape, dtype, lambda box: npy.read_array(archive.open(member))[box], math.prod(shape)
+        )
+
+    return {member.removesuffix(".npy"): described(member) for member in members}
 
 
 def open_raw(path: Path, options: Options) -> Contents:
@@ -54,7 +52,7 @@ def open_raw(path: Path, options: Options) -> Contents:
     rows, extra = divmod(size, dtype.itemsize * columns)
     if extra:
         raise ReadError(f"is cut, or not {columns} channel(s) of {dtype}: {extra} bytes left over")
-    return {"": Table.of(np.memmap(path, dtype, "r", options.offset, (rows, columns)))}
+    return {"": at_hand(np.memmap(path, dtype, "r", options.offset, (rows, columns)))}
 
 
 def _header(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[np.generic]]:

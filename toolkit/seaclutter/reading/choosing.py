@@ -1,13 +1,13 @@
 """Choosing among a file's variables: the samples, and whatever gives their rate."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
 from ..numerics import Samples
 from .loading import find, iq_fields
 from .names import even_step, iq_pairs, is_axis, is_rate, is_time, rate_of, titled
-from .table import Contents, Options, ReadError, Table, listing, option
+from .table import Contents, Options, ReadError, Table, as_complex, listing, option
 
 # The X-band programme keeps a header for each pulse, with the PRF in its 26th column.
 _XBAND_HEADER = "amplitude_complex_info"
@@ -16,7 +16,7 @@ _XBAND_PRF = 25
 _FEWEST = 64
 
 
-def readable(contents: Contents, notes: list[str]) -> dict[str, Table]:
+def readable(contents: Contents, options: Options) -> dict[str, Table]:
     """Return the variables that hold numbers, with I/Q compounds as complex, and name the rest."""
     tables = {}
     skipped = []
@@ -30,81 +30,84 @@ def readable(contents: Contents, notes: list[str]) -> dict[str, Table]:
         else:
             skipped.append(f"{name!r} ({'text' if table.dtype.kind in 'SU' else table.dtype})")
     if skipped:
-        notes.append(f"skipped {', '.join(skipped)}")
+        options.notes.append(f"skipped {', '.join(skipped)}")
     return tables
 
 
-def choose_variables(
-    tables: dict[str, Table], options: Options, notes: list[str]
-) -> dict[str, list[Table]]:
-    """Return the variables asked for, or the only likely one. Each is a table, or I and Q."""
-    groups = {name: [table] for name, table in tables.items()}
-    likely = names = list(tables)
-    for label, (i, q) in iq_pairs(names).items():
-        pair = [tables[names[i]], tables[names[q]]]
-        if options.iq is not False and label not in groups and _can_pair(*pair):
-            groups[label] = pair
-            likely = [label, *(name for name in likely if name not in (names[i], names[q]))]
+def choose_variables(tables: dict[str, Table], options: Options) -> dict[str, Table]:
+    """Return the variables asked for, or the only likely one. An I and its Q count as one."""
+    names = list(tables)
+    pairs = {}
+    parts: list[str] = []
+    for label, (i, q) in ({} if options.iq is False else iq_pairs(names)).items():
+        if label not in tables and (pair := _paired(tables[names[i]], tables[names[q]])):
+            pairs[label] = pair
+            parts += names[i], names[q]
+    tables = pairs | tables
     if options.variables:
-        keys = [[*groups][find(name, [*groups], "variable", notes)] for name in options.variables]
-        parts = [table for key in keys for table in groups[key]]
-        paired = options.iq and len(keys) == len(parts) == 2 and _can_pair(*parts)
-        return {"iq": parts} if paired else {key: groups[key] for key in keys}
+        names = list(tables)
+        keys = (names[find(name, names, "variable", options.notes)] for name in options.variables)
+        chosen = {key: tables[key] for key in keys}
+        pair = _paired(*chosen.values()) if options.iq and len(chosen) == 2 else None
+        return {"iq": pair} if pair else chosen
 
-    shapes = {name: groups[name][0].shape for name in likely}
-    for suits in (
-        lambda name: math.prod(shapes[name]) > 1,
-        lambda name: name != _XBAND_HEADER and not is_axis(titled(name, groups[name][0].unit)),
-        lambda name: math.prod(shapes[name]) >= _FEWEST,
-        lambda name: _is_complex(groups[name]),
-    ):
-        likely = list(filter(suits, likely)) or likely
+    ranks = {name: _rank(name, tables[name]) for name in tables if name not in parts}
+    if not ranks:
+        raise ReadError("; ".join(["holds no numeric samples", *options.notes]))
+    best, *others = ranked = sorted(ranks, key=ranks.__getitem__, reverse=True)
     # Beside a variable that was skipped, a setting or an axis must not stand in for it.
-    if len(likely) != 1 or (notes and _is_setting(likely[0], groups[likely[0]][0])):
+    if ranks[best] in map(ranks.get, others) or (options.notes and _is_setting(best, tables[best])):
         held = [
-            f"{name!r} ({' x '.join(map(str, shapes[name]))}"
-            f"{' complex' if _is_complex(groups[name]) else ''})"
-            for name in dict.fromkeys([*likely, *shapes])
+            f"{name!r} ({' x '.join(map(str, tables[name].shape))}"
+            f"{' complex' if tables[name].dtype.kind in 'cV' else ''})"
+            for name in ranked
         ]
         ask = f"holds {listing(held)}; choose with {option('variable')}"
-        raise ReadError("; ".join([ask if held else "holds no numeric samples", *notes]))
-    if unread := ", ".join(repr(name) for name in shapes if name not in likely):
-        notes.append(f"variable {likely[0]!r} was read, and not {unread}")
-    return {likely[0]: groups[likely[0]]}
+        raise ReadError("; ".join([ask, *options.notes]))
+    if others:
+        options.notes.append(f"variable {best!r} was read, and not {', '.join(map(repr, others))}")
+    return {best: tables[best]}
 
 
-def stored_rate(
-    tables: dict[str, Table], rows: int, options: Options, notes: list[str]
-) -> float | None:
+def stored_rate(tables: dict[str, Table], rows: int, options: Options) -> float | None:
     """Return the rate that a variable beside the samples states or implies."""
     for name, table in tables.items():
         rate = None
-        size = math.prod(table.shape)
         field = titled(name.rpartition(".")[2], table.unit)
         if name == _XBAND_HEADER and table.shape[-1] > _XBAND_PRF:
-            rate = _start(table, _XBAND_PRF + 1).reshape(-1)[_XBAND_PRF]
-        elif is_rate(field) and size == 1:
+            rate = _start(table, _XBAND_PRF + 1).flat[_XBAND_PRF]
+        elif is_rate(field) and table.size == 1:
             rate = _start(table, 1).item()
-        elif is_time(field) and size == max(table.shape, default=0) == rows:
-            options.admit(size * table.dtype.itemsize, f"the times in {name!r}")
-            rate = rate_of(_start(table, size).ravel(), field, notes)
-        if rate and 0 < rate.real < math.inf:
+        elif is_time(field) and table.size == rows and rows in table.shape:
+            options.admit(rows * table.dtype.itemsize, f"the times in {name!r}")
+            rate = rate_of(_start(table, rows).ravel(), field, options.notes)
+        if rate and 0 < rate.real < np.inf:
             return float(rate.real)
     return None
 
 
+def _rank(name: str, table: Table) -> tuple[bool, ...]:
+    """Return the signs that a variable holds the samples, the weightiest first."""
+    is_data = name != _XBAND_HEADER and not is_axis(titled(name, table.unit))
+    return table.size > 1, is_data, table.size >= _FEWEST, table.dtype.kind in "cV"
+
+
 def _start(table: Table, count: int) -> Samples:
-    return np.asarray(table.fetch((slice(0, count),) * len(table.shape)))
+    return np.squeeze(table.fetch((slice(0, count),) * len(table.shape)))
 
 
 def _is_setting(name: str, table: Table) -> bool:
-    values = _start(table, _FEWEST).squeeze()
+    values = _start(table, _FEWEST)
     return is_axis(name) or not values.ndim or (values.ndim == 1 and bool(even_step(values)))
 
 
-def _is_complex(parts: list[Table]) -> bool:
-    return len(parts) == 2 or parts[0].dtype.kind in "cV"
-
-
-def _can_pair(i: Table, q: Table) -> bool:
-    return i.shape == q.shape and not (_is_complex([i]) or _is_complex([q]))
+def _paired(i: Table, q: Table) -> Table | None:
+    """Describe two real variables of one shape as a compound of I and Q."""
+    if i.shape != q.shape or {i.dtype.kind, q.dtype.kind} & {"c", "V"}:
+        return None
+    return replace(
+        i,
+        dtype=np.dtype([("I", i.dtype), ("Q", q.dtype)]),
+        fetch=lambda box: as_complex(i.fetch(box), q.fetch(box)),
+        chunk=i.chunk or 0,  # even if I and Q are mapped, the whole box is loaded
+    )

@@ -1,7 +1,6 @@
 """Loading the span and channels that were asked for, and pairing I with Q."""
 
 import math
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -43,25 +42,23 @@ def time_axis(table: Table, options: Options) -> int:
     return axes[0] if table.time is None else table.time
 
 
-def load_all(
-    chosen: dict[str, list[Table]], options: Options, notes: list[str]
-) -> tuple[Samples, list[str]]:
+def load_all(chosen: dict[str, Table], options: Options) -> tuple[Samples, list[str]]:
     """Return the samples of one or more variables side by side, and each channel's name."""
+    if len(chosen) == 1:
+        return _load(*next(iter(chosen.items())), options)
     blocks = []
     names = []
-    for name, tables in chosen.items():
-        alone = options if len(tables) == len(chosen) == 1 else replace(options, iq=False)
-        parts, titles = zip(*(_load(name, table, alone, notes) for table in tables), strict=True)
-        blocks.append(as_complex(*parts) if parts[1:] else parts[0])
-        alike = len(chosen) > 1 and not titles[0][0].startswith(name)
-        names += [f"{name} {title}" if alike else title for title in titles[0]]
+    for name, table in chosen.items():
+        block, titles = _load(name, table, replace(options, iq=False))
+        blocks.append(block)
+        names += titles if titles[0].startswith(name) else [f"{name} {each}" for each in titles]
         options.admit(sum(block.nbytes for block in blocks), "the chosen variables")
     if len({(len(block), block.dtype.kind == "c") for block in blocks}) > 1:
         raise ReadError(f"cannot join {listing(list(chosen))}, which differ in length or kind")
-    return np.hstack(blocks) if blocks[1:] else blocks[0], names
+    return np.hstack(blocks), names
 
 
-def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[Samples, list[str]]:
+def _load(name: str, table: Table, options: Options) -> tuple[Samples, list[str]]:
     """Return samples as time by channels, into which all other axes are flattened, and names."""
     time = time_axis(table, options)
     across = list(table.shape or [1])
@@ -77,14 +74,14 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
     if pairs:
         places = [place for pair in pairs.values() for place in pair]
         if spare := [repr(name) for j, name in enumerate(names) if j not in places]:
-            notes.append(f"only I and Q were read, and not {listing(spare)}")
+            options.notes.append(f"only I and Q were read, and not {listing(spare)}")
         columns = [columns[place] for place in places]
 
     indices = np.unravel_index(columns, across) if across else ()
     box = [slice(int(index.min()), int(index.max()) + 1) for index in indices]
-    box.insert(time, rows)
-    size = (rows.stop - rows.start) * len(columns)
-    boxed = math.prod(s.stop - s.start for s in box)
+    box.insert(time, slice(rows.start, rows.stop))
+    size = len(rows) * len(columns)
+    boxed = math.prod(side.stop - side.start for side in box)
     unpacked = size if table.chunk is None else max(boxed, table.chunk)
     options.admit(unpacked * table.dtype.itemsize, f"loading {name or 'the samples'}")
     x = np.moveaxis(np.atleast_1d(table.fetch(tuple(box[: len(table.shape)]))), time, 0)
@@ -92,24 +89,24 @@ def _load(name: str, table: Table, options: Options, notes: list[str]) -> tuple[
         x = x[:, *(index - index.min() for index in indices)]
     elif unpacked > size or (x.base is not None and x.nbytes <= _LARGEST_COPY):
         x = x.copy(order="K")
-    if fields := iq_fields(table):
-        x = as_complex(x[fields[0]], x[fields[1]])
+    if x.dtype.names:
+        x = as_complex(*(x[field] for field in iq_fields(table)))
     x = np.asarray(x, x.dtype.newbyteorder("=")).reshape(len(x), -1)
     # Minus infinity is silence in decibels.
     if table.fault and len(faults := np.argwhere(~(x.real < np.inf))):
         row, column = faults[0]
-        place = rows.start + row, columns[column]
+        place = rows[row], columns[column]
         raise ReadError(table.fault(*(place[::-1] if time else place)))
     return (as_complex(x[:, 0::2], x[:, 1::2]), list(pairs)) if pairs else (x, names)
 
 
-def _rows(span: Span, rows: int) -> slice:
+def _rows(span: Span, rows: int) -> range:
     try:
-        start, stop = (None if end is None else operator.index(end) for end in span or (0, rows))
+        start, stop = span or (0, rows)
+        chosen = range(rows)[start:stop]
     except (TypeError, ValueError):
         raise ReadError(f"a span is a start and a stop, in samples, not {span!r}") from None
-    chosen = slice(*slice(start, stop).indices(rows)[:2])
-    if chosen.start >= chosen.stop or max(abs(start or 0), abs(stop or 0)) > rows:
+    if not chosen or max(abs(start or 0), abs(stop or 0)) > rows:
         raise ReadError(f"has {rows} samples, so no span from {start} to {stop}")
     return chosen
 
@@ -124,7 +121,7 @@ def _columns(channels: Channels, count: int, names: Sequence[str]) -> Sequence[i
         place = find(channel, names, "channel") if isinstance(channel, str) else channel
         if not -count <= place < count:
             raise ReadError(f"has channels 0 to {count - 1}, so no channel {channel}")
-        columns.append(operator.index(place) % count)
+        columns.append(range(count)[place])
     if not columns or len(set(columns)) < len(columns):
         raise ReadError("a channel was chosen twice" if columns else "no channel was chosen")
     return columns

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.io import matlab
 
 from ..numerics import Samples
-from .table import Box, Contents, Options, ReadError, Table
+from .table import Box, Contents, Options, ReadError, Table, at_hand
 
 _NUMBERS = {"double", "single"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
 _COMPRESSED = 15  # the type of a zipped element
@@ -52,7 +52,7 @@ def _fields(name: str, array: Samples) -> Iterator[tuple[str, Table | str]]:
         for field in array.dtype.names:
             yield from _fields(f"{name}.{field}", np.asarray(array[field].item()))
     else:
-        yield name, "a cell or struct array" if array.dtype.hasobject else Table.of(array)
+        yield name, "a cell or struct array" if array.dtype.hasobject else at_hand(array)
 
 
 def _elements(path: Path) -> Iterator[tuple[int, bool]]:

@@ -1,9 +1,9 @@
 """What every format takes and hands over: arrays whose shape is known before they are loaded."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,7 +21,7 @@ class ReadError(ValueError):
 
 @dataclass
 class Options:
-    """The options of `read`, and the files that it holds open."""
+    """The options of `read`, the files that it holds open, and its notes so far."""
 
     variables: list[str]
     channels: Channels
@@ -36,6 +36,7 @@ class Options:
     encoding: str
     max_bytes: int
     files: ExitStack
+    notes: list[str]
     unpacked: bool = False
 
     def admit(self, size: float, what: str) -> None:
@@ -64,10 +65,15 @@ class Table:
     fill_values: bool = False
     ipix: bool = False
 
-    @classmethod
-    def of(cls, array: Samples) -> Self:
-        """Describe an array that is mapped or in memory."""
-        return cls(array.shape, array.dtype, array.__getitem__, None)
+    @property
+    def size(self) -> int:
+        """The number of values."""
+        return math.prod(self.shape)
+
+
+def at_hand(array: Samples) -> Table:
+    """Describe an array that is mapped or in memory."""
+    return Table(array.shape, array.dtype, array.__getitem__, None)
 
 
 # A file's variables by name. One that cannot be read has a phrase that says what it is.
