@@ -1,40 +1,33 @@
 """What the commands make of a file: its channels, and a model to suit each, with intervals."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..checks import SampleError
+from ..detection.pings import find_pings
 from ..fitting.distance import ks_distance
 from ..fitting.fit import Fit
-from ..fitting.inspection import Input
 from ..law import Law
 from ..numerics import Array, Samples
 from ..reading import ReadError, Recording, read
 from ..reading.table import option
 from ..rivals.models import SIGNED, any_kind, fit_model
-
-if TYPE_CHECKING:
-    from ..detection.pings import Pings
+from .options import naming
 
 
 class Parameter(NamedTuple):
-    """An estimate and its 95 % interval. A mixture's `component` counts from 1."""
+    """An estimate and its 95 % interval. The label is "a", or "sigma 2" for a second `sigmas`."""
 
-    name: str
-    component: int | None
+    label: str
     value: float
     low: float
     high: float
-
-    @property
-    def label(self) -> str:
-        """The name to print: "a", or "sigma 2" for a mixture's second `sigmas`."""
-        return f"{self.name.removesuffix('s')} {self.component}" if self.component else self.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +44,11 @@ class Analysis:
     shared: Callable[[str], tuple[Array, Array]] | None = None
 
     @cached_property
-    def intervals(self) -> dict[str, list[Array]]:
+    def intervals(self) -> dict[str, Sequence[Array]]:
         """The 95 % interval of each parameter."""
         names = self.fit.model.parameters | self.fit.model.printed
         if self.shared is None or any(map(np.ndim, names.values())):
-            return {name: list(self.fit.interval(name)) for name in names}
+            return {name: self.fit.interval(name) for name in names}
         return {name: [end[self.column] for end in self.shared(name)] for name in names}
 
     @cached_property
@@ -67,68 +60,64 @@ class Analysis:
     def parameters(self) -> list[Parameter]:
         """One entry for each number that the model prints."""
         return [
-            Parameter(name, i + 1 if np.ndim(value) else None, *map(float, numbers))
+            Parameter(f"{name.removesuffix('s')} {i}" if np.ndim(value) else name, *numbers)
             for name, value in self.fit.model.printed.items()
-            for i, numbers in enumerate(np.broadcast(value, *self.intervals[name]))
+            for i, numbers in enumerate(np.broadcast(value, *self.intervals[name]), 1)
         ]
 
 
-def read_settled(path: str, options: dict[str, Any], **choices: object) -> Recording:
+def read_settled(
+    path: str, choices: Mapping[str, object], pings: bool = False, **options: Any
+) -> Recording:
     """Read a file, refusing a layout that could be fitted in two ways.
 
-    `options` are those of `read` and `pings`, which puts the pings' tails in place of a waveform.
-    `choices` are those of `analyse_all`.
+    `choices` are those of `analyse_all`, and `options` those of `read`. With `pings`, the pings'
+    tails take the place of a waveform.
     """
-    recording = read(path, **{name: options[name] for name in options if name != "pings"})
-    x = recording.samples
-    if recording.may_be_iq and not choices.get("kind") and choices.get("model") not in SIGNED:
-        # Amplitudes are neither negative nor, unlike unsigned I/Q counts, whole.
-        head = x[:4096]
-        if (head < 0).any() or (head == head.round()).all():
+    recording = read(path, **options)
+    x, kind = recording.samples, choices.get("kind")
+    with naming(path):
+        if recording.may_be_iq and not kind and choices.get("model") not in SIGNED:
+            # Amplitudes are neither negative nor, unlike unsigned I/Q counts, whole.
+            head = x[:4096]
+            if (head < 0).any() or (head == head.round()).all():
+                raise ReadError(
+                    "are its two unnamed columns I and Q, or two channels? "
+                    f"Say {option('iq', True)} or {option('iq', False)}"
+                )
+        if len(x) < 16 and x[0].size > 4 * len(x) and "transpose" not in options:
             raise ReadError(
-                f"{path}: are its two unnamed columns I and Q, or two channels? "
-                f"Say {option('iq', True)} or {option('iq', False)}"
+                f"has {x.shape[1]} channels of only {len(x)} samples; "
+                f"if time is its last axis, say {option('transpose', True)}"
             )
-    if x.ndim == 2 and len(x) < 16 and x.shape[1] > 4 * len(x) and "transpose" not in options:
-        raise ReadError(
-            f"{path}: has {x.shape[1]} channels of only {len(x)} samples; "
-            f"if time is its last axis, say {option('transpose', True)}"
-        )
-    if options.get("pings"):
-        return _tails(path, recording)
+        if pings:
+            return _tails(recording)
     first = x if x.ndim == 1 else x[:, 0]
-    waveform = x.dtype.kind != "c" and choices.get("kind") in (None, "signed") and len(x) > 4096
-    if waveform and first[:: len(x) // 4096].min() < 0 and (pings := _pings(first, recording)):
-        note = f"holds {_counted(pings)}; to fit the tails alone, say {option('pings', True)}"
-        return replace(recording, notes=(*recording.notes, note))
+    waveform = x.dtype.kind != "c" and kind in (None, "signed") and len(x) > 4096
+    if waveform and first[:: len(x) // 4096].min() < 0:
+        with suppress(SampleError):  # the fit will name the cause
+            if count := len(find_pings(first, recording.rate or 1)):
+                note = (
+                    f"holds {_counted(count)}; to fit the tails alone, say {option('pings', True)}"
+                )
+                return replace(recording, notes=(*recording.notes, note))
     return recording
 
 
-def _counted(pings: "Pings") -> str:
-    return f"{len(pings)} ping{'s' if len(pings) > 1 else ''}"
+def _counted(pings: int) -> str:
+    return "1 ping" if pings == 1 else f"{pings} pings"
 
 
-def _pings(x: Samples, recording: Recording) -> "Pings | None":
-    from ..detection.pings import find_pings
-
-    try:
-        return find_pings(x, recording.rate or 1.0)
-    except SampleError:  # the fit will name the cause
-        return None
-
-
-def _tails(path: str, recording: Recording) -> Recording:
+def _tails(recording: Recording) -> Recording:
     """The envelopes of the pings' tails in one waveform, without their decay, end to end."""
-    if recording.samples.ndim > 1 or recording.samples.dtype.kind == "c":
-        raise ReadError(
-            f"{path}: pings are sought in one real channel; choose {option('channels')}"
-        )
-    if not (pings := _pings(recording.samples, recording)):
-        reason = "some samples are not finite" if pings is None else pings.reason
-        raise ReadError(f"{path}: no pings were found: {reason}")
+    x = recording.samples
+    if x.ndim > 1 or x.dtype.kind == "c":
+        raise ReadError(f"pings are sought in one real channel; choose {option('channels')}")
+    if not (pings := find_pings(x, recording.rate or 1)):
+        raise ReadError(f"no pings were found: {pings.reason}")
     unit = "Hz" if recording.rate else "cycles per sample"
     note = (
-        f"these are the envelopes of the tails of {_counted(pings)}, "
+        f"these are the envelopes of the tails of {_counted(len(pings))}, "
         f"from {pings.band[0]:.5g} to {pings.band[1]:.5g} {unit}, with their decay removed"
     )
     return replace(
@@ -153,17 +142,12 @@ def named_kind(name: str, x: Samples) -> str | None:
     >>> [named_kind(name, np.ones(1)) for name in ("Power (dBm)", "intensity", "feedback")]
     ['db', 'intensity', None]
     """
-    words = set(re.findall(r"[a-z]+", name.casefold()))
     if x.dtype.kind == "c":
         return None
+    words = set(re.findall(r"[a-z]+", name.casefold()))
     if words & {"db", "dbm", "dbw", "dbv", "dbfs", "dbsm", "decibel", "decibels"}:
         return "db"
     return "intensity" if words & {"intensity", "power"} else None
-
-
-def analyse(x: Input, model: str, looks: float | None = None) -> Analysis:
-    """Fit another model to a channel, given as a fit's `record`."""
-    return Analysis(fit_model(x, model, looks=looks))
 
 
 def analyse_all(
@@ -174,22 +158,22 @@ def analyse_all(
     The options are those of ``seaclutter fit``. A bad channel gives its error, which is raised if
     all are bad.
     """
-    channels = channels_of(recording)
+    names, columns = zip(*channels_of(recording), strict=True)
     results: dict[int, Analysis | SampleError] = {}
     alike: dict[tuple[str, int], list[int]] = {}
-    for i, (name, x) in enumerate(channels):
-        named = None if model in SIGNED else named_kind(name, x)
+    for i, x in enumerate(columns):
+        named = None if model in SIGNED else named_kind(names[i], x)
         try:
             alike.setdefault((any_kind(x, kind or named, model), len(x)), []).append(i)
         except SampleError as error:
             results[i] = error
     for (own, _), numbers in alike.items():
         if len(numbers) == 1:
-            x = channels[numbers[0]][1]
-        elif len(numbers) == len(channels) and not recording.missing:
+            x = columns[numbers[0]]
+        elif len(numbers) == len(columns) and not recording.missing:
             x = recording.samples  # which may be too large to copy
         else:
-            x = np.transpose([channels[i][1] for i in numbers])
+            x = np.transpose([columns[i] for i in numbers])
         try:
             batch = fit_model(x, model, kind=own, **choices)
         except SampleError as error:
@@ -206,6 +190,6 @@ def analyse_all(
             except SampleError as error:
                 results[i] = error
     errors = [each for _, each in sorted(results.items()) if isinstance(each, SampleError)]
-    if len(errors) == len(channels):
+    if len(errors) == len(columns):
         raise errors[0]
-    return [results[i] for i in range(len(channels))]
+    return [results[i] for i in sorted(results)]

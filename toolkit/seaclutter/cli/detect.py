@@ -54,9 +54,9 @@ def run(args: argparse.Namespace) -> int:
     picture = table.parent / f"{table.stem}.png"
     check_outputs([table, picture], [Path(args.file), Path(args.clutter)])
     reading = given(args, READING)
-    recording = read_settled(args.file, reading)
+    recording = read_settled(args.file, {}, **reading)
     reading |= {"span": args.clutter_span, "channels": args.clutter_channels or args.channels}
-    clutter = read_settled(args.clutter, reading)
+    clutter = read_settled(args.clutter, {}, **reading)
     if recording.rate and clutter.rate and abs(recording.rate / clutter.rate - 1) > 0.01:
         raise ValueError(
             f"the pulse rates differ: {recording.rate:g} Hz in {args.file}, "

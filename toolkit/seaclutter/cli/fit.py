@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from dataclasses import asdict
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -31,17 +30,14 @@ def run(args: argparse.Namespace) -> int:
     from .analysis import Analysis, analyse_all, read_settled
 
     choices = given(args, FITTING)
-    recording = read_settled(args.file, given(args, READING), **choices)
+    recording = read_settled(args.file, choices, **given(args, READING))
     objects = []
     tables = []
     quiet = recording.samples.size < LONG
-    steps = 1 + len(recording.channels)
-    bar = tqdm(total=steps, desc="fitting", unit="step", leave=False, disable=quiet)
+    bar = tqdm(recording.channels, "fitting", unit="channel", leave=False, disable=quiet)
     level_of = cache(lambda fit: threshold(fit.record, args.pfa, looks=args.looks))
     with naming(args.file), bar:
-        results = analyse_all(recording, **choices)
-        bar.update()
-        for name, result in zip(recording.channels, results, strict=True):
+        for name, result in zip(bar, analyse_all(recording, **choices), strict=True):
             if isinstance(result, Analysis):
                 # Channels that were fitted together get their thresholds together.
                 level = level_of(result.batch or result.fit) if args.pfa else None
@@ -56,29 +52,27 @@ def run(args: argparse.Namespace) -> int:
             objects.append(
                 {"channel": name, **fields, "rate": recording.rate, "notes": recording.notes}
             )
-            alone = len(results) == 1 and name in ("0", "iq")
+            alone = recording.channels in (("0",), ("iq",))
             title = args.file if alone else f"{args.file}, channel {name}"
             tables.append([title, *(f"  {label:<11} {text}" for label, text in rows)])
-            bar.update()
-    if args.json:
-        print(json.dumps(plain(objects), indent=2, allow_nan=False))
-        return 0
     if recording.notes:
         tables.append([f"Note: {note}." for note in recording.notes])
-    print("\n\n".join("\n".join(map(printable, lines)) for lines in tables))
+    if args.json:
+        print(json.dumps(plain(objects), indent=2, allow_nan=False))
+    else:
+        print("\n\n".join("\n".join(map(printable, lines)) for lines in tables))
     return 0
 
 
 def _fields(analysis: "Analysis", level: "Threshold | None") -> dict[str, object]:
-    fields = analysis.fit.to_dict() | {
-        "kind": analysis.fit.health.kind,
+    fit = analysis.fit
+    return fit.to_dict() | {
+        "kind": fit.health.kind,
         "ks": analysis.ks,
-        "reason": analysis.fit.reason,
+        "reason": fit.reason,
         "intervals": analysis.intervals,
+        **({"threshold": vars(level)} if level else {}),
     }
-    if level:
-        fields["threshold"] = asdict(level)
-    return fields
 
 
 def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, str]]:
@@ -93,7 +87,7 @@ def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, st
     usual = dict(fit.rows())
     rows = [("samples", f"{fit.n:,}, taken as {KIND_NAMES[fit.health.kind]}")]
     rows += [("model", usual["model"])]
-    rows += [(each.label, estimate(*each[2:])) for each in analysis.parameters()]
+    rows += [(label, estimate(*numbers)) for label, *numbers in analysis.parameters()]
     rows += [row for row in usual.items() if row[0] not in ("model", "n", *fit.model.printed)]
     rows += [("K-S", f"{analysis.ks:.4f}")]
     if level and level.status != "ok":

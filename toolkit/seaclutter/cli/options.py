@@ -1,7 +1,7 @@
 """The options that `fit`, `report` and `survey` share: how to read a file and what to fit."""
 
-import argparse
 import re
+from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +15,7 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 FITTING = ("model", "method", "kind", "k", "looks", "faults")
 
 
-def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
+def add_options(parser: ArgumentParser, methods: bool = True) -> None:
     """Add the options of `seaclutter.read` and of `analysis.analyse_all`."""
     add = parser.add_argument_group("what to fit").add_argument
     add(
@@ -58,13 +58,13 @@ def add_options(parser: argparse.ArgumentParser, methods: bool = True) -> None:
     add_reading_options(parser)
 
 
-class _Fault(argparse.Action):
+class _Fault(Action):
     """Gathers the declared faults into the one dict that the fits take."""
 
     def __call__(
         self,
-        parser: argparse.ArgumentParser,
-        namespace: argparse.Namespace,
+        parser: ArgumentParser,
+        namespace: Namespace,
         values: object,
         option: str | None = None,
     ) -> None:
@@ -75,9 +75,8 @@ class _Fault(argparse.Action):
         namespace.faults = values if name == "faults" else known | {name: values}
 
 
-def add_reading_options(parser: argparse.ArgumentParser) -> None:
+def add_reading_options(parser: ArgumentParser) -> None:
     """Add the options of `seaclutter.read`."""
-    switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("how to read").add_argument
     add(
         "--variable",
@@ -96,21 +95,37 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         help="columns by name or from 0, as in 0,3 or 800:810 or CH1",
     )
     add("--span", type=_span, metavar="START:STOP", help="samples from START up to STOP")
-    add("--iq", action=switch, help="pair columns as I and Q, or keep them as separate channels")
+    add(
+        "--iq",
+        action=BooleanOptionalAction,
+        help="pair columns as I and Q, or keep them as separate channels",
+    )
     add("--transpose", action="store_const", const=True, help="the array has time last")
     add("--rate", type=float, metavar="HZ", help="the sample rate, in place of the file's")
-    add("--repair", action=switch, help="restore unsigned bytes that were read as signed")
-    add("--correct", action=switch, help="IPIX's I/Q correction (default for IPIX and --repair)")
+    add(
+        "--repair",
+        action=BooleanOptionalAction,
+        help="restore unsigned bytes that were read as signed",
+    )
+    add(
+        "--correct",
+        action=BooleanOptionalAction,
+        help="IPIX's I/Q correction (default for IPIX and --repair)",
+    )
     add("--dtype", metavar="TYPE", help="read raw samples, such as int16, '>f4' or complex64")
     add("--channel-count", type=int, metavar="N", help="interleaved columns of raw samples")
     add("--offset", type=int, metavar="BYTES", help="the header before raw samples")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark of text: . or ,")
-    add("--header", action=switch, help="whether text's first line of numbers is a header")
+    add(
+        "--header",
+        action=BooleanOptionalAction,
+        help="whether text's first line of numbers is a header",
+    )
     add("--encoding", metavar="NAME", help="of text with no byte-order mark (default: utf-8)")
     add("--max-bytes", type=_size, metavar="SIZE", help="the size limit, as in 16G (default: 4G)")
 
 
-def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Return those of the named options that the user set."""
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
@@ -145,22 +160,27 @@ def printable(line: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
 
 
+def _groups(pattern: str, text: str, form: str) -> tuple[str, ...]:
+    """The parts of an option's value, which must match a pattern that `form` puts in words."""
+    if not (match := re.fullmatch(pattern, text, re.I)):
+        raise ArgumentTypeError(f"{form}, not {text!r}")
+    return match.groups("")
+
+
 def _rate(text: str) -> float:
     if not re.fullmatch(_NUMBER, text) or not 0 < float(text) < 1:
-        raise argparse.ArgumentTypeError(f"a rate lies between 0 and 1, as 1e-4 does, not {text!r}")
+        raise ArgumentTypeError(f"a rate lies between 0 and 1, as 1e-4 does, not {text!r}")
     return float(text)
 
 
 def _rails(text: str) -> list[float | None]:
-    if not (ends := re.fullmatch(f"({_NUMBER})?:({_NUMBER})?", text)):
-        raise argparse.ArgumentTypeError(f"rails are LOW:HIGH, as in -128:127, not {text!r}")
-    return [float(end) if end else None for end in ends.groups()]
+    ends = _groups(f"({_NUMBER})?:({_NUMBER})?", text, "rails are LOW:HIGH, as in -128:127")
+    return [float(end) if end else None for end in ends]
 
 
 def _offset(text: str) -> float | list[float]:
-    if not re.fullmatch(f"{_NUMBER}(,{_NUMBER})?", text):
-        raise argparse.ArgumentTypeError(f"an offset is a number, or I,Q, not {text!r}")
-    return [float(part) for part in text.split(",")] if "," in text else float(text)
+    i, q = _groups(f"({_NUMBER})(?:,({_NUMBER}))?", text, "an offset is a number, or I,Q")
+    return [float(i), float(q)] if q else float(i)
 
 
 def _names(text: str) -> list[str]:
@@ -179,12 +199,12 @@ def _channels(text: str) -> list[int | str]:
 
 
 def _span(text: str) -> list[int | None]:
-    if not (ends := re.fullmatch(r"(-?\d+)?:(-?\d+)?", text)):
-        raise argparse.ArgumentTypeError(f"a span is START:STOP in samples, not {text!r}")
-    return [None if end is None else int(end) for end in ends.groups()]
+    ends = _groups(r"(-?\d+)?:(-?\d+)?", text, "a span is START:STOP in samples")
+    return [int(end) if end else None for end in ends]
 
 
 def _size(text: str) -> int:
-    if not (size := re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?", text, re.I)):
-        raise argparse.ArgumentTypeError(f"a size is like 500M or 16G, not {text!r}")
-    return int(float(size[1]) * 1024 ** " KMGT".index((size[2] or " ").upper()))
+    size, prefix = _groups(
+        r"(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?", text, "a size is like 500M or 16G"
+    )
+    return int(float(size) * 1024 ** ["", *"KMGT"].index(prefix.upper()))

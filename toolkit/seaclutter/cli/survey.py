@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     where("-j", "--jobs", type=int, metavar="N", help="files at a time (default: one a core)")
     where("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers instead")
     add_options(parser, methods=False)
+    parser.set_defaults(pfa=1e-4, jobs=-1)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from ..rivals.models import MODELS
     from .survey_table import Plan, is_survey_table, survey
 
-    if args.jobs is not None and args.jobs < 1 and args.jobs != -1:
+    if not args.jobs or args.jobs < -1:
         raise ValueError("--jobs must be at least 1")
     if args.window is not None and args.window < FEWEST:
         raise ValueError(f"--window must be at least {FEWEST}")
@@ -41,12 +42,12 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"there are no files in {', '.join(args.files)}")
     check_outputs([args.output], map(Path, files))
 
-    choices = given(args, ("window", "model", "kind", "pfa"))
-    plan = Plan(given(args, READING), **choices, declared=given(args, ("looks", "faults")))
+    declared = given(args, ("looks", "faults"))
+    plan = Plan(given(args, READING), args.window, args.model, args.kind, args.pfa, declared)
     # Unwind as Ctrl-C does, since by default the process would die and leave its workers.
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        rows = survey(files, args.output, plan, args.jobs or -1, args.scheduler)
+        rows = survey(files, args.output, plan, args.jobs, args.scheduler)
     except BrokenExecutor:
         raise OSError(
             "a worker was killed, perhaps for want of memory; "
@@ -68,10 +69,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _expanded(name: str) -> list[str]:
-    """The files that an argument stands for. Windows' shells leave patterns to the program."""
+    """The files that an argument stands for, less the hidden ones in a folder.
+
+    Windows' shells leave patterns to the program.
+    """
     path = Path(name)
     if path.is_dir():
-        inside = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
-        shown = (file for file in inside if not any(part.startswith(".") for part in file.parts))
-        return [str(path / file) for file in sorted(shown)]
+        files = (file for file in sorted(path.rglob("*")) if file.is_file())
+        return [str(file) for file in files if "/." not in f"/{file.relative_to(path).as_posix()}"]
     return [name] if path.exists() else sorted(glob.glob(name, recursive=True)) or [name]  # noqa: PTH207

@@ -7,13 +7,12 @@ import json
 import re
 import shutil
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Hashable
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -23,13 +22,14 @@ from tqdm import tqdm
 from ..checks import FEWEST
 from ..compendium.files import write_whole
 from ..detection.maps import fit_map
-from ..numerics import Samples
+from ..numerics import Indices, Samples
 from ..rivals.models import SIGNED, any_kind
 from .analysis import named_kind, read_settled
 
-Row = dict[str, object]
+Row = dict[Hashable, object]
 Task = tuple[str, Path, "Plan"]  # a file as it was named, where it is, and what to do with it
 _BATCH = 2**21  # samples fitted between two steps of the progress bar
+_MISSING: Row = {"start": 0, "n": 0, "status": "missing"}
 FIRST_COLUMNS = ("file", "channel", "start", "n", "kind", "model", "status")
 LAST_COLUMNS = (
     *("mean_power", "pfa", "threshold", "basis", "lowest_pfa", "outliers"),
@@ -39,20 +39,19 @@ LAST_COLUMNS = (
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """What to do with each file: the options of `read`, and those of `fit_map`."""
 
-    reading: dict[str, object] = field(default_factory=dict)
-    window: int | None = None
-    model: str | None = None
-    kind: str | None = None
-    pfa: float = 1e-4
-    declared: dict[str, Any] = field(default_factory=dict)  # looks and faults
+    reading: dict[str, Any]
+    window: int | None
+    model: str | None
+    kind: str | None
+    pfa: float
+    declared: dict[str, Any]  # looks and faults
 
 
 def survey(
-    files: Sequence[str], output: Path, plan: Plan, jobs: int = -1, scheduler: str | None = None
+    files: list[str], output: Path, plan: Plan, jobs: int, scheduler: str | None
 ) -> list[Row]:
     """Write a CSV table with a row for each file, window and channel, and return the rows.
 
@@ -97,7 +96,7 @@ def _fingerprint(file: str, plan: Plan) -> str:
     except OSError:
         state = 0, 0
     # With nothing declared, the name is the one under which version 0.1 saved its progress.
-    asked = {key: value for key, value in asdict(plan).items() if key != "declared" or value}
+    asked = {key: value for key, value in plan._asdict().items() if key != "declared" or value}
     return hashlib.sha256(json.dumps([str(path), state, asked]).encode()).hexdigest()[:32]
 
 
@@ -142,48 +141,45 @@ def _task(task: Task, alone: bool = False) -> tuple[str, list[Row]]:
 
 
 def _rows(path: Path, plan: Plan, alone: bool) -> list[Row]:
-    recording = read_settled(str(path), plan.reading, model=plan.model, kind=plan.kind)
+    recording = read_settled(str(path), plan._asdict(), **plan.reading)
     x = recording.samples.reshape(len(recording.samples), -1)
     kind = plan.kind
     if kind is None and plan.model not in SIGNED:
         kind, *others = {named_kind(name, x) for name in recording.channels}
         if others:
             raise ValueError("its channels are named as different kinds; choose with --channels")
-    if kind is None and plan.model is None and any_kind(x, None) == "signed":
-        kind = "signed"  # for every batch of channels, though some have no negative value
+    kind = any_kind(x, kind, plan.model)  # for every batch, though some have no negative value
+    # Channels are fitted together if they miss the same samples, which their windows close up over.
+    batches: dict[object, list[int]] = {}
+    for cell, column in enumerate(x.T):
+        gaps = recording.missing and np.isnan(column).tobytes()
+        batches.setdefault((cell * len(x) // _BATCH, gaps), []).append(cell)
     common = {"pfa": plan.pfa, "rate": recording.rate, "notes": "; ".join(recording.notes)}
-    rows = []
-    batch = max(_BATCH // len(x), 1)
-    firsts = range(0, x.shape[1], batch)
-    for first in tqdm(firsts, "channels", unit="batch", leave=False, delay=2) if alone else firsts:
-        part = x[:, first : first + batch]
-        for window, cell, row in _fitted(part, recording.missing > 0, plan, kind):
-            channel = recording.channels[first + cell]
-            rows.append((window, first + cell, {"channel": channel, **common, **row}))
-    return [row for *_, row in sorted(rows, key=lambda entry: entry[:2])]
+    rows: dict[tuple[int, int], Row] = {}  # by window and channel
+    # In a worker, even a hidden bar would leave a semaphore behind.
+    groups = batches.values()
+    for cells in tqdm(groups, "channels", unit="batch", leave=False, delay=2) if alone else groups:
+        times: Indices | range = range(len(x))
+        part = x[:, cells[0] : cells[-1] + 1]
+        if recording.missing:
+            times = np.flatnonzero(~np.isnan(part[:, 0]))
+            part = x[:, cells][times]
+        too_few = recording.missing and len(times) < FEWEST
+        table = [_MISSING] * len(cells) if too_few else _fitted(part, times, plan, kind)
+        for place, row in enumerate(table):
+            cell = cells[place % len(cells)]
+            rows[place // len(cells), cell] = {"channel": recording.channels[cell]} | common | row
+    return [rows[place] for place in sorted(rows)]
 
 
-def _fitted(
-    x: Samples, missing: bool, plan: Plan, kind: str | None
-) -> Iterator[tuple[int, int, Row]]:
-    """Yield each window's number, cell and row. Windows close up over missing samples."""
-    present = ~np.isnan(x) if missing else None
-    alike: dict[bytes, list[int]] = {}
-    for cell in range(x.shape[1]):
-        alike.setdefault(b"" if present is None else present[:, cell].tobytes(), []).append(cell)
-    for cells in alike.values():
-        times = range(len(x)) if present is None else np.flatnonzero(present[:, cells[0]])
-        if missing and len(times) < FEWEST:
-            yield from ((0, cell, {"start": 0, "n": 0, "status": "missing"}) for cell in cells)
-            continue
-        window = plan.window and min(plan.window, len(times))
-        samples = x[:, cells][times] if missing else x
-        found = fit_map(samples, window, law=plan.model, pfa=plan.pfa, kind=kind, **plan.declared)
-        common = {"kind": found.kind, "model": found.fit.model.name, "lowest_pfa": 0.0}
-        for place, row in enumerate(found.table().reset_index().to_dict("records")):
-            row["start"] = int(times[row["start"]])
-            cell = cells[row.pop("cell")]
-            yield place // len(cells), cell, common | {str(name): row[name] for name in row}
+def _fitted(x: Samples, times: Indices | range, plan: Plan, kind: str) -> list[Row]:
+    """A row for each window and channel of x, whose samples were taken at `times`."""
+    window = plan.window and min(plan.window, len(x))
+    found = fit_map(x, window, law=plan.model, pfa=plan.pfa, kind=kind, **plan.declared)
+    table = found.table().reset_index("start")
+    table["start"] = [times[start] for start in table["start"]]
+    common = {"kind": kind, "model": found.fit.model.name, "lowest_pfa": 0.0}
+    return [common | row for row in table.to_dict("records")]
 
 
 def _as_csv(rows: list[Row]) -> str:
