@@ -47,6 +47,16 @@ def test_short_windows_of_another_law_get_its_level(shape, window):
     assert abs(20 * np.log10(np.median(found.threshold) / K(shape).isf(1e-4))) < 2
 
 
+@pytest.mark.parametrize("a", [0.8, 1.5, 3])
+@pytest.mark.parametrize("window", [16, 64, 256, 1024, 4096])
+def test_a_heavy_tail_gets_its_level_or_the_window_is_named(a, window):
+    found = fit_map(Pareto(a, 1).rvs((window, 200), rng=0))
+    errors = 20 * np.log10(found.threshold / Pareto(a, 1).isf(1e-4))
+    settled = found.basis == "curve"
+    assert (settled | (found.basis == "short-window")).all()
+    assert abs(np.median(errors[settled])) < 2 if settled.mean() > 0.1 else window < 1024
+
+
 def test_a_spike_is_counted_in_its_own_window():
     x = Rayleigh().rvs((1024, 2), 0)
     x[600, 0] = 100

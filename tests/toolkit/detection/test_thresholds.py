@@ -306,3 +306,11 @@ def test_no_slow_library_is_loaded():
         "print(sorted(set(slow.split()) & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("n", [100, 256, 1024])
+@pytest.mark.parametrize("pfa", [1e-4, 1e-6])
+def test_the_interval_of_a_short_record_allows_for_a_heavy_tail(n, pfa):
+    law = Pareto(1.5, 1)
+    low, high = threshold(law.rvs((n, 400), 1), pfa).interval
+    assert np.mean((low < law.isf(pfa)) & (law.isf(pfa) < high)) > 0.9 - 2 * np.sqrt(0.09 / 400)

@@ -103,12 +103,16 @@ class LevelCurve:
         return cls(n, z[..., 0], outliers, knots, levels, origin, *tail, cluster)
 
     @np.errstate(over="ignore")
-    def level(self, pfa: ArrayLike) -> Array:
-        """The level that is exceeded at the rate `pfa`; on ADC steps, at no more than that rate."""
+    def level(self, pfa: ArrayLike, heaviest: bool = False) -> Array:
+        """The level that is exceeded at the rate `pfa`; on ADC steps, at no more than that rate.
+
+        A record shows only the start of its tail. With `heaviest`, the rest is Pareto's.
+        """
+        shape = 1 if heaviest else self.shape
         t = -np.log(pfa)
         beyond = np.maximum(t - self.t[..., -1], 0) / _start(self.t)
         last = np.sqrt(self.z[..., -1])
-        added = (last - self.origin) * np.expm1(self.slope * boxcox1p(beyond, self.shape))
+        added = (last - self.origin) * np.expm1(self.slope * boxcox1p(beyond, shape))
         level: Array = _interpolate(t, self.t, self.z) + added * (2 * last + added)
         return level
 

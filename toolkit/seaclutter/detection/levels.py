@@ -45,9 +45,9 @@ class Levels:
             return np.concatenate([*self.record.take(index).recorded()], -1)
         return self._kept[..., index]
 
-    def intensity(self, pfa: ArrayLike) -> Array:
+    def intensity(self, pfa: ArrayLike, heaviest: bool = False) -> Array:
         """The level, or the highest that the receiver allows."""
-        return np.minimum(self.curve.level(pfa), self.highest * _JUST_UNDER)
+        return np.minimum(self.curve.level(pfa, heaviest), self.highest * _JUST_UNDER)
 
     def at(self, pfa: float) -> Fields:
         """What every threshold has. The level is in the samples' own kind."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..checks import FEWEST, require_choice
+from ..fitting.check import TOLERATED_MISS
 from ..fitting.declared import Faults
 from ..fitting.fit import Fit
 from ..fitting.samples import require_share, time_last
@@ -36,7 +37,8 @@ class Map:
     power
         The measured mean intensity, never in decibels.
     threshold, basis, pfa, kind, outliers
-        As in `Threshold`.
+        As in `Threshold`. `basis` is "short-window" where the window cannot settle its level: a
+        heavier tail than it has shown could put that over 3 dB higher.
     fit
         The batch of fits, window by window: `fit[w * cells + c]` is window w of cell c.
     lowest_pfa
@@ -157,4 +159,6 @@ def _fields(fit: Fit[Law], pfa: float) -> Fields:
     """The mean power and the threshold of windows that were fitted alike."""
     levels = Levels(fit.record, fit.status)
     energy = sum(levels.take(span).sum(axis=-1) for span in chunks(fit.record.n))
-    return levels.at(pfa) | {"power": energy / fit.record.n}
+    fields = levels.at(pfa) | {"power": energy / fit.record.n}
+    unsettled = levels.intensity(pfa, heaviest=True) > TOLERATED_MISS * levels.intensity(pfa)
+    return fields | {"basis": np.where(unsettled, "short-window", fields["basis"])}

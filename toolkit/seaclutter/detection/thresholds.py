@@ -185,7 +185,10 @@ def _fields(levels: Levels | SampleError, pfa: float, confidence: float) -> Fiel
     counts = np.stack([count(levels.take(b) > marks) for b in record.blocks(BLOCKS)], -1)
     plausible = _plausible_rates(curve, counts[1:3], pfa, counted, confidence)
     reached = fields["status"] == "ok"
-    high, low = np.where(reached, from_intensity(levels.intensity(plausible), record.kind), np.nan)
+    ends = levels.intensity(plausible)
+    # With the tail's shape at its bound, about a third of the error in ln(rate) remains.
+    ends[0] = np.maximum(ends[0], levels.intensity(np.cbrt(pfa**2 * plausible[0]), heaviest=True))
+    high, low = np.where(reached, from_intensity(ends, record.kind), np.nan)
     drift = np.minimum(pfa * _quarter_ratios(counts[3:]), 1)
     later = np.where(reached, [*plausible, *drift], np.nan)
     return fields | {
