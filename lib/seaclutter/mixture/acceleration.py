@@ -101,7 +101,8 @@ def _linearise(problem: Problem, theta: Array) -> Linearisation:
     moments = problem.moments(theta, omega)
     sums = moments.reshape(5 * runs * k, -1) @ problem.counts
     moments[2] -= omega
-    scores = np.concatenate(moments[:3], axis=1) * np.sqrt(problem.counts)
+    scores = np.concatenate(moments[:3], axis=1)
+    scores *= np.sqrt(problem.counts)
     information = scores @ scores.mT
     own_blocks = np.einsum("sikjk->ijsk", information.reshape(runs, 3, k, 3, k))
     own_blocks -= (DERIVATIVES @ sums.reshape(5, -1)).reshape(5, runs, k)[PAIRS]

@@ -128,8 +128,9 @@ def _multi_start(full: Problem, rough: Problem, theta: Array, below: Array) -> A
     """The few best maxima near the starts `theta`; `below` is the best fit of the order below."""
     for _ in range(PLAIN_STEPS):
         theta = rough.iterate(theta, widen=True)[0]
-    shortlist = theta[np.argsort(-rough.loglik(theta))[:SHORTLIST]]
-    theta = _distinct(*accelerated_em(rough, shortlist, ALIKE, SHORT_RUN, HOPELESS)[:2])
+    if len(theta) > SHORTLIST:
+        theta = theta[np.argsort(-rough.loglik(theta))[:SHORTLIST]]
+    theta = _distinct(*accelerated_em(rough, theta, ALIKE, SHORT_RUN, HOPELESS)[:2])
     theta = np.append(theta, [_split(below, 0, IDENTICAL)], axis=0)
     loglik = full.loglik(theta)
     # The order below is kept only if the coarse points have misled all the others.
@@ -170,7 +171,7 @@ class Candidates:
             runs = firsts[:, None] + np.arange(2 * half)
             inside = counts.take(runs, mode="clip") * (runs < size)
             _, mu, sigma = m_step(self.points.take(runs, mode="clip"), inside[..., None])
-            floor = np.average(coarse.floors.take(runs, mode="clip"), axis=1, weights=inside)
+            floor = np.vecdot(coarse.floors.take(runs, mode="clip"), inside) / inside.sum(axis=1)
             fits.append([mu[:, 0], sigma[:, 0], floor])
         mu, sigma, floor = np.concatenate(fits, axis=1)
         self.mu = np.zeros_like(mu) if coarse.zero_mean else mu

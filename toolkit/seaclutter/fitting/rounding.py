@@ -177,9 +177,8 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
     cut = loglik(middles + np.sign(middles) / 2, 0 if len(levels) == 2 else _SMOOTH)
     if len(levels) == 2:  # a spike is round, and cannot fill the axes as cutting does
         return cut > loglik(middles, 0) + DECISIVE
-    return cut > max(
-        loglik(middles, _SMOOTH) + 2 * DECISIVE, loglik(middles, 0) - DECISIVE - len(cells) / 500
-    )
+    beats_smooth = cut > loglik(middles, _SMOOTH) + 2 * DECISIVE
+    return beats_smooth and cut > loglik(middles, 0) - DECISIVE - len(cells) / 500
 
 
 def centre_cells(values: Samples, step: float) -> None:
