@@ -119,6 +119,10 @@ def test_silence_in_decibels(read, silence, place):
     assert recording.channels == ("0 (dB)",)
 
 
+def test_a_long_column_may_start_with_silence(read):
+    assert read("-inf\n" + "-6.5\n-3.25\n" * 5).samples.shape == (11,)
+
+
 def test_a_short_unit_counts_only_for_a_time(read):
     recording = read("Time (min),Echo (H),Echo (min)\n0,1.5,1\n2,0.5,0.25\n4,2.5,2\n")
     assert recording.rate == pytest.approx(1 / 120) and len(recording.channels) == 2

@@ -166,9 +166,8 @@ def read(
             samples = centre(samples)
             notes.append("unsigned I and Q were taken about their midpoint")
         time = time_axis(table, options)
-        if rate is None and table.rate and time == (table.time or 0):
-            rate = float(table.rate)
-        rate = rate or stored_rate(tables, (*table.shape, 1)[time], options)
+        stated = table.rate if time == (table.time or 0) else None
+        rate = rate or stated or stored_rate(tables, (*table.shape, 1)[time], options)
 
     unnamed = not (table.names or others) and iq is None and channels is None
     may_be_iq = unnamed and samples.shape[1] == 2 and samples.dtype.kind != "c"

@@ -1,16 +1,22 @@
 """MAT files of version 7.3, and other HDF5 files, through h5py."""
 
 import math
-import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 
+from .names import MATLAB_NUMBERS
 from .table import Contents, Options, ReadError, Table
 
-_NETCDF = {"DIMENSION_LIST", "_Netcdf4Dimid", "scale_factor", "add_offset"}
-_NETCDF |= {"_FillValue", "missing_value"}
+_NETCDF = {
+    "DIMENSION_LIST",
+    "_Netcdf4Dimid",
+    "scale_factor",
+    "add_offset",
+    "_FillValue",
+    "missing_value",
+}
 _ELSEWHERE = "kept in another file"  # and never followed: a recording is one file
 _RAGGED = "of variable length, which netCDF4 or echopype opens; any other is read if chosen"
 
@@ -26,10 +32,10 @@ def open_hdf5(path: Path, options: Options) -> Contents:
         name = place.replace("/", ".")
         if isinstance(link, h5py.ExternalLink):
             contents[name] = _ELSEWHERE
-        elif isinstance(link, h5py.HardLink) and isinstance(file[place], h5py.Dataset):
-            is_netcdf |= not _NETCDF.isdisjoint(file[place].attrs)
+        elif isinstance(link, h5py.HardLink) and isinstance(data := file[place], h5py.Dataset):
+            is_netcdf |= not _NETCDF.isdisjoint(data.attrs)
             if not name.startswith("#"):  # MATLAB's own tables
-                contents[name] = _table(file[place], path.suffix.lower() == ".mat")
+                contents[name] = _table(data, path.suffix.lower() == ".mat")
     # Ragged variables are an echo sounder's pings: no setting beside them is read in their place.
     for name, why in contents.items():
         if (why == _RAGGED and not options.variables) or (why == _ELSEWHERE and is_netcdf):
@@ -51,7 +57,7 @@ def _table(data: h5py.Dataset, matlab: bool) -> Table | str:
         return "empty"
     if isinstance(h5py.check_vlen_dtype(data.dtype), np.dtype):
         return _RAGGED
-    if kind and not re.fullmatch(r"double|single|u?int\d+", kind):
+    if kind and not MATLAB_NUMBERS.fullmatch(kind):
         return "text" if kind == "char" else f"a {kind} array"
     if kind or matlab:  # MATLAB stores columns first, so HDF5 shows its axes in reverse
         return Table(data.shape[::-1], data.dtype, lambda box: data[box[::-1]].T, chunk)

@@ -34,24 +34,33 @@ def find_layout(head: list[str], body: list[str], options: Options) -> Layout:
     rows = [row for line in body if any(map(is_sample, row := split(line, delimiter)))]
     numeric = []
     for j, cells in enumerate(zip_longest(*rows, fillvalue="")):
-        filled = [cell for cell in cells if cell]
+        filled = list(filter(None, cells))
         if 2 * sum(map(is_sample, filled)) > len(filled) > len(cells) / 4:
             numeric.append(j)
         elif len({*filled}) > 1 and all(re.fullmatch("[kmµμun]?(V|Pa|W)|-", x) for x in filled):
             raise ReadError(f"mixes units ({', '.join(sorted({*filled}))}); save it in one unit")
     if not numeric:
         raise ReadError("holds no column of numbers")
-    first = _first_line([split(line, delimiter) for line in head], numeric)
+    opening = [split(line, delimiter) for line in head]
+    first = _first_line(opening, numeric)
     width = max(numeric[-1] + 1, mode(map(len, rows)))
     names = _names(head[:first], delimiter, numeric, width)
-    top = split(head[first], delimiter)
-    preamble = [split(line, delimiter) for line in head[:first]]
+    *preamble, top = opening[: first + 1]
     rows = [row for row in rows if row not in preamble]
     short = False
     named = len(names) == width and any(preamble[-1])
-    if options.header or (options.header is None and not named and _is_pandas_header(top, rows)):
+    labels = top if top[0] else top[1:]  # pandas writes 0, 1, ... over unnamed columns
+    numbered = all(label.isdecimal() and int(label) == j for j, label in enumerate(labels))
+    if options.header or (options.header is None and numbered and not named):
+        # pandas gives every float a point, so a bare integer below leaves the matter open.
+        integers = any(re.fullmatch(r"-?\d+", row[-1]) for row in rows if row != top)
+        if top[0] and integers and not options.header:
+            raise ReadError(
+                f"is its first line, {listing(top, 4)!r}, a header as pandas writes it, or a "
+                f"sample? Say {option('header', True)} or {option('header', False)}"
+            )
         first += 1
-        names = [] if _is_numbering(top) else top
+        names = [] if numbered else top
     elif 0 < len(names) == numeric[-1] and (numeric[0] or head[first].startswith('"1"')):
         names = ["", *names]  # R leaves its column of row names unnamed
     elif short := 0 < len(names) <= numeric[-1]:
@@ -125,13 +134,13 @@ def _decimal_mark(columns: list[list[str]], delimiter: str) -> str:
 def _first_line(rows: list[list[str]], numeric: list[int]) -> int:
     """Return the index of the first line of samples, counting a damaged one as such."""
     cells = [[row[j] if row[j:] else "" for j in numeric] for row in rows]
-    found = (i for all_ in (all, any) for i in range(len(rows)) if all_(map(is_number, cells[i])))
+    found = (i for test in (all, any) for i, row in enumerate(cells) if test(map(is_number, row)))
     if (first := next(found, None)) is None:
         like = next((row for row in rows if any(map(is_sample, row))), [])
         raise ReadError(f"has no line of plain numbers, only the likes of {listing(like, 4)!r}")
     label = re.sub(r"\d+", "0", rows[first][0])  # a date or a numbered label, with digits masked
     for i in reversed([i for i in range(first) if rows[i]]):
-        filled = [cell for cell in cells[i] if cell]
+        filled = list(filter(None, cells[i]))
         # A setting such as "Rate,1000" or a title such as "Run 3" is none of these.
         if not (
             (filled and is_sample(filled[0]) and not _UNITS.fullmatch(filled[0]))
@@ -142,23 +151,6 @@ def _first_line(rows: list[list[str]], numeric: list[int]) -> int:
             break
         first = i
     return first
-
-
-def _is_numbering(row: list[str]) -> bool:
-    labels = row if row[0] else row[1:]
-    return all(label.isdecimal() and int(label) == j for j, label in enumerate(labels))
-
-
-def _is_pandas_header(top: list[str], rows: list[list[str]]) -> bool:
-    """Tell whether the first row is the 0, 1, ... that pandas writes over unnamed columns."""
-    # pandas gives every float a point, so a bare integer below leaves the matter open.
-    integers = any(re.fullmatch(r"-?\d+", row[-1]) for row in rows if row != top)
-    if top[0] and _is_numbering(top) and integers:
-        raise ReadError(
-            f"is its first line, {listing(top, 4)!r}, a header as pandas writes it, or a sample? "
-            f"Say {option('header', True)} or {option('header', False)}"
-        )
-    return _is_numbering(top)
 
 
 def _names(preamble: list[str], delimiter: str, numeric: list[int], width: int) -> list[str]:

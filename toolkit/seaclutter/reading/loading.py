@@ -87,7 +87,7 @@ def _load(name: str, table: Table, options: Options) -> tuple[Samples, list[str]
     x = np.moveaxis(np.atleast_1d(table.fetch(tuple(box[: len(table.shape)]))), time, 0)
     if boxed != size or list(columns) != sorted(columns):
         x = x[:, *(index - index.min() for index in indices)]
-    elif unpacked > size or (x.base is not None and x.nbytes <= _LARGEST_COPY):
+    elif unpacked > size or (table.chunk is None and x.nbytes <= _LARGEST_COPY):
         x = x.copy(order="K")
     if x.dtype.names:
         x = as_complex(*(x[field] for field in iq_fields(table)))

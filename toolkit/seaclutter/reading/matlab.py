@@ -12,9 +12,9 @@ import numpy as np
 from scipy.io import matlab
 
 from ..numerics import Samples
+from .names import MATLAB_NUMBERS
 from .table import Box, Contents, Options, ReadError, Table, at_hand
 
-_NUMBERS = {"double", "single"} | {f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)}
 _COMPRESSED = 15  # the type of a zipped element
 _COMPLEX_FLAG = 0x800
 
@@ -36,7 +36,9 @@ def open_mat(path: Path, options: Options) -> Contents:
     for (name, shape, kind), (size, is_complex) in zip(
         matlab.whosmat(path), elements, strict=False
     ):
-        if name.startswith("__") or not (kind in _NUMBERS or (kind, shape) == ("struct", (1, 1))):
+        if name.startswith("__") or not (
+            MATLAB_NUMBERS.fullmatch(kind) or (kind, shape) == ("struct", (1, 1))
+        ):
             contents[name] = "text" if kind == "char" else f"a {kind} array"
         elif version_4 or kind == "struct":
             contents.update(_fields(name, whole(name, size)))

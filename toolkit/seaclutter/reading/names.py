@@ -9,6 +9,7 @@ import numpy as np
 
 from ..numerics import Samples
 
+MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+")  # the classes of arrays that are read
 _PARTS = ["real imaginary", "real imag", "re im", "inphase quadrature", "i q"]
 _TIME = re.compile(r"(t|time|times|timestamp|datetime|seconds?|secs?|elapsed(time)?|zeit|temps)")
 _AXIS = re.compile(
@@ -68,6 +69,7 @@ def is_rate(name: str) -> bool:
     return bool(_RATE.fullmatch(stem)) and unit in ("", "hz")
 
 
+@np.errstate(invalid="ignore")  # silence in decibels is minus infinity
 def even_step(times: Samples) -> float | None:
     """Return the step of a rising axis without gaps, allowing for rounded values, or None."""
     if len(times) < 2 or times.dtype.kind == "c" or not times[-1] > times[0]:

@@ -51,7 +51,9 @@ def open_sound(path: Path, options: Options) -> Contents:
         return samples
 
     names = list(map(str, range(sound.channels)))
-    table = Table((frames, len(names)), dtype, fetch, time=0, names=names, rate=sound.samplerate)
+    table = Table(
+        (frames, len(names)), dtype, fetch, time=0, names=names, rate=float(sound.samplerate)
+    )
     return {"": table}
 
 

@@ -14,7 +14,7 @@ from ..numerics import Samples
 from .cells import number, split
 from .layout import Layout, find_layout
 from .names import even_step, is_time, rate_of, split_unit
-from .table import Box, Contents, Options, ReadError, Table
+from .table import Contents, Options, ReadError, Table
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _COUNTERS = re.compile(r"unnamed0|x|xaxis|n[or]?|id|idx|index|row|(sample|pulse)(no|number|index)?")
@@ -38,37 +38,46 @@ def open_text(path: Path, options: Options) -> Contents:
     head = text[: text.find("\n", _MOST_PREAMBLE) + 1 or None].split("\n")
     probes = (_LINE.search(text, len(text) * k // 56) for k in range(14, 56))
     layout = find_layout(head, [line[0] for line in probes if line] if head[80:] else head, options)
+    names, first = layout.names, layout.first_line
     values = _parse(text, layout)
+    columns = dict(zip(layout.numeric, values.real.T, strict=True))
     notes = []
-    if layout.first_line > (1 if any(layout.names) else 0):
-        notes.append(f"the samples start on line {layout.first_line + 1}")
-    if empty := text.count("\n") + 1 - layout.first_line - len(values):
+    if first > (1 if any(names) else 0):
+        notes.append(f"the samples start on line {first + 1}")
+    if empty := text.count("\n") + 1 - first - len(values):
         notes.append(f"{empty} empty or comment line(s) were skipped")
-    if labels := [repr(n or j + 1) for j, n in enumerate(layout.names) if j not in layout.numeric]:
+    if labels := [repr(name or j + 1) for j, name in enumerate(names) if j not in columns]:
         notes.append(f"column(s) {', '.join(labels)} hold few or no numbers and were left out")
-    kept, rate = _without_axes(values, layout, notes)
-    preamble = "\n".join(head[: layout.first_line])
+    kept, rate = _without_axes(columns, layout, notes)
+    preamble = "\n".join(head[:first])
     if not rate and (stated := _RATE.search(preamble)):
         rate = float(stated[1]) * (1000 if stated[2] else 1)
-    places = [layout.numeric[j] for j in kept]
 
     def fault(row: int, column: int) -> str:
         count, cells = next(islice(_rows(text, layout), row, None))
-        j = places[column]
+        j = kept[column]
         cause = f"{cells[j][:40]!r} is not a finite number" if cells[j] else "a value is missing"
-        return f"line {count}, column {layout.names[j] or j + 1!r}: {cause}"
+        return f"line {count}, column {names[j] or j + 1!r}: {cause}"
 
-    def fetch(box: Box) -> Samples:
-        part = samples[box]
-        return part if part.dtype.kind == "c" and part.imag.any() else part.real
-
-    samples = values if len(kept) == values.shape[1] else values[:, kept]
-    table = Table(samples.shape, samples.dtype, fetch, None, rate=rate, notes=notes, fault=fault)
+    samples = values[:, np.isin(layout.numeric, kept)]
+    table = Table(
+        samples.shape,
+        samples.dtype,
+        lambda box: _real_if_so(samples[box]),
+        None,
+        rate=rate,
+        notes=notes,
+        fault=fault,
+    )
     table.unit = "dB" if "on dB scale" in preamble else ""
-    if any(layout.names[j] for j in places):  # else a lone row is a record
+    if any(names[j] for j in kept):  # else a lone row is a record
         table.time = 0
-        table.names = [layout.names[j] or str(n) for n, j in enumerate(places)]
+        table.names = [names[j] or str(n) for n, j in enumerate(kept)]
     return {"": table}
+
+
+def _real_if_so(x: Samples) -> Samples:
+    return x if x.dtype.kind == "c" and x.imag.any() else x.real
 
 
 def _parse(text: str, layout: Layout) -> Samples:
@@ -84,12 +93,12 @@ def _parse(text: str, layout: Layout) -> Samples:
             low_memory=len(layout.numeric) == len(layout.names),  # labels would draw a warning
         )
         if (frame.iloc[:, len(layout.names) :] == "").all(axis=None):
-            return frame[layout.numeric].to_numpy(float, copy=True)
+            return frame[layout.numeric].to_numpy(float)
     numbers = (
         number(cells[j], layout.decimal) for _, cells in _rows(text, layout) for j in layout.numeric
     )
     values = np.fromiter((np.nan if x is None else x for x in numbers), complex)
-    return (values if values.imag.any() else values.real.copy()).reshape(-1, len(layout.numeric))
+    return _real_if_so(values).reshape(-1, len(layout.numeric))
 
 
 def _rows(text: str, layout: Layout) -> Iterator[tuple[int, list[str]]]:
@@ -104,24 +113,24 @@ def _rows(text: str, layout: Layout) -> Iterator[tuple[int, list[str]]]:
 
 
 def _without_axes(
-    values: Samples, layout: Layout, notes: list[str]
+    columns: dict[int, Samples], layout: Layout, notes: list[str]
 ) -> tuple[list[int], float | None]:
     """Return the columns that are samples rather than times or counters, and the rate."""
-    columns = [column.real for column in values.T]
-    names = [layout.names[j] for j in layout.numeric]
-    titles = [layout.names[j] or f"column {j + 1}" for j in layout.numeric]
+    names = layout.names
+    times = [j for j in columns if is_time(names[j])]
+    if len(times) == len(columns):
+        raise ReadError("holds times and no samples")
 
     def is_counter(j: int) -> bool:
+        leads = j == layout.numeric[0] and len(columns[j]) >= 8
         named = _COUNTERS.fullmatch(split_unit(names[j])[0])
-        return bool((named or (j == 0 and len(values) >= 8)) and even_step(columns[j]))
+        return bool((leads or named) and even_step(columns[j]))
 
-    times = [j for j, name in enumerate(names) if is_time(name)]
-    counters = [j for j in range(len(names)) if j not in times and is_counter(j)]
-    kept = [j for j in range(len(names)) if j not in times + counters]
-    if len(times) == len(names):
-        raise ReadError("holds times and no samples")
-    if layout.short_header or not kept or (counters and not times and all(map(even_step, columns))):
-        return list(range(len(names))), None
+    counters = [j for j in columns if j not in times and is_counter(j)]
+    kept = [j for j in columns if j not in times + counters]
+    if layout.short_header or not kept or (not times and all(map(even_step, columns.values()))):
+        return layout.numeric, None
+    titles = [name or f"column {j + 1}" for j, name in enumerate(names)]
     notes += [f"{titles[j]!r} rises evenly, so it is an axis and not samples" for j in counters]
     # An unnamed axis of whole numbers counts samples, and one of fractions is time.
     times += [j for j in counters if not names[j] and (columns[j] % 1).any()]
