@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from seaclutter.compendium.execution import read_notebook, tagged
-from seaclutter.compendium.parameters import defaults, files_in
+from seaclutter.compendium.parameters import defaults, file_in
 from seaclutter.compendium.places import FIGURES, NOTEBOOKS
 
 SOURCES = sorted([*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("[!.]*/*.ipynb")])
@@ -102,7 +102,7 @@ def test_a_notebook_follows_the_pattern(path):
     assert not tagged(notebook, "injected-parameters")
     assert parameters.get("output") is None, "opening a notebook must write nothing"
     assert parameters.get("data") is None, "the default needs no recording"
-    assert not files_in(parameters), "nor a user's file"
+    assert not file_in(parameters), "nor a user's file"
     if re.match(r"fig\d|table\d", path.name):
         assert "output" in parameters
 

@@ -51,12 +51,15 @@ def test_a_parameter_that_cannot_be_set_is_refused(notebooks, tmp_path, name):
 
 
 def test_a_file_is_found_from_the_working_folder(write_notebook, tmp_path, monkeypatch):
-    path = write_notebook("radar/a", "file = None\nsecond_file = None")
+    path = write_notebook("radar/a", "file = None")
     monkeypatch.chdir(tmp_path)
     (own := tmp_path / "own.npy").touch()
-    given = {"file": "own.npy", "second_file": {"path": "own.npy", "iq": True}}
-    (job,) = plan([path], tmp_path / "out", parameters=given)
-    assert job.parameters == {"file": str(own), "second_file": {"path": str(own), "iq": True}}
+    for given, found in [
+        ("own.npy", str(own)),
+        ({"path": "own.npy", "iq": True}, {"path": str(own), "iq": True}),
+    ]:
+        (job,) = plan([path], tmp_path / "out", parameters={"file": given})
+        assert job.parameters == {"file": found}
     with pytest.raises(ValueError, match=r"no file other\.npy"):
         plan([path], tmp_path / "out", parameters={"file": "other.npy"})
 

@@ -14,8 +14,12 @@ from . import data, detect, figures, fit, report, survey
 from .options import printable
 
 
-def build_parser() -> argparse.ArgumentParser:
-    """Return the parser of the whole command line."""
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status.
+
+    A ``ValueError`` or ``OSError`` is the user's to mend, so it becomes one line on standard
+    error and status 1. Anything else is our fault and keeps its traceback.
+    """
     parser = argparse.ArgumentParser(
         prog="seaclutter", description="Statistics of radar sea clutter and sonar reverberation."
     )
@@ -26,16 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)
-    return parser
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line and return its exit status.
-
-    A ``ValueError`` or ``OSError`` is the user's to mend, so it becomes one line on standard
-    error and status 1. Anything else is our fault and keeps its traceback.
-    """
-    args = build_parser().parse_args(argv)
+    args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the console's code page
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,15 +19,6 @@ from ..reading import ReadError, Recording, read
 from ..reading.table import option
 from ..rivals.models import SIGNED, any_kind, fit_model
 from .options import naming
-
-
-class Parameter(NamedTuple):
-    """An estimate and its 95 % interval. The label is "a", or "sigma 2" for a second `sigmas`."""
-
-    label: str
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +48,13 @@ class Analysis:
         valid = self.fit.status != "out-of-range"
         return ks_distance(self.fit.record, self.fit.model) if valid else np.nan
 
-    def parameters(self) -> list[Parameter]:
-        """One entry for each number that the model prints."""
-        return [
-            Parameter(f"{name.removesuffix('s')} {i}" if np.ndim(value) else name, *numbers)
+    def parameters(self) -> dict[str, tuple[float, ...]]:
+        """Each number that the model prints, with its interval: "a", or "sigma 2" of a mixture."""
+        return {
+            f"{name.removesuffix('s')} {i}" if np.ndim(value) else name: numbers
             for name, value in self.fit.model.printed.items()
             for i, numbers in enumerate(np.broadcast(value, *self.intervals[name]), 1)
-        ]
+        }
 
 
 def read_settled(

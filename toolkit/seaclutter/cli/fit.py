@@ -87,7 +87,7 @@ def _rows(analysis: "Analysis", level: "Threshold | None") -> list[tuple[str, st
     usual = dict(fit.rows())
     rows = [("samples", f"{fit.n:,}, taken as {KIND_NAMES[fit.health.kind]}")]
     rows += [("model", usual["model"])]
-    rows += [(label, estimate(*numbers)) for label, *numbers in analysis.parameters()]
+    rows += [(label, estimate(*numbers)) for label, numbers in analysis.parameters().items()]
     rows += [row for row in usual.items() if row[0] not in ("model", "n", *fit.model.printed)]
     rows += [("K-S", f"{analysis.ks:.4f}")]
     if level and level.status != "ok":

@@ -3,12 +3,8 @@
 import argparse
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .options import FITTING, READING, add_options, check_outputs, given, naming, printable
-
-if TYPE_CHECKING:
-    from nbformat import NotebookNode
 
 _STYLE = """
 :root { color-scheme: light dark; --rule: #8884; --faint: #8881; }
@@ -51,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Run notebooks/report.ipynb on the file, and write the page once that has succeeded."""
     import nbformat
+    from nbconvert import HTMLExporter
 
     from ..compendium.execution import NotebookError, execute
     from ..compendium.files import write_whole
@@ -75,18 +72,6 @@ def run(args: argparse.Namespace) -> int:
             if error.kind not in ("Refused", "ValueError", "SampleError"):
                 raise
             raise ValueError(error.reason.removeprefix(f"{path}: ")) from error
-    title = f"{printable(file.name)}: seaclutter report"
-    texts = as_page(notebook, title), nbformat.writes(notebook)
-    for output, text in zip(outputs, texts, strict=False):
-        write_whole(output, text.encode(errors="replace"))
-        print(printable(f"Wrote {output}"))
-    return 0
-
-
-def as_page(notebook: "NotebookNode", title: str) -> str:
-    """One HTML page of a notebook's prose and outputs, with no code, script or outside link."""
-    from nbconvert import HTMLExporter
-
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         exclude_input=True,
@@ -95,6 +80,15 @@ def as_page(notebook: "NotebookNode", title: str) -> str:
         exclude_anchor_links=True,
     )
     body, _ = exporter.from_notebook_node(notebook)
+    texts = _page(f"{printable(file.name)}: seaclutter report", body), nbformat.writes(notebook)
+    for output, text in zip(outputs, texts, strict=False):
+        write_whole(output, text.encode(errors="replace"))
+        print(printable(f"Wrote {output}"))
+    return 0
+
+
+def _page(title: str, body: str) -> str:
+    """One HTML page, with no script or outside link."""
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -70,11 +70,10 @@ def estimate(
         rng = np.random.default_rng(rng)
         best, costs = zip(*(follow(method, misfit_of(row), upper, rng) for row in z), strict=True)
         return law_at(np.array(best)), list(map(len, costs))
-    found = []
+    laws = []
     for row in z:
         law = method(row.copy()) or law_at(np.zeros(2))
         if not isinstance(law, Pareto):
             raise ValueError("an estimator must return sc.Pareto(a, b), or None for no estimate")
-        found.append((law.tail, law.power))
-    tail, power = np.transpose(found)
-    return Pareto.unchecked(tail=tail, power=power), 0
+        laws.append(law)
+    return Pareto.stack(laws), 0

@@ -20,6 +20,7 @@ CELL_TIMEOUT = 900
 _KERNEL_VARIABLES = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "MPLBACKEND": "",  # so that the kernel chooses its own
     # Or glibc returns each temporary array's pages, and a sweep keeps faulting them in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
@@ -118,7 +119,6 @@ def _kernel_manager(path: Path, folder: str, stop: Event) -> type[AsyncKernelMan
                 self.transport, self.ip = "ipc", f"{folder}/ipc"
             environment = os.environ | _KERNEL_VARIABLES | {"IPYTHONDIR": folder}
             environment["JPY_SESSION_NAME"] = str(path.resolve())
-            environment.pop("MPLBACKEND", None)
             await super().start_kernel(**options | {"cwd": folder, "env": environment})
             _end_on(stop, cast(LocalProvisioner, self.provisioner).process)
 

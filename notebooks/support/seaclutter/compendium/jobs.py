@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .parameters import defaults, files_in, passable, takes_recordings
+from .parameters import defaults, file_in, passable, takes_recordings
 from .places import MEASURED
 
 
@@ -82,11 +82,11 @@ def plan(
             f"{min(unknown)!r} is not a parameter of the chosen notebooks; "
             f"there are: {', '.join(sorted(settable)) or 'none'}"
         )
-    for name, file in files_in(parameters).items():  # a kernel starts in an empty folder
+    if file := file_in(parameters):  # a kernel starts in an empty folder
         if not file.is_file():
             raise ValueError(f"there is no file {file}")
-        given, whole = parameters[name], str(file.resolve())
-        parameters[name] = given | {"path": whole} if isinstance(given, dict) else whole
+        given, whole = parameters["file"], str(file.resolve())
+        parameters["file"] = given | {"path": whole} if isinstance(given, dict) else whole
     jobs = []
     for path, names in known.items():
         own = {name: value for name, value in parameters.items() if name in names}

@@ -66,14 +66,11 @@ def paper_settings(path: Path) -> dict[str, Any]:
     }
 
 
-def files_in(parameters: Mapping[str, Any]) -> dict[str, Path]:
-    """The path that each ``file`` or ``..._file`` parameter gives, alone or within a dict."""
-    given = {
-        name: value.get("path") if isinstance(value, dict) else value
-        for name, value in parameters.items()
-        if name.rpartition("_")[2] == "file"
-    }
-    return {name: Path(str(path)).expanduser() for name, path in given.items() if path is not None}
+def file_in(parameters: Mapping[str, Any]) -> Path | None:
+    """The path that the ``file`` parameter gives, alone or within a dict."""
+    given = parameters.get("file")
+    path = given.get("path") if isinstance(given, dict) else given
+    return None if path is None else Path(str(path)).expanduser()
 
 
 def as_metadata(path: Path, settings: Mapping[str, Any]) -> dict[str, dict[str, str]]:

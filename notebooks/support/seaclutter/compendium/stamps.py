@@ -11,14 +11,14 @@ from typing import Any
 from .downloads import downloads
 from .files import write_whole
 from .jobs import Job
-from .parameters import files_in, paper_settings
+from .parameters import file_in, paper_settings
 from .places import IN_CHECKOUT, PACKAGE, PAPERS, ROOT
 
 
 def inputs(job: Job) -> str:
     """A hash of all that a job's results depend on."""
     cells = ["".join(cell["source"]) for cell in json.loads(job.notebook.read_bytes())["cells"]]
-    files = list(files_in(job.parameters).values())
+    files = [file] if (file := file_in(job.parameters)) else []
     if data := job.parameters.get("data"):
         files += [Path(data, file) for file in downloads()]
     toolkit = ["reading"] if files else []
