@@ -36,11 +36,17 @@ def finite_range(x: Samples) -> tuple[float, float]:
     return low, high
 
 
-def waveform(x: ArrayLike, fewest: int = FEWEST) -> Array:
-    """One record of real samples (n,) as floats; they must be finite and not all the same."""
+def real_column(x: ArrayLike) -> Samples:
+    """`x`, which must be one record of real samples (n,)."""
     x = np.asarray(x)
-    if x.ndim != 1 or x.dtype.kind not in "iuf":
+    if x.ndim != 1 or not x.size or x.dtype.kind not in "iuf":
         raise ValueError(f"need one column of real samples, not {x.dtype} of shape {x.shape}")
+    return x
+
+
+def waveform(x: ArrayLike, fewest: int = FEWEST) -> Array:
+    """A `real_column` as floats; its samples must be finite and not all the same."""
+    x = real_column(x)
     if len(x) < fewest:
         raise SampleError(f"too few samples: need {fewest}, got {len(x)}", "too-short")
     low, high = finite_range(x)

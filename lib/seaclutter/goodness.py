@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import finite_range
+from .checks import finite_range, real_column
 from .histogram import HasCdf, Histogram
 from .numerics import Array, Indices
 
@@ -66,9 +66,7 @@ def ks_distance(x: ArrayLike | Digitised, law: HasCdf) -> float:
     """
     if isinstance(x, Digitised):
         return x.ks_distance(law)
-    x = np.asarray(x)
-    if x.ndim != 1 or not x.size or x.dtype.kind not in "iuf":
-        raise ValueError(f"need one column of real samples, not {x.dtype} of shape {x.shape}")
+    x = real_column(x)
     finite_range(x)
     ordered = np.sort(x).astype(float)
     shares = np.arange(len(x) + 1) / len(x)

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import finite_range
+from .checks import finite_range, real_column
 from .comb import Comb, find_comb
 from .numerics import Array, Samples
 
@@ -82,11 +82,8 @@ def histogram(x: ArrayLike, bins: int = 100, span: tuple[float, float] | None = 
     >>> bars.density.round(1)
     array([1., 1., 1., 1.])
     """
-    values = np.asarray(x)
-    if values.ndim != 1 or values.size == 0 or values.dtype.kind not in "fiu":
-        given = f"{values.dtype} of shape {values.shape}"
-        raise ValueError(f"a histogram needs one column of real samples, not {given}")
-    values = np.sort(values)  # a long record is thinned for its comb, so order would move the bins
+    # A long record is thinned for its comb, so order would move the bins.
+    values = np.sort(real_column(x))
     extremes = finite_range(values)
     return binned(values, aligned_edges(span or extremes, bins, find_comb(values)))
 

@@ -9,6 +9,9 @@ from scipy.special import poch
 from .law import Law, Rng, Size, draw_shape
 from .numerics import Array, Complex
 
+_LOG_UNDERFLOW = -700.0
+_STEP = 1e-4  # relative, for the slope of the log density
+
 
 def white_speckle(shape: tuple[int, ...], rng: np.random.Generator) -> Complex:
     """Draw independent circular Gaussian samples of mean power 1."""
@@ -63,6 +66,14 @@ class Speckled(Law):
         if self.multilook:
             return np.sqrt(texture * rng.gamma(self.looks, 1 / self.looks, size))
         return np.sqrt(texture * rng.standard_exponential(size))
+
+    def _past_underflow(self, logsf: Array, x: Array) -> Array:
+        """`logsf`, continued where sf underflows as the density over the rate at which it falls."""
+        if not np.count_nonzero(far := logsf < _LOG_UNDERFLOW):
+            return logsf
+        logpdf = self.logpdf(x)
+        rate = (self.logpdf((1 - _STEP) * x) - logpdf) / (_STEP * x)
+        return np.where(far, np.fmin(logpdf - np.log(np.fmax(rate, 1 / x)), _LOG_UNDERFLOW), logsf)
 
     def _broadcast(self) -> tuple[Array, ...]:
         """Arrays that together have the shape of this batch of laws."""

@@ -16,7 +16,6 @@ _TINY = 1e-100  # a tail this light is Rayleigh to the last digit, yet can be di
 _LEAST_TAIL = 1e-14  # the same, for scipy's special functions
 _NEARLY_RAYLEIGH = 1e5  # an a at which 1 + bx² keeps only 11 of the digits of bx²
 _RARE = 1e-4  # a probability that has lost four digits when it is taken from 1
-_UNDERFLOW = 1e-304
 _SCIPY_INVERTS_FROM = 1e-6  # nearer to 0, its inverse of the beta function loses its digits
 HEAVIEST = 200  # the largest 1/a searched: there the samples span all the range of a float
 
@@ -128,12 +127,7 @@ class Pareto(Speckled):
         # Near the Rayleigh limit 1 + w loses w's digits. The complement keeps them, but is slow.
         sf = redone(sf, a > _NEARLY_RAYLEIGH, special.betaincc, looks, a, 1 / (1 + 1 / w))
         logsf = redone(np.log(sf), sf > 1 - _RARE, _log_beta_complement, looks, a, w)
-        if np.count_nonzero(far := sf < _UNDERFLOW):
-            # There sf is the density over the rate at which the density falls.
-            x = amplitudes(x)
-            rate = 2 * np.fmax((a + looks) / (1 + 1 / w) - looks, a / (1 + 1 / w)) / x
-            logsf = np.where(far, np.fmin(self.logpdf(x) - np.log(rate), np.log(_UNDERFLOW)), logsf)
-        return logsf[()]
+        return self._past_underflow(logsf, amplitudes(x))[()]
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""

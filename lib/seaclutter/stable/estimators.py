@@ -39,7 +39,7 @@ def by_log_moments(x: ArrayLike, step: float | None = None) -> Stable:
     ones. A gap of zero has no logarithm, so tied samples are spread over the ADC `step`: by default
     the least gap between neighbouring values that both recur.
     """
-    x = _untied(np.sort(waveform(x, fewest=3)), step)  # X1, X2 and X3
+    x = _spread_ties(np.sort(waveform(x, fewest=3)), step)  # X1, X2 and X3
     mean, variance = _log_gap_moments(x)
     alpha = float(np.clip(6 * variance / np.pi**2 - 1 / 2, 2**-2, LEAST_ALPHA**-2)) ** -0.5
     scale = math.exp(mean - np.euler_gamma * (1 / alpha - 1)) / 2 ** (1 / alpha)
@@ -60,13 +60,13 @@ def by_likelihood(x: ArrayLike) -> Stable:
 
     Ties are spread as in `by_log_moments`, or the law could gain by narrowing onto one of them.
     """
-    x = _untied(np.sort(waveform(x)), None)
+    x = _spread_ties(np.sort(waveform(x)), None)
     points, weights = condense(x, None, _POINTS)
     guess = by_log_moments(x[:: len(x) // START_SAMPLES | 1])
     return most_likely(lambda law: law.logpdf(points) @ weights, guess, points, weights).law
 
 
-def _untied(x: Array, step: float | None) -> Array:
+def _spread_ties(x: Array, step: float | None) -> Array:
     """Sorted samples, with each run of equal ones spread evenly over its ADC cell."""
     levels, counts = run_lengths(x)
     if step is None:

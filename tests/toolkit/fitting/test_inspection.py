@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import seaclutter as sc
-from seaclutter.fitting.inspection import clutter_record, signed_record
+from seaclutter.fitting.inspection import one_record
 from seaclutter.fitting.record import Health
 
 R = np.random.default_rng
@@ -124,26 +124,26 @@ def test_narrow_types_fit_as_their_float64_values(dtype):
 def test_sound_clutter_is_left_alone(a, n, width, seed):
     width = width if n > 1000 else None
     c = sc.simulate_clutter(sc.Pareto(a, 1), n, seed, doppler_width=width)
-    assert clutter_record(c).health == Health("iq")
-    assert clutter_record(abs(c).astype("f4")).health == Health("amplitude")
-    assert signed_record(c.real).health == Health("signed")
+    assert one_record(c).health == Health("iq")
+    assert one_record(abs(c).astype("f4")).health == Health("amplitude")
+    assert one_record(c.real, "signed").health == Health("signed")
 
 
 def test_held_samples_are_neither_steps_nor_rails():
-    assert clutter_record(np.repeat(X, 4)).health == Health("amplitude")
+    assert one_record(np.repeat(X, 4)).health == Health("amplitude")
 
 
 @given(sigma=st.floats(0.7, 300), seed=st.integers(0, 10**6))
 def test_rounding_alone_is_only_a_step(sigma, seed):
     x = np.round(R(seed).normal(0, sigma, 5000))
-    assert signed_record(x).health == Health("signed", step=1.0)
+    assert one_record(x, "signed").health == Health("signed", step=1.0)
 
 
 @pytest.mark.parametrize(("step", "rail"), [(0, 1.5), (1, 2), (0.01, 1.5)])
 def test_a_clipped_waveform_is_censored_at_both_rails(step, rail):
     x = R(8).normal(size=5000)
     x = np.clip(np.round(x / step) * step if step else x, -rail, rail)
-    record = signed_record(x)
+    record = one_record(x, "signed")
     assert (record.floor, record.ceiling) == pytest.approx((-rail, rail))
     assert record.health.clipped == np.isclose(abs(x), rail).mean()
     assert record.summary().n == pytest.approx(5000)
@@ -151,9 +151,9 @@ def test_a_clipped_waveform_is_censored_at_both_rails(step, rail):
 
 def test_zeros_in_a_waveform_are_padding_unless_it_was_rectified():
     x = R(0).normal(size=4000)
-    assert signed_record(np.append(x, np.zeros(500))).health.padding == 500
-    assert signed_record(np.append(x + 50, np.zeros(500))).health.padding == 500
-    rectified = signed_record(np.maximum(x, 0))
+    assert one_record(np.append(x, np.zeros(500)), "signed").health.padding == 500
+    assert one_record(np.append(x + 50, np.zeros(500)), "signed").health.padding == 500
+    rectified = one_record(np.maximum(x, 0), "signed")
     assert (rectified.health.padding, rectified.floor) == (0, 0)
 
 
@@ -169,7 +169,7 @@ def test_steps_stay_workable_under_an_enormous_tail(law):
 
 
 def test_the_rounding_of_float64_itself_is_no_step():
-    assert signed_record(1e7 + 1e-7 * R(0).normal(size=5000)).health.step == 0
+    assert one_record(1e7 + 1e-7 * R(0).normal(size=5000), "signed").health.step == 0
 
 
 @pytest.mark.parametrize("gain", [2, 5, 10])
@@ -191,7 +191,7 @@ def test_amplitudes_that_were_rounded_down(gain, unit):
 )
 def test_rounded_amplitudes_are_not_shifted(law, median, seed):
     x = law.rvs(20_000, rng=seed)
-    assert clutter_record(np.round(x * median / np.median(x))).health.offset == 0
+    assert one_record(np.round(x * median / np.median(x))).health.offset == 0
 
 
 @pytest.mark.parametrize("gain", [4, 10, 30])
@@ -250,7 +250,7 @@ def test_squelched_samples_are_censored_not_dropped(x, gate):
 
 def test_a_narrow_doppler_spectrum_is_seldom_taken_for_an_offset():
     c = [sc.simulate_clutter(sc.Pareto(2.5, 1), 256, s, doppler_width=0.005) for s in range(100)]
-    assert sum(clutter_record(each).health != Health("iq") for each in c) <= 5
+    assert sum(one_record(each).health != Health("iq") for each in c) <= 5
 
 
 def test_a_table_with_nullable_columns():

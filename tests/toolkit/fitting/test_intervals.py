@@ -5,7 +5,7 @@ from scipy import stats
 import seaclutter as sc
 from seaclutter.fitting import intervals
 from seaclutter.fitting.fit import SOUND
-from seaclutter.fitting.inspection import signed_record
+from seaclutter.fitting.inspection import one_record
 from seaclutter.fitting.pareto_methods import METHODS
 from seaclutter.pareto.law import cramer_rao
 
@@ -19,7 +19,7 @@ def covers(interval, truth):
 
 def test_the_jackknife_of_a_mean_is_the_batch_means_error():
     x = np.random.default_rng(0).normal(size=1600)
-    influences = intervals.jackknife(lambda part: part.values.mean(), signed_record(x))
+    influences = intervals.jackknife(lambda part: part.values.mean(), one_record(x, "signed"))
     assert np.sqrt(influences @ influences) == pytest.approx(
         stats.sem(x.reshape(16, -1).mean(axis=1))
     )

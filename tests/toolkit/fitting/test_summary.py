@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import seaclutter as sc
-from seaclutter.fitting.inspection import clutter_record, signed_record
+from seaclutter.fitting.inspection import one_record
 from seaclutter.fitting.likelihood import log_likelihood
 from seaclutter.points import condense
 
@@ -22,7 +22,7 @@ def test_condensing_keeps_the_first_moments(n, seed, tied):
 
 def test_a_spike_does_not_blur_the_bulk():
     x = np.append(np.random.default_rng(0).normal(size=65_000), 1e7)
-    groups = signed_record(x).summary()
+    groups = one_record(x, "signed").summary()
     summed = stats.cauchy.logpdf(groups.points, scale=0.1) @ groups.weights
     assert summed == pytest.approx(stats.cauchy.logpdf(x, scale=0.1).sum(), abs=0.002)
 
@@ -32,7 +32,7 @@ def test_a_spike_does_not_blur_the_bulk():
 def test_the_grouped_likelihood_is_the_exact_one(n, a):
     law = sc.Pareto(a, 0.3)
     x = law.rvs(n, rng=0)
-    grouped = log_likelihood(law, clutter_record(x).summary())
+    grouped = log_likelihood(law, one_record(x).summary())
     assert grouped == pytest.approx(law.logpdf(x).sum(), abs=0.01)
 
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..checks import SampleError, finite_range
-from ..fitting.inspection import clutter_record
+from ..fitting.inspection import one_record
 from ..fitting.samples import clutter_kind, to_intensity
 from ..numerics import Array, Mask, Samples
 
@@ -43,7 +43,7 @@ def iq_cells(c: ArrayLike, axis: int) -> Samples:
 def _blanks(zeros: Mask, samples: Samples, kind: str) -> Mask:
     """The `zeros` that are blanking, rather than weak samples rounded to zero."""
     try:
-        padding = clutter_record(samples, kind).health.padding
+        padding = one_record(samples, kind).health.padding
     except SampleError:  # too few values to show a step
         return zeros
     if padding >= 0.9 * zeros.sum():

@@ -12,7 +12,7 @@ from ..checks import SampleError, require_choice
 from ..fitting.declared import Faults
 from ..fitting.distance import ks_distance
 from ..fitting.fit import SOUND, Fit
-from ..fitting.inspection import Input, clutter_record
+from ..fitting.inspection import Input, one_record
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
 from ..law import Law, Rng, Size
@@ -97,7 +97,7 @@ def compare(
     >>> table.index[0], [name for name in table if name.startswith("pfa")]
     ('pareto', ['pfa 1e-01', 'pfa 1e-02', 'pfa 1e-03'])
     """
-    record = clutter_record(x, any_kind(x, kind), faults)
+    record = one_record(x, any_kind(x, kind), faults)
     if record.n < FEWEST:
         raise SampleError(f"too few samples to compare laws: need {FEWEST}, got {record.n}")
     choices = SIGNED if record.signed else CLUTTER

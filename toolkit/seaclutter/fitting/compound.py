@@ -19,11 +19,9 @@ from ..points import chunks
 from ..speckle import Speckled
 
 DEPTH = 24  # a rule over the texture leaves out what is below exp(-24) of the peak
-LOG_UNDERFLOW = -700.0
 # Below these, a cdf taken from the sf of one look, or of several, has lost too many digits.
 _SMALL_CDF = 1e-7
 _SMALL_CDF_WITH_LOOKS = 1e-4
-_STEP = 1e-4  # relative, for the slope of the log density
 _NEGLIGIBLE = -100  # ln of a term beside the largest; exp is slow where it underflows
 _TERMS = 1 << 17  # nodes × samples at a time, to stay in the cache
 
@@ -58,14 +56,7 @@ class Compound(Speckled):
         u = self.looks * x**2
         if not self.multilook:
             return self._single_look_logsf(u)
-        logsf = np.asarray(np.log(self._mean(special.gammaincc, u)))
-        if (far := logsf < LOG_UNDERFLOW).any():
-            # Where sf underflows, it is the density over the rate at which the density falls.
-            law = self._select(far)
-            x = np.broadcast_to(x, far.shape)[far]
-            logpdf = law.logpdf(x)
-            rate = (law.logpdf((1 - _STEP) * x) - logpdf) / (_STEP * x)
-            logsf[far] = np.fmin(logpdf - np.log(np.fmax(rate, 1 / x)), LOG_UNDERFLOW)
+        logsf = self._past_underflow(np.log(self._mean(special.gammaincc, u)), x)
         return self._keep_small_cdf(logsf, u, _SMALL_CDF_WITH_LOOKS)
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:

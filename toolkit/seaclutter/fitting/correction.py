@@ -17,9 +17,9 @@ from .rounding import (
     centre_cells,
     is_cut_towards_zero,
     is_rounded_down,
-    with_rails_moved,
+    shifted,
 )
-from .samples import PerRecord, Texts, count, from_intensity, lift_zeros, shift, to_intensity
+from .samples import PerRecord, Texts, count, from_intensity, lift_zeros, to_intensity
 
 FINE = 1000  # on more levels than this, values at an extreme seldom repeat by chance
 CLEAR_OF_ZERO = 8  # steps; a floor any lower may be only the crowd of small amplitudes
@@ -97,7 +97,6 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
         raise SampleError(f"the offset, {offset:g}, is above some samples")
     if declared.offset is None and own in CAN_BE_CUT and has_zeros:
         offset = np.where(is_rounded_down(z, own, step), -step / 2, 0.0)
-    changed = has_zeros or np.count_nonzero(offset)
     record = Record(
         z,
         Health(kind, step, (below + above) / n, 0, offset + 0j, 0j, step_kind),
@@ -105,14 +104,9 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
         censored_at(ceiling, above, n, inf),
         rail=np.minimum(ceiling, full_scale),
         declared=declared.offset is not None,
-        known_probe=None if changed else probe,
+        known_probe=probe,
     )
-    if np.count_nonzero(offset):
-        shift(z, own, -offset)
-        record = with_rails_moved(record, -offset)
-    if changed:
-        lift_zeros(z, own, step[..., None])
-    return record
+    return shifted(record, -offset) if has_zeros or np.count_nonzero(offset) else record
 
 
 def _floor(

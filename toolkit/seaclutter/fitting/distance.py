@@ -11,7 +11,7 @@ from ..goodness import largest_excess
 from ..histogram import HasCdf
 from ..numerics import Array, Indices
 from ..points import CHUNK, chunks, run_lengths
-from .inspection import Input, inspect
+from .inspection import Input, one_record
 from .record import Record
 from .samples import cell_edges, restore_zeros, thinned
 
@@ -47,9 +47,7 @@ def ks_distance(record: Input, law: HasCdf, *, kind: str | None = None) -> float
     if not isinstance(record, Record):
         x = np.asarray(record)
         signed = x.dtype.kind in "iuf" and (law.cdf(0.0) > 0 or (x < 0).any())
-        record = inspect(record, kind or ("signed" if signed else None))
-    if not isinstance(record, Record):
-        raise ValueError("ks_distance takes one record; pass each column in turn, as x[:, 0]")
+        record = one_record(record, kind or ("signed" if signed else None))
     law_cdf: Callable[[Array], ArrayLike] = law.cdf
     if record.coarse and record.from_iq:
         record, law_cdf = _blurred(record, law)

@@ -54,17 +54,12 @@ def inspect(
         return _one(x, kind, declared) if x.ndim == 1 else _many(x, kind, declared)
 
 
-def clutter_record(x: Input, kind: str | None = None, faults: Faults = None) -> Record:
+def one_record(x: Input, kind: str | None = None, faults: Faults = None) -> Record:
     """Inspect one record: by default of I/Q or amplitudes."""
     record = inspect(x, kind, faults)
     if not isinstance(record, Record):
         raise ValueError("this takes one record; pass each column in turn, as x[:, 0]")
     return record
-
-
-def signed_record(x: Samples) -> Record:
-    """Inspect one real waveform."""
-    return clutter_record(x, "signed")
 
 
 def _unsorted(x: Samples) -> Samples:

@@ -53,7 +53,8 @@ def time_blocks(record: Record) -> list[slice]:
 
 def jackknife(statistic: Callable[[Record], ArrayLike], record: Record) -> Array:
     """Each block's influence on a statistic, from leaving it out."""
-    without = np.array([statistic(record.without(block)) for block in time_blocks(record)])
+    rests = (np.r_[: block.start, block.stop : record.n] for block in time_blocks(record))
+    without = np.array([statistic(record.take(rest)) for rest in rests])
     return np.asarray((without.mean(axis=0) - without) * np.sqrt(1 - 1 / len(without)))
 
 

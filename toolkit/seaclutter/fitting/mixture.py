@@ -6,7 +6,7 @@ import numpy as np
 
 from ..checks import finite_range, require_choice
 from ..comb import find_comb
-from ..histogram import Histogram, aligned_edges, binned
+from ..histogram import aligned_edges, binned
 from ..law import Rng
 from ..mixture.law import Mixture
 from ..mixture.orders import RULES, choose, tabulate
@@ -21,7 +21,6 @@ from .likelihood import Estimate, Parameterisation
 from .mixture_intervals import problems
 from .record import Record
 from .redundancy import redundancy
-from .summary import Summary
 
 STARTS = ("best", "histogram", "random")
 REACH = 20.0  # of a refit in any coordinate: as good as unbounded, yet its exp is finite
@@ -109,16 +108,18 @@ def estimate(
     require_order(tried.start, record.n)
     tried = range(tried.start, min(tried.stop, record.n // 3 + 1))
     summary = record.summary()
-    comb = find_comb(record.values)
+    x = record.values
+    comb = find_comb(x)
     full, coarse = problems(summary, record.health.step, comb, zero_mean)
-    bars = binned(record.values, aligned_edges(finite_range(record.values), BINS, comb))
-    unclipped = _without_rails(bars, summary)
+    bars = unclipped = binned(x, aligned_edges(finite_range(x), BINS, comb))
+    if record.censored:  # the piles on its rails are no peaks of the law
+        unclipped = binned(x[(x > record.floor) & (x < record.ceiling)], bars.edges)
 
     def single_start(k: int) -> Mixture:
         if isinstance(start, Mixture):
             return start
         if start == "random":
-            return random_start(record.values, k, rng)
+            return random_start(x, k, rng)
         return histogram_start(unclipped, k)
 
     if start == "best":
@@ -128,20 +129,12 @@ def estimate(
     models = [each.model for each in found]
     logliks = [float(each.loglik - summary.log_widths) for each in found]
     peaks = find_peaks(unclipped).count
-    repeats = redundancy(record.values) if len(models) > 1 else np.nan
-    rows = tabulate(record.values, models, logliks, bars, peaks, repeats, zero_mean)
+    repeats = redundancy(x) if len(models) > 1 else np.nan
+    rows = tabulate(x, models, logliks, bars, peaks, repeats, zero_mean)
     best = tried.index(choose(rows, rule))
     status = "ok" if found[best].converged else "not-converged"
     model = models[best]
     return Estimate(model, status, logliks[best], _parameterisation(model, zero_mean), rows)
-
-
-def _without_rails(bars: Histogram, summary: Summary) -> Histogram:
-    """The piles on clipped rails are no peaks of the law."""
-    counts = bars.counts.copy()
-    counts[0] -= summary.counts[np.isinf(summary.low)].sum()
-    counts[-1] -= summary.counts[np.isinf(summary.high)].sum()
-    return Histogram(bars.edges, np.maximum(counts, 0), bars.n)
 
 
 def _parameterisation(model: Mixture, zero_mean: bool) -> Parameterisation[Mixture]:

@@ -35,6 +35,8 @@ def on_rail(values: Samples, end: Array, side: int, stepped: Mask | bool) -> Ind
     marks, the levels near an extreme repeat by nature, so a pile has to be higher.
     """
     piles = count(values == np.asarray(end)[..., None])
+    if piles.max() < SMALLEST_PILE:
+        return 0 * piles
     stepped = np.broadcast_to(stepped, piles.shape)
     clipped = np.array(piles >= np.where(stepped, 2 * SMALLEST_PILE, SMALLEST_PILE))
     for row in map(tuple, np.argwhere(clipped)):

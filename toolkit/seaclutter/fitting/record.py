@@ -171,11 +171,6 @@ class Record:
         iq = self.iq if self.iq is None else self.iq[..., index]
         return replace(self, values=self.values[..., index], iq=iq, blank=None)
 
-    def without(self, block: slice) -> Self:
-        """The record less one span of time."""
-        iq = self.iq if self.iq is None else np.delete(self.iq, block, axis=-1)
-        return replace(self, values=np.delete(self.values, block, axis=-1), iq=iq, blank=None)
-
     def blocks(self, number: int) -> list[slice]:
         """Consecutive spans of time of nearly equal length."""
         return [slice(*ends) for ends in pairwise(i * self.n // number for i in range(number + 1))]

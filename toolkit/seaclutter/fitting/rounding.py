@@ -65,19 +65,23 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     lifted = part.values < to_intensity(step[..., None] / 3, kind)
-    values = shift(np.where(lifted, 0.0, part.values), kind, by)
-    lift_zeros(values, kind, step[..., None])
-    return doubtful, replace(with_rails_moved(part, by), values=values, declared=True)
+    part = replace(part, values=np.where(lifted, 0.0, part.values), declared=True)
+    return doubtful, shifted(part, by)
 
 
-def with_rails_moved(record: Record, by: PerRecord) -> Record:
-    """The record with `by`, in the units of its step, added to its floor, ceiling and rail."""
+def shifted(record: Record, by: PerRecord) -> Record:
+    """Add `by`, in the units of the step, to the rails and in place to the values; lift zeros."""
     kind = record.step_kind
 
     @np.errstate(invalid="ignore")
     def moved(end: PerRecord) -> Array:
-        return np.where(np.isinf(end), end, to_intensity(from_intensity(end, kind) + by, kind))[()]
+        return np.where(
+            np.isinf(end) | (by == 0), end, to_intensity(from_intensity(end, kind) + by, kind)
+        )[()]
 
+    if np.count_nonzero(by):
+        shift(record.values, kind, by)
+    lift_zeros(record.values, kind, np.asarray(record.health.step)[..., None])
     return replace(
         record, floor=moved(record.floor), ceiling=moved(record.ceiling), rail=moved(record.rail)
     )

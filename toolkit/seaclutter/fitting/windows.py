@@ -10,7 +10,7 @@ from ..checks import FEWEST, SampleError
 from ..numerics import Indices, Samples
 from .correction import censored_at
 from .declared import Faults
-from .inspection import clutter_record, inspect
+from .inspection import inspect, one_record
 from .record import Batch, Part, Record, grouped, ready_to_fit
 from .samples import PerRecord, count
 
@@ -88,6 +88,6 @@ def _ragged(
 
 def _attempt(x: Samples, kind: str, faults: Faults) -> Record | SampleError:
     try:
-        return clutter_record(x, kind, faults)
+        return one_record(x, kind, faults)
     except SampleError as error:
         return error

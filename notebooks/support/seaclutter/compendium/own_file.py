@@ -18,12 +18,12 @@ _MOST_BIAS = 0.02  # in 1 + 1/a, so 7 % of a = 2.5: less than the paper's estima
 
 def own_waveform(file: File) -> NamedRecord:
     """A waveform, or the real part of I/Q, without its padding."""
-    from ..fitting.inspection import signed_record
+    from ..fitting.inspection import one_record
 
     own = read_own(file)
     if own.samples.real.min() >= 0:
         raise ValueError(f"{own.title} has no negative sample, so it is no waveform")
-    return replace(own, samples=signed_record(own.samples.real).values)
+    return replace(own, samples=one_record(own.samples.real, "signed").values)
 
 
 def own_clutter(file: File, power: np.floating) -> NamedRecord:
