@@ -9,6 +9,8 @@ from ..fitting.compound import Compound
 from ..law import set_positive
 from ..numerics import Array
 
+_LEAST_TAIL = 1e-12  # is Rayleigh to the rules' accuracy, yet can be divided by
+
 
 @dataclass(frozen=True, init=False, repr=False)
 class ShapedTexture(Compound):
@@ -33,6 +35,10 @@ class ShapedTexture(Compound):
         """The texture's squared mean over its variance. The smaller it is, the spikier the sea."""
         with np.errstate(divide="ignore"):
             return np.divide(1.0, self.tail)
+
+    @property
+    def _finite_shape(self) -> Array:
+        return 1 / np.maximum(self.tail, _LEAST_TAIL)
 
     @property
     def mean_power(self) -> Array:

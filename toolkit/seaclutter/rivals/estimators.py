@@ -6,7 +6,6 @@ All but the Rayleigh mixture take a batch of records as well as one.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from math import inf
 
 import numpy as np
@@ -15,27 +14,26 @@ from scipy import special
 from ..fitting.likelihood import Estimate, Parameterisation, most_likely
 from ..fitting.record import Record
 from ..fitting.spectrum import noise_floor
-from ..fitting.summary import Summary
 from ..law import Law
 from ..numerics import Array
-from ..pareto.law import SPIKINESS_BOUNDS, Pareto, from_spikiness
+from ..pareto.law import SPIKINESS_BOUNDS, Pareto
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K
 from .mixed import NoisyK, NoisyPareto, RayleighMixture
 
 Plain = Callable[[Record], Estimate[Pareto | K]]
-Build = Callable[..., Pareto | K]
 
 FREE = (-inf, inf)
 _SPECKLE_VARIANCE = np.pi**2 / 6  # of ln z, for Rayleigh amplitude
 # Added to the coordinates of the law without noise; the third is ln(1 + noise/clutter).
-_NOISY_STARTS = np.array([(0, 0, 0), *product((0.1, 0.4, 1.0), [0], (0.3, 1.0, 2.0, 4.0))])
+_NOISY_STARTS = [(0, 0, 0), *((more, -d, d) for more in (0.1, 0.4, 1) for d in (0.3, 1, 2, 4))]
 _NOISY_BOUNDS = np.array([*SPIKINESS_BOUNDS, (0, 30)])
-_TIE = 1e-4  # a gain in log-likelihood that the search's tolerance could explain ...
-_TIE_WITHOUT_TEXTURE = 1e-2  # ... and what a flat ridge adds to that
+_TIE = 1e-2  # a gain in log-likelihood that the search's tolerance, on a flat ridge, could explain
 _USUAL_LOOKS = 16  # a radar seldom averages more
 _SPECTRUM_SAMPLES = 1 << 22  # are plenty for its floor
+_NEWCOMERS = 10  # starts for each further component of a mixture
+_NEWCOMER_WEIGHT = 0.05
 _EM_STEPS = 20  # are enough to tell the starts apart
 
 
@@ -106,25 +104,21 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
 def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[Law]:
     """A `plain` law's own coordinates and, unless the noise is known, ln(1 + noise/clutter)."""
     without = plain(record)
-    summary = record.summary()
-    assert without.parameterisation is not None
-    found = _with_noise(without.parameterisation)
-    starts = found.theta + _NOISY_STARTS.reshape(-1, *[1] * (found.theta.ndim - 1), 3)
+    own = without.parameterisation
+    assert own is not None
+    build = partial(_plus_noise, own.build)
+    theta = np.insert(own.theta, 2, 0, axis=-1)
+    starts = np.array([theta + move for move in _NOISY_STARTS])
     if noise is not None:
-        build = partial(_known_noise, without.parameterisation.build, noise)
-        starts = np.stack([starts[..., 0], -starts[..., 2]], axis=-1)
-        bounds = [SPIKINESS_BOUNDS[0], (-20, inf)]
-        return most_likely(build, summary, starts, bounds, level=found.theta[..., 1])
+        return most_likely(build, record.summary(), starts[..., :2], own.bounds, noise=noise)
+    best = most_likely(partial(_diluted, build), record.summary(), starts, _NOISY_BOUNDS)
+    found = best.parameterisation
+    assert found is not None
     # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
-    best = most_likely(found.build, summary, starts, found.bounds)
-    tie = _TIE + np.where(without.model.tail == 0, _TIE_WITHOUT_TEXTURE, 0)
-    gained = best.loglik > without.loglik + tie
-    assert best.parameterisation is not None
-    theta = np.where(gained[..., None], best.parameterisation.theta, found.theta)
-    found = best.parameterisation if gained.all() else replace(found, theta=theta)
+    gained = best.loglik > without.loglik + _TIE
+    found = replace(found, theta=np.where(gained[..., None], found.theta, theta), hessian=None)
     status = np.where(gained, best.status, without.status)
-    loglik = np.where(gained, best.loglik, without.loglik)
-    return Estimate(found.law, status, loglik, found)
+    return Estimate(found.law, status, np.where(gained, best.loglik, without.loglik), found)
 
 
 def noisy_by_spectrum(plain: Plain, record: Record) -> Estimate[Law]:
@@ -140,25 +134,21 @@ def noisy_by_spectrum(plain: Plain, record: Record) -> Estimate[Law]:
     found = known.parameterisation
     assert found is not None
     # The floor is an estimate too, so the intervals come from reruns, in all three coordinates.
-    level = found.theta[1] + found.fixed["level"]
-    build = _k if isinstance(known.model, NoisyK) else from_spikiness
-    dilution = np.log1p(noise * _NOISE_SHARE[build] / np.exp(level))
-    theta = np.array([found.theta[0], level + dilution, dilution])
-    rerun = Parameterisation(partial(_noisy, build), theta, _NOISY_BOUNDS, is_maximum=False)
+    theta = np.append(found.theta, np.log1p(noise / np.exp(found.theta[1])))
+    rerun = Parameterisation(partial(_diluted, found.build), theta, _NOISY_BOUNDS, is_maximum=False)
     return known._replace(parameterisation=rerun)
 
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     """Grow one component at a time, each where it raises the likelihood most."""
     summary = record.summary(512)  # finer, as each component's tail is a cliff in ln z
-    x, weights = summary.as_points()
-    span = 2 * np.log(x[weights > 0][[0, -1]]) + [-3, 3]
-    log_power = np.log([np.average(x**2, weights=weights)])
-    found = single = most_likely(_mixture, summary, log_power, [span])
+    x, counts = summary.as_points()
+    z = x**2
+    span = np.log(z[[0, -1]]) + [-3, 3]
+    found = single = most_likely(_mixture, summary, np.log([z @ counts / record.n]), [span])
     for size in range(2, k + 1):
         bounds = [span] * size + [(-40, 40)] * (size - 1)
-        starts = _em_steps(x**2, weights, *_one_more(found.model, summary))
-        found = most_likely(_mixture, summary, starts, bounds)
+        found = most_likely(_mixture, summary, _one_more(found.model, z, counts), bounds)
     # Several looks resolve components that one look merges.
     spread = np.append(2 * np.log(summary.quantile(np.linspace(0.2, 0.97, k))), np.zeros(k - 1))
     assert found.parameterisation is not None
@@ -190,26 +180,13 @@ def _inverse_gaussian(spikiness: Array, log_harmonic: Array) -> InverseGaussian:
     return InverseGaussian.unchecked(tail=np.expm1(spikiness), power=power)
 
 
-# The second coordinate of Pareto's law is a median, and that of K a mean.
-_NOISE_SHARE: dict[Build, float] = {from_spikiness: np.log(2), _k: 1.0}
-
-
-def _with_noise(plain: Parameterisation[Pareto | K]) -> Parameterisation[Law]:
-    """The same law, with a third coordinate for the noise."""
-    theta = np.append(plain.theta, np.zeros_like(plain.theta[..., :1]), axis=-1)
-    return Parameterisation(partial(_noisy, plain.build), theta, _NOISY_BOUNDS)
-
-
-def _noisy(build: Build, spikiness: Array, log_level: Array, dilution: Array) -> Law:
-    noise = -np.expm1(-dilution) * np.exp(log_level) / _NOISE_SHARE[build]
-    return _known_noise(build, noise, spikiness, -dilution, log_level)
-
-
-def _known_noise(
-    build: Build, noise: Array | float, spikiness: Array, change: Array, level: Array
-) -> Law:
+def _plus_noise(build: Callable[..., Pareto | K], *theta: Array, noise: Array) -> Law:
     law = NoisyK if build is _k else NoisyPareto
-    return law.unchecked(**vars(build(spikiness, level + change)), noise=noise)
+    return law.unchecked(**vars(build(*theta)), noise=noise)
+
+
+def _diluted(build: Callable[..., Law], spikiness: Array, log_level: Array, dilution: Array) -> Law:
+    return build(spikiness, log_level, noise=np.expm1(dilution) * np.exp(log_level))
 
 
 def _mixture(*theta: Array) -> RayleighMixture:
@@ -222,20 +199,10 @@ def _mixture(*theta: Array) -> RayleighMixture:
     return RayleighMixture.unchecked(weights=weights, powers=np.take_along_axis(powers, order, -1))
 
 
-def _one_more(law: RayleighMixture, summary: Summary) -> tuple[Array, Array]:
-    """Weights and powers (starts, k + 1): `law` with a newcomer at each of several ranks."""
-    rare = np.geomspace(1 / summary.n, 0.3, 5)
-    newcomers = summary.quantile(np.append(rare, 1 - rare)) ** 2
-    # Halving a component changes nothing, so that start keeps a larger fit from being worse.
-    halved = np.append(law.weights, law.weights[-1] / 2)
-    halved[-2] /= 2
-    weights = [np.append(law.weights * (1 - share), share) for share in np.tile(rare, 2)]
-    powers = [np.append(law.powers, power) for power in (*newcomers, law.powers[-1])]
-    return np.array([*weights, halved]), np.array(powers)
-
-
-def _em_steps(z: Array, counts: Array, weights: Array, powers: Array) -> Array:
-    """Let every start settle by a few EM steps; return them in the coordinates of `_mixture`."""
+def _one_more(law: RayleighMixture, z: Array, counts: Array) -> Array:
+    """Starts for `_mixture`: `law` with a newcomer at each of several powers, settled by EM."""
+    powers = np.array([[*law.powers, new] for new in np.geomspace(z[0], z[-1], _NEWCOMERS)])
+    weights = np.append(law.weights, _NEWCOMER_WEIGHT)
     for _ in range(_EM_STEPS):
         logs = np.log(weights / powers)[..., None] - z / powers[..., None]
         shares = special.softmax(logs, axis=-2) + 1e-100

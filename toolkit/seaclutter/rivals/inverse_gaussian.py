@@ -60,7 +60,7 @@ class InverseGaussian(ShapedTexture):
         return -2 * y / (1 + root) - np.log1p(2 * self.tail * y) / 2, root
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
-        return self.power * rng.wald(1.0, 1 / np.maximum(self.tail, 1e-12), size)
+        return self.power * rng.wald(1.0, self._finite_shape, size)
 
     def _texture_moment(self, order: Array) -> Array:
         shape = 1 / np.maximum(self.tail, 1e-9)
@@ -68,7 +68,7 @@ class InverseGaussian(ShapedTexture):
 
     def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
         """In s = ln(texture / power), whose density is proportional to exp(-λ cosh s - s/2)."""
-        tail = np.maximum(self.tail, 1e-14)
+        tail = 1 / self._finite_shape
         # -ln sf at the largest sample, which is explained by a texture as unlikely as that.
         depth = np.minimum(2 * most / (self.power + np.sqrt(2 * tail * most * self.power)), 750)
         low = -np.log1p(2 * reach(DEPTH + 2 * self.looks, tail))

@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..fitting.compound import DEPTH, reach, trapezoid_nodes
+from ..law import probability
 from ..numerics import Array
 from .base import ShapedTexture
 from .bessel import MOST_ORDER, log_gamma_mean
 
-_LEAST_TAIL = 1e-12  # is Rayleigh to the rules' accuracy, yet can be divided by
 _SOFT = 40  # below -40, ln(1 + e^v) is e^v
 
 
@@ -36,8 +36,7 @@ class K(ShapedTexture):
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`."""
-        shape = 1 / np.maximum(self.tail, _LEAST_TAIL)
-        texture = special.gammainccinv(shape, np.asarray(q, dtype=float)) / shape
+        texture = special.gammainccinv(self._finite_shape, probability(q)) / self._finite_shape
         return self.power * np.where(self.tail == 0, 1.0, texture)
 
     def _single_look_logsf(self, u: Array) -> Array:
@@ -50,12 +49,10 @@ class K(ShapedTexture):
         return log_mean - self.looks * np.log(self.power)
 
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
-        shape = 1 / np.maximum(self.tail, _LEAST_TAIL)
-        return self.power * rng.gamma(shape, 1 / shape, size)
+        return rng.gamma(self._finite_shape, self.power / self._finite_shape, size)
 
     def _texture_moment(self, order: Array) -> Array:
-        tail = np.maximum(self.tail, 1e-14)
-        return (self.power * tail) ** order * special.poch(1 / tail, order)
+        return (self.power / self._finite_shape) ** order * special.poch(self._finite_shape, order)
 
     def _texture_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
         """For g = ν·texture/power, with nodes even in √g above 1 and in ln g below.
@@ -63,8 +60,8 @@ class K(ShapedTexture):
         Each sample's integrand is about as wide on that scale. Below the weakest texture that the
         samples can tell from none, the nodes spread out exponentially.
         """
-        tail = np.maximum(self.tail, _LEAST_TAIL)
-        shape = 1 / tail
+        shape = self._finite_shape
+        tail = 1 / shape
         unit = self.power * tail
         bend = 0.8 * np.sqrt(3.5 + self.looks)  # √g = bend · ln(1 + e^(t/2))
 

@@ -56,10 +56,9 @@ class RayleighMixture(Compound):
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`."""
-        order = np.argsort(-self.powers)
-        weights, powers = (np.take_along_axis(v, order, -1) for v in (self.weights, self.powers))
-        stronger = weights.cumsum(axis=-1) - weights
-        level: Array = np.where(stronger <= np.expand_dims(q, -1), powers, np.inf).min(axis=-1)
+        is_stronger = self.powers[..., None, :] > self.powers[..., None]
+        stronger = np.vecdot(is_stronger, self.weights[..., None, :])
+        level: Array = np.where(stronger <= np.expand_dims(q, -1), self.powers, np.inf).min(-1)
         return level
 
     @property
@@ -120,16 +119,15 @@ class Noisy(Compound, Generic[Clutter]):
     def _texture_rvs(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
         return self.clutter._texture_rvs(size, rng) + self.noise
 
+    @np.errstate(all="ignore")
     def _texture_moment(self, order: Array) -> Array:
         """The clutter's own, plus what the noise adds, which a heavy tail hardly affects."""
         least = np.maximum(self.noise, 1e-9 * self.power) / 20
         log_weights, own = self._clutter_rule(least, 1e3 * self.power)
-        noise = np.expand_dims(self.noise, -1)
         exponent = order[..., None]
-        with np.errstate(all="ignore"):
-            added = (own + noise) ** exponent * -np.expm1(-exponent * np.log1p(noise / own))
-        added = np.where(noise * exponent == 0, 0.0, added)
-        mean_added: Array = np.vecdot(softmax(log_weights, axis=-1), added)
+        added = (own + np.expand_dims(self.noise, -1)) ** exponent - own**exponent
+        # A node overflows only where the clutter's own moment is infinite.
+        mean_added: Array = np.nansum(softmax(log_weights, axis=-1) * added, axis=-1)
         return self.clutter._texture_moment(order) + mean_added
 
     @abstractmethod

@@ -19,9 +19,7 @@ from ..fitting.samples import KINDS, clutter_kind, thinned
 from ..fitting.stable import fit_stable
 from ..law import Law
 from ..numerics import Samples
-from ..pareto.law import Pareto
 from . import estimators
-from .k import K
 
 MOST_COMPONENTS = 8
 # Clutter in decibels has quartiles this far apart (one look gives 6.8), and no wider range.
@@ -58,7 +56,7 @@ def _by(
 
 
 def _noisy(
-    plain: Estimator[Pareto | K],
+    plain: estimators.Plain,
     records: Record | Batch,
     noise: float | None = None,
     looks: float | None = None,
@@ -66,8 +64,7 @@ def _noisy(
     if noise is not None and not 0 <= noise < np.inf:
         raise ValueError(f"noise must be a finite power, zero or more, not {noise}")
     if noise is None and records.kind == "iq":
-        by_spectrum = partial(estimators.noisy_by_spectrum, plain)
-        return _by(by_spectrum, records, 1 if looks is None else looks, batched=False)
+        return _by(partial(estimators.noisy_by_spectrum, plain), records, looks, batched=False)
     return _by(partial(estimators.noisy, plain, noise=noise), records, looks)
 
 

@@ -124,9 +124,8 @@ def _autoregression(white: Array, lag: float, axis: int) -> Array:
     from scipy.signal import lfilter  # slow to load, and independent samples do without it
 
     rho = np.exp(-1 / lag)
-    innovations = np.moveaxis(white, axis, 0).copy()
-    innovations[1:] *= np.sqrt(1 - rho**2)
-    return np.moveaxis(lfilter([1], [1, -rho], innovations, axis=0), 0, axis)
+    gain = np.sqrt(1 - rho**2)
+    return lfilter([gain], [1, -rho], white, axis, zi=(1 - gain) * white.take([0], axis))[0]
 
 
 def _shaped_speckle(
