@@ -58,6 +58,8 @@ TRAINS = {
     "fading": (RATE, TONE, 0.5, range(20, -4, -4)),
     "one is louder": (RATE, TONE, 0.5, [0, 0, 12, 0, 0, 0]),
     "one is far louder": (RATE, TONE, 0.5, [0, 30, 0, 0], 0.01, 0.04),
+    "weak in a loud one's tail": (RATE, TONE, 0.5, [40, 20, 35, 15], 0.01, 0.1),
+    "unequal, with no reverberation": (RATE, TONE, 0.2, [0, 12, 0, 30, 0], 0.01, 1e-4),
 }
 
 
@@ -72,10 +74,16 @@ def test_any_train_is_counted_and_timed(name):
     assert len(pings.flattened) == len(starts) and not pings.reason
 
 
-def test_echoes_and_knocks_are_not_counted():
+def test_patchy_reverberation_seldom_passes_for_a_ping():
+    records = (train(RATE, TONE, 1, [20] * 4, decay=0.3, shape=0.5, rng=i) for i in range(12))
+    assert sum(len(sc.find_pings(x, RATE)) != 4 for x, _ in records) <= 1
+
+
+@pytest.mark.parametrize("echo", [0.1, 0.3])
+def test_echoes_and_knocks_are_not_counted(echo):
     x, starts = train(RATE, TONE, 1, [20] * 3, decay=0.1)
     for start in starts:
-        x[start + 14_000 :][:480] += 0.1 * x[start:][:480]
+        x[start + 14_000 :][:480] += echo * x[start:][:480]
         x[start + 42_000 :][:2000] += R(start).normal(0, 100, 2000)
     np.testing.assert_allclose(sc.find_pings(x, RATE).starts, starts, atol=48)
 

@@ -17,15 +17,17 @@ from .sonar import Band, band_pass, decay, envelope, remove_decay, require_band
 
 # Levels are powers, over the lowest decile of the record's.
 _LOUD = 100  # a ping's least level, which even noise of the narrowest band stays under
-_RISE = 30  # 15 dB: more than speckle rises, and more than overlapping pings differ
+_RISE = 25  # 14 dB: more than speckle or a patch rises above the mean of what came before it
+_ALIKE = 2  # the levels of a steady sonar's pings differ by less
+_CLOSEST = 5  # so many such pings seldom come within the length of one tail
 _WEAKEST = 1e-5  # of the loudest level; what is weaker is another sound, such as a whistle
 _FADED = 10  # below this, reverberation is mixed with much noise
+_SKIRT = 30  # the band ends 15 dB below its centre
 _CYCLES = 12  # of the band's lowest frequency in a frame, so that the sampling rate does not matter
 _LASTING = 3  # frames, whose median drops a click
-_LONGEST = 4096  # frames in which a ping's peak is sought, which keeps the time linear
 _PIECE = 2**16  # samples transformed at a time
 _TOO_WEAK = "nothing stands 20 dB above the background"
-_NO_RISE = "what is loud is a click, covers all frequencies, leaves no tail or never rises by 15 dB"
+_NO_RISE = "what is loud is a click, covers all frequencies, leaves no tail or never rises by 14 dB"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +81,10 @@ def find_pings(
 ) -> Pings:
     """Find a sonar's pings in a waveform, with their band and their reverberant tails.
 
-    A ping is an arrival whose level in the band stands 15 dB above what came just before it, and
-    that is no echo of the last ping. Clicks, drift and steady tones are not pings. The record is
-    read in pieces, and tails are cut on first use.
+    A ping is an arrival whose level in the band stands 14 dB above what came just before it. In
+    the tail of a louder ping it must also bring a tail of its own, which an echo does not. Clicks,
+    drift and steady tones are not pings. The record is read in pieces, and tails are cut on first
+    use.
 
     Parameters
     ----------
@@ -126,7 +129,7 @@ def find_pings(
     power = np.hstack([part @ inside for part in _spectra(x, frame)])
     power = np.fmax(power / np.quantile(power[power > 0] if power.any() else 1, 0.1), 1)
     if starts is None:
-        starts = _arrivals(x, frame, ndimage.median_filter(power, _LASTING), band, rate)
+        starts = _starts(x, frame, ndimage.median_filter(power, _LASTING), band, rate)
     rows = []
     for start, following in pairwise(np.append(starts, len(x)).astype(int)):
         first = start // frame
@@ -165,37 +168,50 @@ def _band(x: Samples, rate: float, frame: int = 256) -> Band | None:
     centre = (excess / np.sqrt(background + 1e-12 * excess.max())).argmax()
     if centre < 8:  # too few cycles in a frame to tell the band
         return _band(x, rate, 4 * frame)
-    strong = excess > excess[centre] / _RISE
+    strong = excess > excess[centre] / _SKIRT
     # The filter closes the gaps that a quick sweep leaves between one frame and the next.
     runs, _ = ndimage.label(ndimage.maximum_filter1d(strong, centre // 3))
     bins = np.flatnonzero(strong & (runs == runs[centre])).tolist()
     return (bins[0] - 0.5) / frame * rate, min((bins[-1] + 0.5) / frame, 0.5) * rate
 
 
-def _arrivals(x: Samples, frame: int, level: Array, band: Band, rate: float) -> ArrayLike:
+def _starts(x: Samples, frame: int, level: Array, band: Band, rate: float) -> list[np.intp]:
     """The sample at which each ping arrives."""
-    sums = np.r_[0, np.log(level).cumsum(dtype=float)]
-    loudest = level.max()
-    rising = (level > max(_LOUD, _WEAKEST * loudest)) & (np.diff(level, prepend=0) > 0)
-    starts: list[np.intp] = []
-    last = period = 0
+    # A first look shows for how many frames a tail stays above the background.
+    unfaded = np.cumsum(level > _FADED)[[*_arrivals(level, 0), -1]]
+    starts = []
+    for k in _arrivals(level, np.diff(unfaded).max(initial=0)):
+        first = max(k - 2, 0) * frame
+        near = x[first : (k + 2) * frame]
+        spectrum = next(_spectra(near, frame)).sum(axis=0)[2:]
+        if spectrum.max() > _LOUD * np.quantile(spectrum, 0.1):  # a knock fills every bin
+            # The start is the sample at which the power steps up.
+            step = envelope(near, band, rate) ** 2
+            starts.append(first + np.cumsum(step - step.mean() / 3).argmin())
+    return starts
+
+
+def _arrivals(level: Array, tail: int) -> list[int]:
+    """The frames in which the level begins a new decay, where a `tail` lasts so many frames."""
+    sums = np.r_[0, level.cumsum(dtype=float)]
+    peak = level.max()  # of the last ping; the record may begin in the tail of one as loud as any
+    least = max(_LOUD, _WEAKEST * peak)
+    rising = (level > least) & (np.diff(level, prepend=0) > 0)
+    arrivals = []
+    last = 0
     for k in np.flatnonzero(rising).tolist():
-        # "Just before" scales with the pings' own period, so a lull in the texture is too short.
-        since = max(k - 1 - max(k - last, period) // 3, last)
-        before = np.exp((sums[k] - sums[since]) / max(k - since, 1))
-        if level[k] < _RISE * before:
-            continue
-        previous = level[last : (last + k) // 2][:_LONGEST].max(initial=0) if starts else loudest
-        # In a ping's tail, what is weaker than that ping may be its echo, and must rise further.
-        weaker = previous / level[k] if before > _FADED or not k else 1
-        if previous > _FADED * before and weaker < min(_RISE, (level[k] / before / _RISE) ** 2):
-            first = max(k - 2, 0) * frame
-            near = x[first : (k + 2) * frame]
-            spectrum = next(_spectra(near, frame)).sum(axis=0)[2:]
-            if spectrum.max() > _LOUD * np.quantile(spectrum, 0.1):  # a knock fills every bin
-                # The start is the sample at which the power steps up.
-                step = envelope(near, band, rate) ** 2
-                starts.append(first + np.cumsum(step - step.mean() / 3).argmin())
-                period = max(k - last, period // 2)
+        weaker = _ALIKE * level[k] < peak
+        # "Just before" is a third of the time since the last ping. What may be a patch of that
+        # ping's tail is held against a third of the whole tail, which no lull in the texture fills.
+        span = max(k - last, tail if weaker else tail // _CLOSEST) // 3 + 1
+        since = max(k - span, last)
+        before = (sums[k] - sums[since]) / (k - since) if k else peak / _RISE**2
+        if level[k] > _RISE * before and peak > _FADED * before:
+            # After an echo or a patch the level goes on falling, unless it has faded already.
+            after = np.median(level[k : k + span // 3 + _LASTING])
+            if not weaker or after > before - least / _FADED:
+                arrivals.append(k)
                 last = k
-    return starts if last else []  # a record that only decays is a tail already
+                peak = 0
+        peak = max(peak, level[k])
+    return arrivals if last else []  # a record that only decays is a tail already
