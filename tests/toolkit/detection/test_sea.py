@@ -83,6 +83,12 @@ def test_drift_is_not_taken_for_texture(gain):
     assert sc.characterise(gain * sc.simulate_clutter(sc.Rayleigh(), N, 0)).texture_time == 0
 
 
+def test_removing_the_drift_does_not_shorten_a_long_texture():
+    c = sc.simulate_clutter(sc.K(1), (16_384, 40), 0, texture_time=256)
+    ratios = sc.characterise(c).texture_time / 256
+    assert ratios.mean() == pytest.approx(1, abs=3 * ratios.std() / np.sqrt(40))
+
+
 def test_a_change_too_slow_to_time_is_named():
     noise = sc.simulate_clutter(sc.Rayleigh(), N, 0)
     sea = sc.characterise(noise * (1.5 + np.sin(np.arange(N) / 4000)))

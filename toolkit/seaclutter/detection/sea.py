@@ -15,6 +15,8 @@ from .cells import iq_cells
 
 _SURE = 5  # standard errors, since many lags are tried
 _FAINTEST = 0.01  # of the amplitudes' variance: K with ν = 70, or a gain that wanders by 0.5 dB
+_LAGS = 0.9  # texture times that are fitted; later lags add more scatter than information
+_CENTROID = 0.426  # of exp(-k/T) over those lags, as a share of them
 _FEWEST_TIMES = 30  # texture times in a record; with fewer, texture cannot be told from drift
 
 
@@ -143,13 +145,15 @@ def _texture_time(c: Samples, width: float) -> float:
     rho[:memory] = np.nan
     rho[-1] = 0
     known = np.flatnonzero(~np.isnan(rho))
-    sums = np.interp(range(memory, len(rho)), known, rho[known]).cumsum()
-    m = np.arange(1, len(sums) // 2)
+    rho = np.interp(range(memory, len(rho)), known, rho[known])
+    sums = rho.cumsum()
+    m = np.arange(len(sums)) + 1
     error = np.sqrt(variance / np.maximum(m / memory, 1))
-    textured = sums[m - 1] / m > np.maximum(_SURE * error, _FAINTEST)
-    # The sum over m lags halves in the next m, at m = T ln 2.
-    halved = sums[2 * m - 1] < 1.5 * sums[m - 1]
-    time = float(next(iter(m[textured & halved]), 0) / np.log(2))
+    textured = sums / m > np.maximum(_SURE * error, _FAINTEST)
+    # Find the m lags whose centroid is an exponential's. Removing the drift has lowered every lag
+    # alike, which moves the centroid forward by a further m / len(c) of them.
+    fallen = np.cumsum(rho * (m - 0.5)) < (_CENTROID - m / len(c)) * m * sums
+    time = float(next(iter(m[textured & fallen]), 0) / _LAGS)
     return time if _FEWEST_TIMES * time < len(c) else np.nan
 
 
