@@ -96,7 +96,8 @@ class Weibull(Law):
 
     def moment(self, r: ArrayLike) -> Array:
         """E[x^r]."""
-        return np.power(self.scale, r) * special.gamma(1 + np.divide(r, self.shape))
+        moment: Array = np.power(self.scale, r) * special.gamma(1 + np.divide(r, self.shape))
+        return moment
 
     def _level(self, log_q: Array) -> Array:
         return self.scale * (0.0 - log_q) ** (1 / self.shape)
@@ -151,7 +152,8 @@ class LogNormal(Law):
 
     def moment(self, r: ArrayLike) -> Array:
         """E[x^r]."""
-        return np.power(self.median, r) * np.exp(np.multiply(r, self.sigma) ** 2 / 2)
+        moment: Array = np.power(self.median, r) * np.exp(np.multiply(r, self.sigma) ** 2 / 2)
+        return moment
 
     def _level(self, log_q: Array) -> Array:
         return self.median * np.exp(-self.sigma * special.ndtri_exp(log_q))

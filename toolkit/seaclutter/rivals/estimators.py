@@ -144,7 +144,7 @@ def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     summary = record.summary(512)  # finer, as each component's tail is a cliff in ln z
     x, counts = summary.as_points()
     z = x**2
-    span = np.log(z[[0, -1]]) + [-3, 3]
+    span = (np.log(z[0]) - 3, np.log(z[-1]) + 3)
     found = single = most_likely(_mixture, summary, np.log([z @ counts / record.n]), [span])
     for size in range(2, k + 1):
         bounds = [span] * size + [(-40, 40)] * (size - 1)

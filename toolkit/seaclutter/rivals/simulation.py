@@ -125,7 +125,9 @@ def _autoregression(white: Array, lag: float, axis: int) -> Array:
 
     rho = np.exp(-1 / lag)
     gain = np.sqrt(1 - rho**2)
-    return lfilter([gain], [1, -rho], white, axis, zi=(1 - gain) * white.take([0], axis))[0]
+    return np.asarray(
+        lfilter([gain], [1, -rho], white, axis, (1 - gain) * white.take([0], axis))[0]
+    )
 
 
 def _shaped_speckle(
