@@ -30,9 +30,9 @@ def test_symmetric_influences_give_students_t():
     assert intervals.critical_values(influences) == pytest.approx(stats.t(15).interval(0.95))
 
 
-def test_blocks_that_only_drift_count_as_two():
-    halves = np.sqrt(15) * np.array(stats.t(1).interval(0.95))
-    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(halves)
+def test_blocks_that_only_drift_count_as_four():
+    quarters = np.sqrt(5) * np.array(stats.t(3).interval(0.95))
+    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(quarters)
 
 
 @pytest.mark.parametrize("offset", [0, 0.5])

@@ -21,6 +21,7 @@ from .samples import PerRecord
 BLOCKS = 16
 # Entries in a block's summary. Few will do, since an error that all blocks share drops out.
 _CLUTTER_SIZE, _WAVEFORM_SIZE = 16, 256
+_FEWEST_BLOCKS = 4  # that they count as; with fewer, an interval says nothing at all
 _LENIENCE = 2.0  # so that nine in ten records of independent blocks count them all
 _LEAST_CURVATURE = 1e-2  # gives a direction that the samples leave open a wide, finite range
 _NO_SCATTER = 1e-4  # the blocks' variance over the textbook's, where the coordinates fold
@@ -39,7 +40,7 @@ def critical_values(influences: Array, level: float = 0.95) -> tuple[Array, Arra
     scaled = centred / np.maximum(np.sqrt((centred**2).sum(axis=0)), 1e-300)
     # Von Neumann's ratio is 2 (1 - ρ) for a correlation ρ between neighbours.
     ratio = (np.diff(scaled, axis=0) ** 2).sum(axis=0)
-    spare = np.clip(_LENIENCE * number * ratio / (4 - ratio), 2, number) - 1
+    spare = np.clip(_LENIENCE * number * ratio / (4 - ratio), _FEWEST_BLOCKS, number) - 1
     t = stdtrit(number - 1, (1 + level) / 2)
     reach = stdtrit(spare, (1 + level) / 2) * np.sqrt((number - 1) / spare)
     skew = (scaled * scaled * scaled).sum(axis=0) * (2 * t**2 + 1) / 6

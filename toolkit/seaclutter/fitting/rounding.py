@@ -75,9 +75,8 @@ def shifted(record: Record, by: PerRecord) -> Record:
 
     @np.errstate(invalid="ignore")
     def moved(end: PerRecord) -> Array:
-        return np.where(
-            np.isinf(end) | (by == 0), end, to_intensity(from_intensity(end, kind) + by, kind)
-        )[()]
+        there = to_intensity(from_intensity(end, kind) + by, kind)
+        return np.where(np.isinf(end) | (by == 0), end, there)[()]
 
     if np.count_nonzero(by):
         shift(record.values, kind, by)
