@@ -29,7 +29,6 @@ class Minimum(NamedTuple):
     x: Array
     fun: Array
     converged: Mask
-    hessian: Array | None = None
 
 
 @cache
@@ -105,14 +104,14 @@ def minimise(
     if x.ndim == 1:
         alone = _descend(lambda points, _: cost(points[:, 0])[:, None], x[None], box, tolerance)
         return Minimum(*(field[0] for field in alone))
-    return Minimum(*_descend(cost, x, box, tolerance))
+    return _descend(cost, x, box, tolerance)
 
 
 @np.errstate(all="ignore")
 def _descend(
     cost: Callable[[Array, Indices], Array], x: Array, box: Array, tolerance: float
-) -> tuple[Array, Array, Mask, Array]:
-    """The fields of a `Minimum` for problems (rows, dims). `rows` lists those still open."""
+) -> Minimum:
+    """`minimise` for problems (rows, dims). `rows` lists those still open."""
 
     def at(points: Array, rows: Indices) -> tuple[Array, ...]:
         return derivatives(lambda near: cost(near, rows), points, box)
@@ -150,7 +149,7 @@ def _descend(
             found = tuple(field[~stuck] for field in found)
         x[rows] = trial
         values[rows], gradients[rows], hessians[rows] = found
-    return x, values, converged, hessians
+    return Minimum(x, values, converged)
 
 
 @np.errstate(all="ignore")

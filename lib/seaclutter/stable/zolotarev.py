@@ -68,8 +68,6 @@ class HalfLine:
 
     def log_density(self, x: Array) -> Array:
         """ln of the density at x >= 0, shape (n,)."""
-        if self.span == 0:
-            return np.full_like(x, -np.inf)
         inside = np.clip(x, *self.limits)
         integral = self._log_integral(inside, "g exp(-g)")
         decay = (self.alpha + 1) * np.log(np.maximum(x / inside, 1))
@@ -77,8 +75,6 @@ class HalfLine:
 
     def log_above(self, x: Array) -> Array:
         """ln P(X > x) at x >= 0, shape (n,)."""
-        if self.span == 0:
-            return np.full_like(x, -np.inf)
         inside = np.clip(x, *self.limits)
         integral = self._log_integral(inside, "exp(-g)" if self.alpha > 1 else "1 - exp(-g)")
         decay = self.alpha * np.log(np.maximum(x / inside, 1))
@@ -86,8 +82,6 @@ class HalfLine:
 
     def log_below(self, x: Array) -> Array:
         """ln P(X <= x) at x >= 0, shape (n,)."""
-        if self.span == 0:
-            return np.zeros_like(x)
         inside = np.clip(x, *self.limits)
         integral = self._log_integral(inside, "1 - exp(-g)" if self.alpha > 1 else "exp(-g)")
         negative_side = math.log(self.rest) if self.rest else -math.inf
@@ -113,6 +107,8 @@ class HalfLine:
 
     def _log_integral(self, x: Array, integrand: Integrand) -> Array:
         """ln of the integral over theta."""
+        if self.span == 0:  # the law lives on the other side
+            return np.full_like(x, -np.inf)
         tabulated, slope = self._log_v(_LOGITS)
         tabulated = np.maximum.accumulate(tabulated)  # rounding makes a plateau wobble
         offset = self.power * np.log(x / self.unit)  # ln g = offset + ln V

@@ -7,14 +7,13 @@ and this class averages the speckle over it. A subclass overrides whatever it ha
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from ..law import amplitudes
-from ..numerics import Array, Mask
+from ..numerics import Array
 from ..points import chunks
 from ..speckle import Speckled
 
@@ -113,22 +112,15 @@ class Compound(Speckled):
         """`logsf`, redone from the cdf where that is so small that 1 - cdf has lost its digits."""
         logsf = np.where((u == 0) & ~np.isnan(logsf), 0.0, logsf)
         if (near := (logsf > -below) & (u > 0)).any():
-            cdf = self._select(near)._mean(special.gammainc, np.broadcast_to(u, near.shape)[near])
-            logsf[near] = np.log1p(-cdf)
+            # One law can take those samples alone; a batch of laws must broadcast against all.
+            chosen = ... if np.broadcast(*self._broadcast()).ndim else near
+            cdf = self._mean(special.gammainc, np.where(near, u, 0)[chosen])
+            logsf[chosen] = np.where(near[chosen], np.log1p(-cdf), logsf[chosen])
         return logsf[()]
-
-    # The parameters.
 
     @property
     def _typical(self) -> Array:
         return np.sqrt(self.fields["power"] + self.fields.get("noise", 0.0))
-
-    def _select(self, chosen: Mask) -> Self:
-        """The law of each chosen sample, in one row."""
-        fields = self.fields
-        for name, value in fields.items():
-            fields[name] = np.broadcast_to(value, chosen.shape)[chosen] if np.ndim(value) else value
-        return self.unchecked(**fields)
 
 
 def trapezoid_nodes(low: Array, high: Array, curvature: Array | float) -> Array:

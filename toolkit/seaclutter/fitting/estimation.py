@@ -13,7 +13,7 @@ from .declared import Faults
 from .fit import Estimator, Fit, FitPart, merged
 from .inspection import Input, inspect
 from .likelihood import Estimate, LawT, record_log_likelihood
-from .looks import more_looks, require_looks, with_looks
+from .looks import estimate_of, more_looks, require_looks, with_looks
 from .record import Batch, Part, Record
 
 _FEWEST_LEVELS = 12  # below the median, for a method that ignores ADC steps to hold
@@ -78,14 +78,13 @@ def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Optio
     chosen, several, ambiguous = more_looks(single, record)
     if np.count_nonzero(ambiguous):
         single = single._replace(status=np.where(ambiguous, "ambiguous-looks", single.status))
-    one = checked(record, estimator, single, looks_sought=True)
     if several is None:
-        return one
+        return checked(record, estimator, single, looks_sought=True)
     several = options.settle(several) if options.settle else several
     if chosen.all():
         return checked(record, multi_look, several)
     more = checked(record[chosen], multi_look, several)
-    one = one.rows_at(~chosen)
+    one = checked(record[~chosen], estimator, estimate_of(single, ~chosen), looks_sought=True)
     return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
 
 

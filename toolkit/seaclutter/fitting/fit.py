@@ -20,7 +20,7 @@ from .likelihood import Estimate, LawT, Parameterisation
 from .looks import PERHAPS, estimate_of, more_looks
 from .record import Batch, Health, Record, gathered
 from .rounding import other_rounding
-from .samples import PerRecord, Rows, require_share, rows_of
+from .samples import PerRecord, require_share
 
 Estimator = Callable[[Record], Estimate[LawT]]
 Target = Callable[[Law], PerRecord]
@@ -100,7 +100,7 @@ class Fit(Generic[LawT]):
             raise TypeError("this is the fit of a single record; it has no columns")
         index = range(len(self.n))[index]
         if not self.parts:
-            return self.rows_at(index)
+            return self._row(index)
         rows, part = self.parts[int(self._owners[index])]
         if isinstance(part, SampleError):
             raise part
@@ -111,18 +111,20 @@ class Fit(Generic[LawT]):
         """Which of the parts holds each column."""
         return gathered([(rows, i) for i, (rows, _) in enumerate(self.parts)], len(self.n), 0)
 
-    def rows_at(self, rows: Rows) -> "Fit[LawT]":
-        """Some rows of a batch whose columns were all fitted alike."""
-        record = self.record[rows]
-        found = self.parameterisation
-        numbers = rows_of({name: getattr(self, name) for name in ("status", "loglik", "n")}, rows)
-        numbers |= {
-            "record": record,
-            "health": record.health,
-            "parameterisation": found and found[rows],
-        }
-        single = self.single_look and estimate_of(self.single_look, rows)
-        return replace(self, model=law_of(self.model, rows), single_look=single, **numbers)
+    def _row(self, row: int) -> "Fit[LawT]":
+        """One column of a batch whose columns were all fitted alike."""
+        record = self.record[row]
+        return replace(
+            self,
+            model=law_of(self.model, row),
+            status=str(self.status[row]),
+            loglik=float(self.loglik[row]),
+            n=record.n,
+            health=record.health,
+            record=record,
+            parameterisation=self.parameterisation and self.parameterisation[row],
+            single_look=self.single_look and estimate_of(self.single_look, row),
+        )
 
     def interval(
         self, parameter: str | None = None, *, pfa: float | None = None, level: float = 0.95

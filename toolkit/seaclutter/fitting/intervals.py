@@ -67,9 +67,7 @@ def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     blocks = [record.take(block).summary(size) for block in time_blocks(record)]
     gradients = np.array([_slopes(partial(costs, block), theta, bounds).T for block in blocks])
     gradients = np.nan_to_num(gradients, posinf=0, neginf=0)
-    hessian = found.hessian
-    if hessian is None:
-        hessian = derivatives(partial(costs, record.summary(2 * size)), theta, bounds)[2]
+    hessian = derivatives(partial(costs, record.summary(2 * size)), theta, bounds)[2]
     curvatures, axes = np.linalg.eigh(np.nan_to_num(hessian))
     curvatures = np.maximum(abs(curvatures), _LEAST_CURVATURE)
     steps = np.einsum("b...i,...ij->b...j", gradients.mean(axis=0) - gradients, axes) / curvatures

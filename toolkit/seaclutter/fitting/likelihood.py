@@ -46,8 +46,6 @@ class Parameterisation(Generic[LawT]):
         Whether `theta` maximises the record's likelihood.
     fixed
         What is known of each record, such as its noise.
-    hessian
-        Of minus the log-likelihood at `theta`, if the search has worked it out.
     restarts
         Other points to search from when the model changes, if `theta` may be a local maximum.
     """
@@ -57,7 +55,6 @@ class Parameterisation(Generic[LawT]):
     bounds: Array
     is_maximum: bool = True
     fixed: Mapping[str, PerRecord] = field(default_factory=dict)
-    hessian: Array | None = None
     restarts: tuple[Array, ...] = ()
 
     @property
@@ -71,10 +68,7 @@ class Parameterisation(Generic[LawT]):
 
     def __getitem__(self, rows: Rows) -> Self:
         """Some rows of a batch."""
-        hessian = self.hessian if self.hessian is None else self.hessian[rows]
-        return replace(
-            self, theta=self.theta[rows], fixed=rows_of(self.fixed, rows), hessian=hessian
-        )
+        return replace(self, theta=self.theta[rows], fixed=rows_of(self.fixed, rows))
 
 
 class Estimate(NamedTuple, Generic[LawT]):
@@ -201,7 +195,7 @@ def most_likely(
         with np.errstate(all="ignore"):
             start = np.take_along_axis(start, function(start).argmin(axis=0)[None, ..., None], 0)[0]
     best = minimise(function, start, box)
-    found = Parameterisation(build, best.x, box, fixed=fixed, hessian=best.hessian)
+    found = Parameterisation(build, best.x, box, fixed=fixed)
     return Estimate(found.law, status_of(found, best.converged), -best.fun, found)
 
 

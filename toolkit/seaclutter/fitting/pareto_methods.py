@@ -124,7 +124,7 @@ def truncated(
     weakest = _below(record, float(np.quantile(z, keep, method="higher")))
     function = partial(cost, build, {}, weakest)
     if solver == "exact":
-        theta, _, converged, _ = minimise(function, _pilot(z), SPIKINESS_BOUNDS)
+        theta, _, converged = minimise(function, _pilot(z), SPIKINESS_BOUNDS)
     else:
         theta, converged = _by_swarm(function, _pilot(z), solver, rng), np.array(True)
     found = Parameterisation(build, theta, SPIKINESS_BOUNDS, False)

@@ -89,7 +89,7 @@ def settle_k_looks(estimate: Estimate[K]) -> Estimate[K]:
     larger = np.maximum(law.shape, law.looks)
     swap = ambiguous & ((law.looks == larger) != (larger < _USUAL_LOOKS))
     swapped = np.array([np.log1p(1 / law.looks), found.theta[..., 1], np.log(law.shape)]).T
-    found = replace(found, theta=np.where(swap[..., None], swapped, found.theta), hessian=None)
+    found = replace(found, theta=np.where(swap[..., None], swapped, found.theta))
     status = np.where(ambiguous, "ambiguous-looks", estimate.status)
     return Estimate(found.law, status, estimate.loglik, found)
 
@@ -116,7 +116,7 @@ def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[
     assert found is not None
     # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
     gained = best.loglik > without.loglik + _TIE
-    found = replace(found, theta=np.where(gained[..., None], found.theta, theta), hessian=None)
+    found = replace(found, theta=np.where(gained[..., None], found.theta, theta))
     status = np.where(gained, best.status, without.status)
     return Estimate(found.law, status, np.where(gained, best.loglik, without.loglik), found)
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from ..fitting.compound import DEPTH, Compound, reach, trapezoid_nodes
 from ..law import set_positive
-from ..numerics import Array, Mask
+from ..numerics import Array
 from ..pareto.law import Pareto
 from .k import K
 
@@ -74,12 +74,6 @@ class RayleighMixture(Compound):
 
     def _broadcast(self) -> tuple[Array, ...]:
         return self.weights[..., 0], np.asarray(self.looks)
-
-    def _select(self, chosen: Mask) -> Self:
-        shape = (*chosen.shape, self.weights.shape[-1])
-        weights, powers = (np.broadcast_to(v, shape)[chosen] for v in (self.weights, self.powers))
-        looks = np.broadcast_to(self.looks, chosen.shape)[chosen]
-        return self.unchecked(weights=weights, powers=powers, looks=looks)
 
 
 @dataclass(frozen=True, init=False, repr=False)
