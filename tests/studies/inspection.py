@@ -134,6 +134,14 @@ def main():
     print(
         f"{unsound[True]:.1%} with 100 independent samples or more, {unsound[False]:.1%} with fewer"
     )
+    frozen = clean["correlation"].str.startswith("0.001") & ~clean["enough"]
+    print(f"{clean['unsound'].mean():.1%} of all; {clean['unsound'][~frozen].mean():.1%}", end=" ")
+    print("without those of the fewer whose speckle is frozen (a Doppler width of 0.001)")
+
+    few = table[table["sound"] & ~table["enough"]]
+    print("\nCoverage of the sound fits with under 100 independent samples")
+    print(few.pivot_table(["tail", "level"], "n", "correlation"))
+    print(few[["tail", "level"]].mean().to_string())
 
     enough = table[table["enough"]]
     sound = enough[enough["sound"]]
