@@ -11,7 +11,7 @@ LAW = sc.NoisyPareto(2, 1, noise=0.2)
 def test_the_spectrum_is_welchs():
     c = sc.simulate_clutter(LAW, 5000, 0, doppler=0.1, doppler_width=0.05)
     f, density = signal.welch(c, 1, "blackman", 64, detrend=False, return_onesided=False)
-    np.testing.assert_allclose(doppler_spectrum(c, 64), np.fft.fftshift([f, density], axes=1))
+    np.testing.assert_allclose(doppler_spectrum(c), np.fft.fftshift([f, density], axes=1))
 
 
 @pytest.mark.parametrize(("doppler", "width", "time"), [(70, 20, 0.1), (-480, 60, 0.03)])

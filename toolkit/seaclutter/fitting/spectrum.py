@@ -16,14 +16,14 @@ def require_rate(rate: float) -> None:
         raise ValueError(f"rate must be a positive number of hertz, not {rate}")
 
 
-def doppler_spectrum(c: Samples, size: int | None = None) -> tuple[Array, Array]:
+def doppler_spectrum(c: Samples) -> tuple[Array, Array]:
     """Welch's estimate of one record's spectrum, from half-overlapping Blackman windows.
+
+    Their size is a power of two near √n, from 16 to 256.
 
     Parameters
     ----------
     c : ndarray of complex, shape (n,)
-    size
-        Pulses in a window; by default a power of two near √n, from 16 to 256.
 
     Returns
     -------
@@ -39,7 +39,7 @@ def doppler_spectrum(c: Samples, size: int | None = None) -> tuple[Array, Array]
     >>> print(frequencies[density.argmax()], density.mean().round(6))
     0.25 9.0
     """
-    density = np.mean(abs(_transforms(c, size)) ** 2, axis=0)
+    density = np.mean(abs(_transforms(c)) ** 2, axis=0)
     return fft.fftshift(fft.fftfreq(len(density))), fft.fftshift(density)
 
 
@@ -60,7 +60,7 @@ def noise_floor(c: Samples) -> float | None:
     """
     if len(c) < FEWEST:
         return None
-    transforms = _transforms(c, None)
+    transforms = _transforms(c)
     size = transforms.shape[1]
     if transforms.size < FEWEST:
         return None
@@ -91,9 +91,9 @@ def _steady_share(transforms: Samples, flat: Samples) -> float:
     return max(float(share), 0.0) if share < 1 - 6 / np.sqrt(len(floor) * flat.mean()) else 1.0
 
 
-def _transforms(c: Samples, size: int | None) -> Samples:
+def _transforms(c: Samples) -> Samples:
     """The spectrum of each window that is not mostly zeros, shape (windows, size)."""
-    size = size or min(2 ** int(np.clip(np.log2(len(c)) / 2, 4, 8)), len(c))
+    size = min(2 ** int(np.clip(np.log2(len(c)) / 2, 4, 8)), len(c))
     windows = sliding_window_view(c, size)[:: max(size // 2, len(c) * size // (2 * _MOST), 1)]
     live = np.count_nonzero(windows[:, :: max(size // 16, 1)], axis=1)
     return fft.fft(windows[2 * live >= live.max()] * taper(size))

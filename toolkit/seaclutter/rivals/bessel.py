@@ -10,11 +10,11 @@ from ..numerics import Array, log_rising, redone
 
 MOST_ORDER = 30  # above it Bessel functions overflow ...
 _DEBYE_TERMS = 8  # ... and this much of Debye's series is good to 1e-13
-# The table is good to 1e-11. It has a polynomial for each half unit of ln t from -10 to 7, and
+# The table is good to 1e-11. It has a polynomial for each half unit of ln t from -8 to 5, and
 # each coefficient is a series in the order.
-_PIECES = np.arange(-20, 14)
+_PIECES = np.arange(-16, 10)
 _POWERS = 10
-_ORDER_TERMS = 54
+_ORDER_TERMS = 48
 _ORDER_SPAN = 5.2  # of arsinh(3·order), which reaches a little beyond MOST_ORDER
 _FEW = 8  # points for each law, which do not repay reading the table
 

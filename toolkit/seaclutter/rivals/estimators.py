@@ -20,7 +20,7 @@ from ..pareto.law import SPIKINESS_BOUNDS, Pareto
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K
-from .mixed import NoisyK, NoisyPareto, RayleighMixture
+from .mixed import NoisyK, NoisyPareto, RayleighMixture, require_noise
 
 Plain = Callable[[Record], Estimate[Pareto | K]]
 
@@ -32,6 +32,7 @@ _NOISY_BOUNDS = np.array([*SPIKINESS_BOUNDS, (0, 30)])
 _TIE = 1e-2  # a gain in log-likelihood that the search's tolerance, on a flat ridge, could explain
 _USUAL_LOOKS = 16  # a radar seldom averages more
 _SPECTRUM_SAMPLES = 1 << 22  # are plenty for its floor
+_MOST_COMPONENTS = 8
 _NEWCOMERS = 10  # starts for each further component of a mixture
 _NEWCOMER_WEIGHT = 0.05
 _EM_STEPS = 20  # are enough to tell the starts apart
@@ -101,7 +102,7 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
     return most_likely(_inverse_gaussian, record.summary(), start, [(0, 60), FREE])
 
 
-def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[Law]:
+def noisy(record: Record, plain: Plain, noise: float | None = None) -> Estimate[Law]:
     """A `plain` law's own coordinates and, unless the noise is known, ln(1 + noise/clutter)."""
     without = plain(record)
     own = without.parameterisation
@@ -110,7 +111,8 @@ def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[
     theta = np.insert(own.theta, 2, 0, axis=-1)
     starts = np.array([theta + move for move in _NOISY_STARTS])
     if noise is not None:
-        return most_likely(build, record.summary(), starts[..., :2], own.bounds, noise=noise)
+        require_noise(noise)
+        return most_likely(build, record.summary(), starts[..., :2], own.bounds, noise=float(noise))
     best = most_likely(partial(_diluted, build), record.summary(), starts, _NOISY_BOUNDS)
     found = best.parameterisation
     assert found is not None
@@ -121,16 +123,16 @@ def noisy(plain: Plain, record: Record, noise: float | None = None) -> Estimate[
     return Estimate(found.law, status, np.where(gained, best.loglik, without.loglik), found)
 
 
-def noisy_by_spectrum(plain: Plain, record: Record) -> Estimate[Law]:
+def noisy_by_spectrum(record: Record, plain: Plain) -> Estimate[Law]:
     """`noisy` for one I/Q record, with the noise of its spectrum's floor if it has one."""
     assert record.iq is not None
     i, q = record.iq[:, :_SPECTRUM_SAMPLES]
     noise = noise_floor(i + 1j * q - record.health.offset)
     if noise is None:
-        return noisy(plain, record)
+        return noisy(record, plain)
     if record.coarse:  # the cells hold the noise of rounding
         noise = max(noise - float(record.health.step) ** 2 / 6, 0.0)
-    known = noisy(plain, record, noise)
+    known = noisy(record, plain, noise)
     found = known.parameterisation
     assert found is not None
     # The floor is an estimate too, so the intervals come from reruns, in all three coordinates.
@@ -141,6 +143,9 @@ def noisy_by_spectrum(plain: Plain, record: Record) -> Estimate[Law]:
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     """Grow one component at a time, each where it raises the likelihood most."""
+    if k not in range(1, _MOST_COMPONENTS + 1):
+        raise ValueError(f"k is from 1 to {_MOST_COMPONENTS} for a Rayleigh mixture, not {k}")
+    k = int(k)
     summary = record.summary(512)  # finer, as each component's tail is a cliff in ln z
     x, counts = summary.as_points()
     z = x**2
@@ -192,11 +197,9 @@ def _diluted(build: Callable[..., Law], spikiness: Array, log_level: Array, dilu
 def _mixture(*theta: Array) -> RayleighMixture:
     """From k log powers, then k - 1 log odds against the first component."""
     k = (len(theta) + 1) // 2
-    powers = np.exp(np.stack(theta[:k], axis=-1))
-    odds = np.exp(np.stack([0 * theta[0], *theta[k:]], axis=-1))
-    order = powers.argsort(axis=-1)
-    weights = np.take_along_axis(odds / odds.sum(axis=-1, keepdims=True), order, -1)
-    return RayleighMixture.unchecked(weights=weights, powers=np.take_along_axis(powers, order, -1))
+    logs = np.moveaxis(np.array([theta[:k], (0 * theta[0], *theta[k:])]), 1, -1)
+    powers, odds = np.exp(np.take_along_axis(logs, logs[:1].argsort(), -1))
+    return RayleighMixture.unchecked(weights=odds / odds.sum(axis=-1, keepdims=True), powers=powers)
 
 
 def _one_more(law: RayleighMixture, z: Array, counts: Array) -> Array:
@@ -214,10 +217,9 @@ def _one_more(law: RayleighMixture, z: Array, counts: Array) -> Array:
 def _log_moments(record: Record) -> tuple[Array, Array]:
     """The mean and variance of ln z."""
     x, weights = record.summary().as_points()
-    shares = weights / record.n
     logs = 2 * np.log(x)
-    mean = (shares * logs).sum(axis=0)
-    return mean, (shares * (logs - mean) ** 2).sum(axis=0)
+    mean = np.average(logs, 0, weights)
+    return mean, np.average((logs - mean) ** 2, 0, weights)
 
 
 def _texture_moments(record: Record) -> tuple[Array, Array]:

@@ -76,6 +76,12 @@ class RayleighMixture(Compound):
         return self.weights[..., 0], np.asarray(self.looks)
 
 
+def require_noise(noise: ArrayLike) -> None:
+    """Refuse what is not an intensity of noise."""
+    if not np.all(np.greater_equal(noise, 0) & np.isfinite(noise)):
+        raise ValueError(f"noise must be a finite power, zero or more, not {noise!r}")
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Noisy(Compound, Generic[Clutter]):
     """Clutter plus thermal noise, which adds a constant to the local mean power."""
@@ -87,8 +93,7 @@ class Noisy(Compound, Generic[Clutter]):
     looks: Array | float = 1.0
 
     def __init__(self, clutter: Clutter, noise: ArrayLike) -> None:
-        if not np.all(np.greater_equal(noise, 0) & np.isfinite(noise)):
-            raise ValueError(f"noise must be a finite power, zero or more, not {noise!r}")
+        require_noise(noise)
         vars(self).update(vars(clutter), noise=np.array(noise, dtype=float)[()])
 
     @property

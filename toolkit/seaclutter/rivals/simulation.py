@@ -12,7 +12,7 @@ from ..speckle import white_speckle
 
 _NARROWEST = 1e-6  # Doppler width; its padding is a million pulses
 _MANY = 20_000  # samples, from which a spline through the texture's quantiles repays its cost
-_SPLINE_ERROR = 1e-6  # in ln texture; a texture of a few levels misses it
+_ROUGHEST = 1e-5  # fourth difference of ln texture, for an error under 1e-6; steps exceed it
 
 
 def simulate_clutter(
@@ -104,19 +104,17 @@ def simulate_clutter(
     return np.asarray(np.sqrt(power * speckle / looks))
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def _texture(isf: Callable[[Array | float], Array], driver: Array) -> Array:
     """The local mean power at each normal score. Quantiles are slow, so many are interpolated."""
     if driver.size > _MANY and np.ndim(isf(0.5)) == 0:
         from scipy.interpolate import CubicSpline
 
-        scores = np.linspace(driver.min() - 0.1, driver.max() + 0.1, 2001)
-        with np.errstate(divide="ignore"):
-            logs = np.log(isf(ndtr(-scores)))
-        if np.isfinite(logs).all():
-            spline = CubicSpline(scores[::2], logs[::2])
-            if abs(spline(scores) - logs).max() < _SPLINE_ERROR:
-                return np.exp(spline(driver))
-    return np.asarray(isf(ndtr(-driver)))
+        scores = np.linspace(driver.min() - 0.1, driver.max() + 0.1, 1001)
+        logs = np.log(isf(ndtr(-scores)))
+        if abs(np.diff(logs, 4)).max() < _ROUGHEST:
+            return np.exp(CubicSpline(scores, logs)(driver))
+    return isf(ndtr(-driver))
 
 
 def _autoregression(white: Array, lag: float, axis: int) -> Array:
