@@ -112,6 +112,12 @@ def test_nested_laws_never_fit_worse_on_extreme_clutter(x):
     assert np.all(np.diff(mixtures[-1].model.powers) > 0)
 
 
+def test_several_looks_resolve_components_that_one_look_merges():
+    truth = RayleighMixture([0.6, 0.4], [1, 3], looks=16)
+    x = truth.rvs(5000, rng=0)
+    assert fit_clutter(x, "rayleigh-mixture", k=2, looks=16).loglik > truth.logpdf(x).sum()
+
+
 @pytest.mark.parametrize("law", CLUTTER)
 def test_a_batch_equals_a_loop_and_survives_a_bad_column(law):
     x = K(1.0).rvs((400, 3), rng=6)
@@ -127,6 +133,7 @@ def test_a_batch_equals_a_loop_and_survives_a_bad_column(law):
     [
         ({"law": "gamma"}, "law must"),
         ({"noise": 1}, "noise"),
+        ({"law": "k-noise", "noise": -1}, "finite power"),
         ({"law": "rayleigh-mixture", "k": 0}, "k is"),
     ],
 )

@@ -60,8 +60,20 @@ class Rayleigh(Compound):
         return np.zeros(1), np.expand_dims(self.power, -1)
 
 
+class _Empirical(Law):
+    """A law of amplitude with positive parameters, and no model of texture or looks."""
+
+    def __post_init__(self) -> None:
+        set_positive(self, **self.fields)
+
+    @property
+    def mean_power(self) -> Array:
+        """The mean intensity."""
+        return self.moment(2)
+
+
 @dataclass(frozen=True)
-class Weibull(Law):
+class Weibull(_Empirical):
     """Amplitude with sf(x) = exp(-(x/scale)^shape). A shape of 2 is Rayleigh; less is spikier.
 
     Examples
@@ -74,14 +86,6 @@ class Weibull(Law):
     name = "weibull"
     shape: Array | float
     scale: Array | float = 1.0
-
-    def __post_init__(self) -> None:
-        set_positive(self, shape=self.shape, scale=self.scale)
-
-    @property
-    def mean_power(self) -> Array:
-        """The mean intensity."""
-        return self.moment(2)
 
     def logsf(self, x: ArrayLike) -> Array:
         """-(x/scale)^shape."""
@@ -109,7 +113,7 @@ class Weibull(Law):
 
 
 @dataclass(frozen=True)
-class LogNormal(Law):
+class LogNormal(_Empirical):
     """Amplitude whose natural logarithm is Gaussian, with deviation `sigma` about ln `median`.
 
     Examples
@@ -122,14 +126,6 @@ class LogNormal(Law):
     name = "lognormal"
     sigma: Array | float
     median: Array | float = 1.0
-
-    def __post_init__(self) -> None:
-        set_positive(self, sigma=self.sigma, median=self.median)
-
-    @property
-    def mean_power(self) -> Array:
-        """The mean intensity."""
-        return self.moment(2)
 
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability of exceeding `x`."""

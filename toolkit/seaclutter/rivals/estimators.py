@@ -6,7 +6,6 @@ All but the Rayleigh mixture take a batch of records as well as one.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from math import inf
 
 import numpy as np
 from scipy import special
@@ -24,7 +23,7 @@ from .mixed import NoisyK, NoisyPareto, RayleighMixture, require_noise
 
 Plain = Callable[[Record], Estimate[Pareto | K]]
 
-FREE = (-inf, inf)
+FREE = (-np.inf, np.inf)
 _SPECKLE_VARIANCE = np.pi**2 / 6  # of ln z, for Rayleigh amplitude
 # Added to the coordinates of the law without noise; the third is ln(1 + noise/clutter).
 _NOISY_STARTS = [(0, 0, 0), *((more, -d, d) for more in (0.1, 0.4, 1) for d in (0.3, 1, 2, 4))]
@@ -87,8 +86,8 @@ def settle_k_looks(estimate: Estimate[K]) -> Estimate[K]:
     found = estimate.parameterisation
     assert found is not None
     ambiguous = (law.tail > 0) & (law.tail < 1) & (estimate.status == "ok")
-    larger = np.maximum(law.shape, law.looks)
-    swap = ambiguous & ((law.looks == larger) != (larger < _USUAL_LOOKS))
+    usual = np.maximum(law.shape, law.looks) < _USUAL_LOOKS
+    swap = ambiguous & ((law.looks < law.shape) == usual)
     swapped = np.array([np.log1p(1 / law.looks), found.theta[..., 1], np.log(law.shape)]).T
     found = replace(found, theta=np.where(swap[..., None], swapped, found.theta))
     status = np.where(ambiguous, "ambiguous-looks", estimate.status)

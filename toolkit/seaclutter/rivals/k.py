@@ -77,8 +77,9 @@ class K(ShapedTexture):
         t = trapezoid_nodes(knee - 1 - np.log1p(DEPTH * tail), top, self.looks)
         stretch = np.exp(knee[..., None] - 1 - t)
         half = (t - stretch) / 2
-        soft = np.logaddexp(0, np.maximum(half, -_SOFT))
-        s = 2 * (np.log(soft * (bend * np.sqrt(tail))[..., None]) + np.minimum(half + _SOFT, 0))
-        spacing = special.expit(np.maximum(half, -_SOFT)) / soft * (1 + stretch)
+        held = np.maximum(half, -_SOFT)
+        soft = np.logaddexp(0, held)
+        s = 2 * (np.log(soft * (bend * np.sqrt(tail))[..., None]) + (half - held))
+        spacing = special.expit(held) / soft * (1 + stretch)
         log_weights = (s - np.expm1(s)) / tail[..., None] + np.log(spacing)
         return log_weights, np.exp(s) * np.expand_dims(self.power, -1)
