@@ -26,10 +26,13 @@ def log_gamma_mean(y: Array, tail: Array, m: Array | float) -> Array:
     """
     y = np.minimum(y, 1e250)
     mild = tail < 1 / (MOST_ORDER + m)
+    if np.all(mild):
+        return _by_debye(y, tail, m)
     # Each method gets a harmless shape in place of those that it does not suit.
-    by_debye = _by_debye(y, np.where(mild, tail, 0), m) if np.any(mild) else 0
-    by_bessel = 0 if np.all(mild) else _by_bessel(y, 1 / np.where(mild, 1, tail), m)
-    return np.where(mild, by_debye, by_bessel)
+    spiky = _by_bessel(y, 1 / np.where(mild, 1, tail), m)
+    return (
+        np.where(mild, _by_debye(y, np.where(mild, tail, 0), m), spiky) if np.any(mild) else spiky
+    )
 
 
 def _by_bessel(y: Array, shape: Array, m: Array | float) -> Array:
@@ -54,7 +57,7 @@ def _from_table(order: Array, t: Array, log_t: Array) -> Array:
     piece = place.astype(int)
     outside = (place < 0) | (piece >= len(_PIECES))
     place -= piece
-    piece = piece + len(_PIECES) * np.arange(order.size).reshape(order.shape)
+    piece += len(_PIECES) * np.arange(order.size).reshape(order.shape)
     total = np.zeros(piece.shape)
     for coefficients in _basis(order) @ _table():
         total *= place
@@ -65,7 +68,7 @@ def _from_table(order: Array, t: Array, log_t: Array) -> Array:
 def _basis(order: Array) -> Array:
     """Chebyshev terms (orders, terms). ln K is even in its order, and bends sharply near 0."""
     angle = np.arccos(np.arcsinh(3 * order) / _ORDER_SPAN)
-    return np.cos(np.outer(angle, 2 * np.arange(_ORDER_TERMS)))
+    return np.vander(np.exp(2j * angle.ravel()), _ORDER_TERMS).real.copy()  # quicker than cosines
 
 
 @cache
