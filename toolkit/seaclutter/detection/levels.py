@@ -30,7 +30,7 @@ class Levels:
     def __init__(self, record: Record, status: ArrayLike) -> None:
         self.record = record
         # Only a long record has no room for a second copy.
-        self._kept = None if record.n > CHUNK else next(record.recorded())
+        self._kept = None if record.n > CHUNK else record.recorded()
         self.curve = LevelCurve.taking(self.take, record.n)
         largest = self.curve.largest
         rail = _recorded_rail(record)
@@ -42,7 +42,7 @@ class Levels:
     def take(self, index: slice | Indices) -> Array:
         """Some of the intensities that a detector would see."""
         if self._kept is None:
-            return np.concatenate([*self.record.take(index).recorded()], -1)
+            return self.record.take(index).recorded()
         return self._kept[..., index]
 
     def intensity(self, pfa: ArrayLike, heaviest: bool = False) -> Array:

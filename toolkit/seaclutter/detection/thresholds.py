@@ -1,7 +1,7 @@
 """A detection threshold from the record's own curve of level against rate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..fitting.declared import Faults
 from ..fitting.inspection import Input, inspect
 from ..fitting.intervals import BLOCKS
 from ..fitting.looks import require_looks
-from ..fitting.record import Batch, Record
+from ..fitting.record import Batch, Record, attempt
 from ..fitting.samples import count, from_intensity, require_share, rows_of
 from ..numerics import Array, Indices
 from ..rivals.models import any_kind, fit_model
@@ -68,12 +68,11 @@ class Threshold:
 
     def __getitem__(self, column: int) -> "Threshold":
         """The threshold of one column."""
-        fields = rows_of(vars(self) | {"interval": 0, "later": 0}, column)
-        ranges = {
-            name: tuple(float(end[column]) for end in vars(self)[name])
+        pairs: dict[str, Any] = {
+            name: tuple(end[column].item() for end in vars(self)[name])
             for name in ("interval", "later")
         }
-        return replace(self, **fields | ranges)  # type: ignore[arg-type]
+        return Threshold(**rows_of(self, column, *vars(self).keys() - pairs), **pairs)
 
     @property
     def reason(self) -> str:
@@ -145,7 +144,7 @@ def thresholds(
     records = inspect(x, any_kind(x, kind), faults, axis)
     require_looks(looks, records.kind)
     batch = records if isinstance(records, Batch) else Batch([(0, records)], 1, records.kind)
-    parts = [(rows, _levels(part, looks)) for rows, part in batch.parts]
+    parts = [(rows, attempt(_levels, part, looks)) for rows, part in batch.parts]
     errors = [each for _, each in parts if isinstance(each, SampleError)]
     if len(errors) == len(parts):
         raise errors[0]
@@ -159,13 +158,11 @@ def thresholds(
     return results
 
 
-def _levels(record: Record | SampleError, looks: float | None) -> Levels | SampleError:
-    if isinstance(record, SampleError):
-        return record
+def _levels(record: Record, looks: float | None) -> Levels:
     if record.n < FEWEST:
         where = "besides zero padding" if np.any(record.health.padding) else "in time"
         cause = f"too few samples for a threshold: need {FEWEST} {where}, got {record.n}"
-        return SampleError(cause, "too-short")
+        raise SampleError(cause, "too-short")
     # Only a fit's check can tell of a rail that a conversion has hidden.
     return Levels(record, "" if record.signed else fit_model(record, looks=looks).status)
 

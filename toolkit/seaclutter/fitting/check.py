@@ -78,7 +78,7 @@ def tail_miss(record: Record, law: Law) -> tuple[float, float]:
 
 def law_of(law: SomeLaw, rows: Rows) -> SomeLaw:
     """Some rows of a batch's law."""
-    return law.unchecked(**rows_of(vars(law), rows))
+    return law.unchecked(**rows_of(law, rows))
 
 
 def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:

@@ -167,7 +167,7 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
         offset = np.full(step.shape, complex(declared.offset))
     undone = np.where(abs(imbalance) <= receiver.DEAD, imbalance, 0)
     z = receiver.corrected_intensity(iq, offset, undone)
-    lift_zeros(z, "iq", step[..., None])
+    lift_zeros(z, "iq", step)
 
     rail, clipped = _iq_rail(channel._replace(values=iq), declared, z, offset, imbalance)
     health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
@@ -182,7 +182,7 @@ def other_offset(record: Record) -> tuple[Mask, Record | None]:
     if record.iq is None or not doubtful.any():
         return doubtful, None
     z = receiver.corrected_intensity(record.iq, record.centre, record.health.imbalance)
-    lift_zeros(z, "iq", np.asarray(record.health.step)[..., None])
+    lift_zeros(z, "iq", record.health.step)
     record = replace(record, values=z)
     return doubtful, record[doubtful] if doubtful.ndim else record
 

@@ -1,29 +1,32 @@
 """From inspected samples to a `Fit`: run an estimator, count the looks, and check the result."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Generic
 
 import numpy as np
 
-from ..checks import SampleError
 from ..numerics import Array
 from .check import check
 from .declared import Faults
-from .fit import Estimator, Fit, FitPart, merged
+from .fit import Estimator, Fit, merged
 from .inspection import Input, inspect
 from .likelihood import Estimate, LawT, record_log_likelihood
-from .looks import estimate_of, more_looks, require_looks, with_looks
-from .record import Batch, Part, Record
+from .looks import more_looks, require_looks, with_looks
+from .record import Batch, Part, Record, attempt
 
 _FEWEST_LEVELS = 12  # below the median, for a method that ignores ADC steps to hold
 
 
-class Options(NamedTuple):
-    """How `fit_records` runs an estimator.
+@dataclass(frozen=True)
+class Fitter(Generic[LawT]):
+    """An estimator, and how it is run.
 
     Attributes
     ----------
+    method
+        Its name in a `Fit`.
     batched
         Whether it takes several records at once.
     looks
@@ -34,29 +37,69 @@ class Options(NamedTuple):
         Whether targets may be present, so that the check must leave the tail alone.
     """
 
+    estimator: Estimator[LawT]
+    method: str
     batched: bool = False
     looks: float | None = 1.0
     settle: Callable[[Estimate[Any]], Estimate[Any]] | None = None
     bulk_only: bool = False
 
+    def fit(self, records: Record | Batch) -> Fit[LawT]:
+        """Fit one record, or each of a batch."""
+        require_looks(self.looks, records.kind)
+        if isinstance(records, Record):
+            return self._fit(records)
+        parts = records.parts if self.batched else _singly(records)
+        return merged([(rows, attempt(self._fit, part)) for rows, part in parts], records)
 
-def fit_records(
-    records: Record | Batch, estimator: Estimator[LawT], method: str, options: Options | None = None
-) -> Fit[LawT]:
-    """Fit one record, or each of a batch, where bad samples must not stop the others."""
-    options = options or Options()
-    require_looks(options.looks, records.kind)
-    if isinstance(records, Record):
-        return _fit(records, estimator, method, options)
-    parts: list[FitPart[LawT]] = []
-    for rows, group in records.parts if options.batched else _singly(records):
-        try:
-            if isinstance(group, SampleError):
-                raise group
-            parts.append((rows, _fit(group, estimator, method, options)))
-        except SampleError as error:
-            parts.append((rows, error))
-    return merged(parts, records)
+    def _fit(self, record: Record) -> Fit[LawT]:
+        """Fit records that are alike, but perhaps for their looks."""
+        if self.looks is not None:
+            estimator = self.estimator if self.looks == 1 else self._with_looks
+            return self._checked(record, estimator(record), estimator)
+        single = self.estimator(record)
+        chosen, several, ambiguous = more_looks(single, record)
+        if np.count_nonzero(ambiguous):
+            single = replace(single, status=np.where(ambiguous, "ambiguous-looks", single.status))
+        if several is None:
+            return self._checked(record, single, self.estimator, looks_sought=True)
+        several = self.settle(several) if self.settle else several
+        if chosen.all():
+            return self._checked(record, several, self._with_looks)
+        more = self._checked(record[chosen], several, self._with_looks)
+        one = self._checked(record[~chosen], single.part(~chosen), self.estimator, True)
+        return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
+
+    def _with_looks(self, record: Record) -> Estimate[LawT]:
+        found = with_looks(self.estimator(record), record, self.looks)
+        return self.settle(found) if self.settle and self.looks is None else found
+
+    def _checked(
+        self,
+        record: Record,
+        estimate: Estimate[LawT],
+        estimator: Estimator[LawT],
+        looks_sought: bool = False,
+    ) -> Fit[LawT]:
+        status, loglik = estimate.status, estimate.loglik
+        if loglik is None:
+            loglik = record_log_likelihood(estimate.model, record)
+        fault = check(record, estimate.model, self.bulk_only)
+        replaceable = (status == "ok") | (status == "rayleigh-limit")
+        if not looks_sought:  # else the looks explain the misfit
+            replaceable |= status == "ambiguous-looks"
+        status = np.where(replaceable & (fault != ""), fault, status)
+        results = {"status": status, "loglik": loglik, "n": np.full(status.shape, record.n)}
+        if not status.ndim:
+            results = {"status": str(status), "loglik": float(loglik), "n": record.n}
+        return Fit(
+            **vars(estimate) | results,
+            method=self.method,
+            health=record.health,
+            record=record,
+            estimator=estimator,
+            looks_sought=looks_sought,
+        )
 
 
 def _singly(batch: Batch) -> Iterator[Part]:
@@ -65,64 +108,6 @@ def _singly(batch: Batch) -> Iterator[Part]:
             yield from ((int(row), group[i]) for i, row in enumerate(rows))
         else:
             yield rows, group
-
-
-def _fit(record: Record, estimator: Estimator[LawT], method: str, options: Options) -> Fit[LawT]:
-    """Fit records that are alike, but perhaps for their looks."""
-    checked = partial(_checked, method=method, bulk_only=options.bulk_only)
-    multi_look = partial(_with_looks, estimator, options)
-    if options.looks is not None:
-        estimator = estimator if options.looks == 1 else multi_look
-        return checked(record, estimator, estimator(record))
-    single = estimator(record)
-    chosen, several, ambiguous = more_looks(single, record)
-    if np.count_nonzero(ambiguous):
-        single = single._replace(status=np.where(ambiguous, "ambiguous-looks", single.status))
-    if several is None:
-        return checked(record, estimator, single, looks_sought=True)
-    several = options.settle(several) if options.settle else several
-    if chosen.all():
-        return checked(record, multi_look, several)
-    more = checked(record[chosen], multi_look, several)
-    one = checked(record[~chosen], estimator, estimate_of(single, ~chosen), looks_sought=True)
-    return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
-
-
-def _with_looks(estimator: Estimator[LawT], options: Options, record: Record) -> Estimate[LawT]:
-    found = with_looks(estimator(record), record, options.looks)
-    return options.settle(found) if options.settle and options.looks is None else found
-
-
-def _checked(
-    record: Record,
-    estimator: Estimator[LawT],
-    estimate: Estimate[LawT],
-    method: str,
-    bulk_only: bool,
-    looks_sought: bool = False,
-) -> Fit[LawT]:
-    model, status, loglik, parameterisation, orders, _ = estimate
-    if loglik is None:
-        loglik = record_log_likelihood(model, record)
-    fault = check(record, model, bulk_only)
-    replaceable = (status == "ok") | (status == "rayleigh-limit")
-    if not looks_sought:  # else the looks explain the misfit
-        replaceable |= status == "ambiguous-looks"
-    status = np.where(replaceable & (fault != ""), fault, status)
-    shape = status.shape
-    return Fit(
-        model,
-        method,
-        status if shape else str(status),
-        loglik if shape else float(loglik),
-        np.full(shape, record.n) if shape else record.n,
-        record.health,
-        orders,
-        record=record,
-        estimator=estimator,
-        parameterisation=parameterisation,
-        single_look=estimate if looks_sought else None,
-    )
 
 
 def ignored_fault(record: Record) -> str:
@@ -162,7 +147,7 @@ def fit_with(
     ok [2. 2.]
     """
     name = getattr(estimator, "__name__", "a function")
-    return fit_records(inspect(x, kind, faults, axis), partial(_plainly, estimator), name)
+    return Fitter(partial(_plainly, estimator), name).fit(inspect(x, kind, faults, axis))
 
 
 def _plainly(estimator: Callable[[Array], LawT], record: Record) -> Estimate[LawT]:

@@ -1,11 +1,11 @@
 """The one result that every fitter returns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from html import escape
 from operator import attrgetter
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,10 @@ from ..checks import SampleError, require_choice
 from ..law import Law
 from ..numerics import Array, Indices, Mask, Samples
 from . import intervals
-from .check import law_of, tail_miss
+from .check import tail_miss
 from .correction import other_offset
-from .likelihood import Estimate, LawT, Parameterisation
-from .looks import PERHAPS, estimate_of, more_looks
+from .likelihood import Estimate, LawT
+from .looks import PERHAPS, more_looks
 from .record import Batch, Health, Record, gathered
 from .rounding import other_rounding
 from .samples import PerRecord, require_share
@@ -48,8 +48,8 @@ _FAULT_FORMATS = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(Generic[LawT]):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Estimate[LawT]):
     """A fitted law. For 2-D input each field has an entry per column, and `fit[i]` is one of them.
 
     Attributes
@@ -72,18 +72,13 @@ class Fit(Generic[LawT]):
         The inspected samples. Any fit, `compare` or `threshold` takes it in their place.
     """
 
-    model: LawT
     method: str
-    status: Any
-    loglik: Any
     n: Any
     health: Health
-    orders: tuple[Any, ...] = ()
-    record: Any = field(default=None, kw_only=True)
-    estimator: Estimator[LawT] | None = field(default=None, kw_only=True)
-    parameterisation: Parameterisation[LawT] | None = field(default=None, kw_only=True)
-    single_look: Estimate[LawT] | None = field(default=None, kw_only=True)  # if looks were sought
-    parts: "list[FitPart[LawT]]" = field(default_factory=list, kw_only=True)
+    record: Any
+    estimator: Estimator[LawT] | None = None
+    looks_sought: bool = False  # and one was kept
+    parts: "Sequence[FitPart[LawT]]" = ()
 
     @property
     def reason(self) -> str:
@@ -100,7 +95,8 @@ class Fit(Generic[LawT]):
             raise TypeError("this is the fit of a single record; it has no columns")
         index = range(len(self.n))[index]
         if not self.parts:
-            return self._row(index)
+            record = self.record[index]
+            return replace(self.part(index), n=record.n, health=record.health, record=record)
         rows, part = self.parts[int(self._owners[index])]
         if isinstance(part, SampleError):
             raise part
@@ -110,21 +106,6 @@ class Fit(Generic[LawT]):
     def _owners(self) -> Indices:
         """Which of the parts holds each column."""
         return gathered([(rows, i) for i, (rows, _) in enumerate(self.parts)], len(self.n), 0)
-
-    def _row(self, row: int) -> "Fit[LawT]":
-        """One column of a batch whose columns were all fitted alike."""
-        record = self.record[row]
-        return replace(
-            self,
-            model=law_of(self.model, row),
-            status=str(self.status[row]),
-            loglik=float(self.loglik[row]),
-            n=record.n,
-            health=record.health,
-            record=record,
-            parameterisation=self.parameterisation and self.parameterisation[row],
-            single_look=self.single_look and estimate_of(self.single_look, row),
-        )
 
     def interval(
         self, parameter: str | None = None, *, pfa: float | None = None, level: float = 0.95
@@ -148,10 +129,8 @@ class Fit(Generic[LawT]):
         if (parameter is None) == (pfa is None):
             raise ValueError("name either a parameter or a pfa")
         if parameter is not None:
-            looks = {"looks": 1} if hasattr(self.model, "looks") else {}
-            require_choice(
-                "parameter", parameter, self.model.parameters | self.model.printed | looks
-            )
+            law = self.model
+            require_choice("parameter", parameter, law.parameters | law.printed | law.fields)
         if pfa is not None:
             require_share("pfa", pfa)
         require_share("level", level)
@@ -195,14 +174,14 @@ class Fit(Generic[LawT]):
         def refit(record: Record, estimate: Estimate[LawT]) -> Fit[LawT]:
             record = replace(record, declared=True)
             found = estimate.parameterisation
-            return replace(self, record=record, parameterisation=found, single_look=None)
+            return replace(self, record=record, parameterisation=found, looks_sought=False)
 
         readings = []
         rows, record = (other_offset if self.record.kind == "iq" else other_rounding)(self.record)
         if record and self.estimator:
             readings.append((rows, refit(record, self.estimator(record))))
-        if self.single_look:
-            rows, several, _ = more_looks(self.single_look, self.record, PERHAPS)
+        if self.looks_sought:
+            rows, several, _ = more_looks(self, self.record, PERHAPS)
             if several:
                 record = self.record[rows] if rows.ndim else self.record
                 readings.append((rows, refit(record, several)))
@@ -300,7 +279,14 @@ def merged(parts: list[FitPart[LawT]], batch: Batch | Record) -> Fit[LawT]:
         orders = tuple(fit.orders if fit else () for fit in columns) if first.orders else ()
     faults = (joined(f"health.{f.name}", getattr(Health, f.name)) for f in fields(Health)[1:])
     health = Health(first.health.kind, *faults)
-    status = gathered([(rows, part.status) for rows, part in parts], size, "")
-    loglik = joined("loglik", np.nan)
-    n = joined("n", 0)
-    return Fit(law, first.method, status, loglik, n, health, orders, record=batch, parts=parts)
+    return Fit(
+        law,
+        gathered([(rows, part.status) for rows, part in parts], size, ""),
+        joined("loglik", np.nan),
+        orders=orders,
+        method=first.method,
+        n=joined("n", 0),
+        health=health,
+        record=batch,
+        parts=parts,
+    )

@@ -20,11 +20,12 @@ from .correlation import LONGEST_FROZEN
 from .declared import Declared, Faults, declared_faults
 from .lattice import find_lattice
 from .padding import drop, find_padding, has_excess_zeros, squelch_level
-from .record import Batch, Health, Part, Record, grouped, ready_to_fit, sorted_probe
+from .record import Batch, Health, Part, Record, attempt, grouped, ready_to_fit, sorted_probe
 from .samples import (
     clutter_kind,
     count,
     from_intensity,
+    rows_of,
     thinned,
     time_last,
     to_intensity,
@@ -96,11 +97,9 @@ def _one(x: Samples, kind: str, declared: Declared) -> Record:
             "some samples are zero, which no clutter is at face value; declare the step instead"
         )
     record = corrected(channel, kind, declared)
-    if abs(record.health.imbalance) > receiver.DEAD:
-        raise SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
-    faults = {name: np.asarray(value).item() for name, value in vars(record.health).items()}
-    faults["padding"] = 0 if blank is None else int(count(blank))
-    return ready_to_fit(replace(record, health=Health(**faults), blank=blank))
+    health = replace(record.health, padding=0 if blank is None else count(blank))
+    health = Health(**rows_of(health, 0))  # in plain numbers
+    return ready_to_fit(replace(record, health=health, blank=blank))
 
 
 def _many(x: Samples, kind: str, declared: Declared) -> Batch:
@@ -117,16 +116,9 @@ def _many(x: Samples, kind: str, declared: Declared) -> Batch:
     if together.any():
         if not together.all():
             channel = _first_look(x[together], kind, declared)[0]
-        record = corrected(channel, kind, declared)
-        rows = np.flatnonzero(together)
-        together[rows] = abs(record.health.imbalance) <= receiver.DEAD
-        record = record if together[rows].all() else record[together[rows]]
-        parts = grouped(record, np.flatnonzero(together)) if together.any() else []
+        parts = grouped(corrected(channel, kind, declared), np.flatnonzero(together))
     for row in np.flatnonzero(~together).tolist():
-        try:
-            parts.append((row, _one(x[row], kind, declared)))
-        except SampleError as error:
-            parts.append((row, error))
+        parts.append((row, attempt(_one, x[row], kind, declared)))
     return Batch(parts, len(x), kind)
 
 

@@ -62,7 +62,7 @@ def jackknife(statistic: Callable[[Record], ArrayLike], record: Record) -> Array
 def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     """The same for a likelihood maximum, by one Newton step a block, which a bound cannot stop."""
     theta, bounds = found.theta, found.bounds
-    costs = partial(cost, found.build, found.fixed)
+    costs = partial(cost, found.build)
     size = _WAVEFORM_SIZE if record.signed else _CLUTTER_SIZE
     blocks = [record.take(block).summary(size) for block in time_blocks(record)]
     gradients = np.array([_slopes(partial(costs, block), theta, bounds).T for block in blocks])

@@ -1,9 +1,9 @@
 """The likelihood of summarised samples under any law, and its maximum."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from ..law import Law
 from ..newton import SPACING, minimise
 from ..numerics import Array, Indices, Mask
 from ..points import chunks
+from .check import law_of
 from .record import Record
 from .samples import PerRecord, Rows, Texts, restore_zeros, rows_of
 from .summary import Summary
@@ -39,13 +40,11 @@ class Parameterisation(Generic[LawT]):
     Attributes
     ----------
     build
-        `build(*coordinates, **fixed)` makes the law, from numbers or from arrays.
+        `build(*coordinates)` makes the law, from numbers or from arrays.
     theta, bounds
         The coordinates (..., dims), and their range (dims, 2).
     is_maximum
         Whether `theta` maximises the record's likelihood.
-    fixed
-        What is known of each record, such as its noise.
     restarts
         Other points to search from when the model changes, if `theta` may be a local maximum.
     """
@@ -54,7 +53,6 @@ class Parameterisation(Generic[LawT]):
     theta: Array
     bounds: Array
     is_maximum: bool = True
-    fixed: Mapping[str, PerRecord] = field(default_factory=dict)
     restarts: tuple[Array, ...] = ()
 
     @property
@@ -64,14 +62,11 @@ class Parameterisation(Generic[LawT]):
 
     def at(self, theta: Array) -> LawT:
         """The law at other coordinates (..., dims)."""
-        return self.build(*np.moveaxis(theta, -1, 0), **self.fixed)
-
-    def __getitem__(self, rows: Rows) -> Self:
-        """Some rows of a batch."""
-        return replace(self, theta=self.theta[rows], fixed=rows_of(self.fixed, rows))
+        return self.build(*np.moveaxis(theta, -1, 0))
 
 
-class Estimate(NamedTuple, Generic[LawT]):
+@dataclass(frozen=True, eq=False)
+class Estimate(Generic[LawT]):
     """What an estimator makes of a record.
 
     `loglik` is worked out if left None. A `parameterisation` keeps intervals within the possible
@@ -79,11 +74,21 @@ class Estimate(NamedTuple, Generic[LawT]):
     """
 
     model: LawT
-    status: str | Texts = "ok"
+    status: Any = "ok"
     loglik: Any = None
     parameterisation: Parameterisation[LawT] | None = None
     orders: tuple[Any, ...] = ()
     looks_score: PerRecord | None = None  # `score_test` of the looks, where a closed form gives it
+
+    def part(self, rows: Rows) -> Self:
+        """Some rows of a batch."""
+        found = self.parameterisation
+        return replace(
+            self,
+            model=law_of(self.model, rows),
+            parameterisation=found and replace(found, theta=found.theta[rows]),
+            **rows_of(self, rows, "status", "loglik", "looks_score"),
+        )
 
 
 def log_terms(law: Law, summary: Summary) -> Array:
@@ -160,19 +165,18 @@ def _log_cell_density(law: Law, summary: Summary) -> Array:
 
 def cost(
     build: Callable[..., Law],
-    fixed: Mapping[str, PerRecord],
     summary: Summary,
     theta: Array,
     rows: Indices | None = None,
 ) -> Array:
     """Minus the log-likelihood at points (m, dims), or (m, rows, dims) for some `rows`."""
     if theta.ndim == 2:
-        return -log_likelihood(build(*theta.T[..., None], **fixed), summary)
+        return -log_likelihood(build(*theta.T[..., None]), summary)
     rows = np.arange(theta.shape[1]) if rows is None else rows
     entries = len(theta) * (len(summary.points) + 2 * len(summary.counts))
     costs = np.empty(theta.shape[:2])
     for part in chunks(len(rows), _TILE // entries + 1):
-        law = build(*np.moveaxis(theta[:, None, part], -1, 0), **rows_of(fixed, rows[part]))
+        law = build(*np.moveaxis(theta[:, None, part], -1, 0))
         costs[:, part] = -log_likelihood(law, summary[rows[part]])
     return costs
 
@@ -182,20 +186,19 @@ def most_likely(
     summary: Summary,
     start: ArrayLike,
     bounds: ArrayLike,
-    **fixed: PerRecord,
 ) -> Estimate[LawT]:
     """The maximum above `start` (..., dims), as the estimate of a law of clutter.
 
     Given several starts, along a further leading axis, the likeliest is taken.
     """
     box = np.asarray(bounds, dtype=float)
-    function = partial(cost, build, fixed, summary)
+    function = partial(cost, build, summary)
     start = np.clip(start, *box.T)
     if start.ndim > summary.points.ndim:
         with np.errstate(all="ignore"):
             start = np.take_along_axis(start, function(start).argmin(axis=0)[None, ..., None], 0)[0]
     best = minimise(function, start, box)
-    found = Parameterisation(build, best.x, box, fixed=fixed)
+    found = Parameterisation(build, best.x, box)
     return Estimate(found.law, status_of(found, best.converged), -best.fun, found)
 
 

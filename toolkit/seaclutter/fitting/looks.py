@@ -9,11 +9,10 @@ import numpy as np
 
 from ..numerics import Array, Mask
 from ..pareto.likelihood import maximum
-from .check import law_of
 from .correlation import LONGEST_FROZEN, correlation_time
 from .likelihood import Estimate, LawT, Parameterisation, most_likely, score_test
 from .record import Record
-from .samples import PerRecord, Rows, rows_of, thinned
+from .samples import PerRecord, thinned
 
 MOST_LOOKS = 1000.0
 SHORTEST = 100  # samples that can show whether they drift
@@ -51,7 +50,7 @@ def _refitted(own: Parameterisation[LawT], record: Record, looks: float | None) 
         moves.T[-1] = np.log([1.3, 2, 4, 10, 40])[:, None]
     build = partial(looked, own.build, float(looks)) if looks else found.build
     starts = np.concatenate(found.theta + moves)
-    return most_likely(build, record.summary(), starts, found.bounds, **found.fixed)
+    return most_likely(build, record.summary(), starts, found.bounds)
 
 
 class Looks(NamedTuple, Generic[LawT]):
@@ -145,30 +144,21 @@ def _hazard_rise(record: Record, surely: bool = False) -> Array:
 
 
 def _rows(record: Record, single: Estimate[LawT], rows: Mask) -> tuple[Record, Estimate[LawT]]:
-    return (record, single) if rows.all() else (record[rows], estimate_of(single, rows))
-
-
-def estimate_of(estimate: Estimate[LawT], rows: Rows) -> Estimate[LawT]:
-    """Some rows of a batch's estimate."""
-    numbers = rows_of(
-        {name: getattr(estimate, name) for name in ("status", "loglik", "looks_score")}, rows
-    )
-    found = estimate.parameterisation
-    return Estimate(law_of(estimate.model, rows), parameterisation=found and found[rows], **numbers)
+    return (record, single) if rows.all() else (record[rows], single.part(rows))
 
 
 def _wider(found: Parameterisation[LawT]) -> Parameterisation[LawT]:
     """The same maximum, with ln(looks) as a further coordinate."""
     theta = np.append(found.theta, np.zeros_like(found.theta[..., :1]), axis=-1)
     bounds = np.append(found.bounds, [[0, np.log(MOST_LOOKS)]], axis=0)
-    return Parameterisation(partial(_free, found.build), theta, bounds, fixed=found.fixed)
+    return Parameterisation(partial(_free, found.build), theta, bounds)
 
 
-def _free(build: Callable[..., LawT], *theta: Array, **fixed: PerRecord) -> LawT:
-    return looked(build, np.exp(theta[-1]), *theta[:-1], **fixed)
+def _free(build: Callable[..., LawT], *theta: Array) -> LawT:
+    return looked(build, np.exp(theta[-1]), *theta[:-1])
 
 
-def looked(build: Callable[..., LawT], looks: PerRecord, *theta: Array, **fixed: PerRecord) -> LawT:
+def looked(build: Callable[..., LawT], looks: PerRecord, *theta: Array) -> LawT:
     """The law that `build` makes, with these `looks`."""
-    law = build(*theta, **fixed)
+    law = build(*theta)
     return law.unchecked(**vars(law) | {"looks": looks})

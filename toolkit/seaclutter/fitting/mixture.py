@@ -14,7 +14,7 @@ from ..mixture.peaks import BINS, find_peaks, histogram_start, random_start, req
 from ..mixture.search import refine, search
 from ..numerics import Array
 from .declared import Faults
-from .estimation import fit_records
+from .estimation import Fitter
 from .fit import Fit
 from .inspection import Input, inspect
 from .likelihood import Estimate, Parameterisation
@@ -93,7 +93,7 @@ def fit_mixture(
     estimator = partial(
         estimate, tried=tried, rule=order, start=start, zero_mean=zero_mean, rng=rng
     )
-    return fit_records(inspect(x, "signed", faults, axis), estimator, "em")
+    return Fitter(estimator, "em").fit(inspect(x, "signed", faults, axis))
 
 
 def estimate(

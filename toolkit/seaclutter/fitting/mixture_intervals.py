@@ -82,7 +82,7 @@ def problems(
         raise SampleError("all the samples are clipped", "clipped")
     if comb and comb.spacing < SAME_COMB * step:
         comb = None
-    median = summary.quantile(0.5)
+    median = levels[counts.cumsum().searchsorted(counts.sum() / 2)]
 
     def with_floors(part: Summary, intervals: Array) -> Problem:
         plain = Problem.of_points(*part.as_points(), comb, zero_mean)

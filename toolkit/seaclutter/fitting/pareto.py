@@ -6,7 +6,7 @@ from ..checks import require_choice
 from ..law import Rng
 from ..pareto.law import Pareto
 from .declared import Faults
-from .estimation import Options, fit_records
+from .estimation import Fitter
 from .fit import Fit
 from .inspection import Input, inspect
 from .looks import require_looks
@@ -83,7 +83,7 @@ def fit_pareto(
         raise ValueError(f"keep must be at least 0.5 and below 1, not {keep}")
     records = inspect(x, kind, faults, axis)
     if method == "mle" and solver == "exact":
-        return fit_records(records, maximum_likelihood, method, Options(True, looks))
+        return Fitter(maximum_likelihood, method, True, looks).fit(records)
     require_looks(looks, records.kind)
     label = method if solver == "exact" else f"{method} ({solver})"
     if method == "truncated":
@@ -93,4 +93,4 @@ def fit_pareto(
     else:
         raise ValueError(f'method {label!r} is for one look; with looks={looks}, use "mle"')
     robust = method in ("truncated", "bipercentile")
-    return fit_records(records, estimator, label, Options(bulk_only=robust))
+    return Fitter(estimator, label, bulk_only=robust).fit(records)

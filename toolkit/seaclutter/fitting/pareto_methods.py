@@ -99,7 +99,7 @@ def by_method(
     else:  # the root of f3 is the likelihood's maximum, which allows for steps and rails
         law, fault = likeliest.model, ""
         if solver != "exact":
-            function = partial(cost, from_spikiness, {}, record.summary())
+            function = partial(cost, from_spikiness, record.summary())
             law = from_spikiness(*search(function, _pilot(z)))
 
     if looks is None and method == "bipercentile":
@@ -122,7 +122,7 @@ def truncated(
     z = record.values
     build = partial(looked, from_spikiness, looks or _looks_of_weakest(record, keep))
     weakest = _below(record, float(np.quantile(z, keep, method="higher")))
-    function = partial(cost, build, {}, weakest)
+    function = partial(cost, build, weakest)
     if solver == "exact":
         theta, _, converged = minimise(function, _pilot(z), SPIKINESS_BOUNDS)
     else:

@@ -1,11 +1,11 @@
 """Inspected samples in time order, with what recording did to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, product
 from math import inf, isqrt, sqrt
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 from ..checks import FEWEST, SampleError
 from ..histogram import HasCdf
 from ..numerics import Array, Complex, Indices, Mask, Samples
-from ..points import chunks
-from .receiver import corrected_intensity
+from .receiver import DEAD, corrected_intensity
 from .samples import (
     PerRecord,
     Rows,
@@ -27,6 +26,8 @@ from .samples import (
     to_intensity,
 )
 from .summary import WAVEFORM_SIZE, Summary, clutter_size, of_clutter, of_waveform
+
+Result = TypeVar("Result")
 
 _CONSTANT = 1e-14  # a relative range that is only float64's rounding
 _CENTRED_ON = 256  # samples, whose median is good to a tenth of their amplitude
@@ -161,8 +162,8 @@ class Record:
     def __getitem__(self, rows: Rows) -> Self:
         """Some rows of a batch. A single record becomes a batch of one, given `True`."""
         iq = self.iq if self.iq is None else self.iq[:, rows]
-        rails = rows_of({"floor": self.floor, "ceiling": self.ceiling, "rail": self.rail}, rows)
-        health = Health(**rows_of(vars(self.health), rows))
+        rails = rows_of(self, rows, "floor", "ceiling", "rail")
+        health = Health(**rows_of(self.health, rows))
         values = self.values[None] if rows is True else self.values[rows]  # a view, not a copy
         return replace(self, values=values, health=health, iq=iq, **rails)
 
@@ -175,19 +176,14 @@ class Record:
         """Consecutive spans of time of nearly equal length."""
         return [slice(*ends) for ends in pairwise(i * self.n // number for i in range(number + 1))]
 
-    def recorded(self) -> Iterator[Array]:
-        """The intensities that a detector would see, with no fault corrected, a span at a time."""
-        health = self.health
-        for span in chunks(self.n):
-            values = self.values[..., span]
-            if self.iq is not None:
-                yield corrected_intensity(self.iq[..., span])
-            elif self.signed:
-                yield (values + np.real(health.offset)) ** 2
-            elif not np.any(health.offset):
-                yield values
-            else:
-                yield shift(values.copy(), self.step_kind, np.real(health.offset))
+    def recorded(self) -> Array:
+        """The intensities that a detector would see, with no fault corrected."""
+        if self.iq is not None:
+            return corrected_intensity(self.iq)
+        offset = np.real(self.health.offset)
+        if self.signed:
+            return np.square(self.values + float(offset))
+        return shift(self.values.copy(), self.step_kind, offset) if np.any(offset) else self.values
 
     def cells(self, levels: Array) -> tuple[Array, Array]:
         """The ends of the ADC cells around `levels` (..., rows), as signed values or amplitudes."""
@@ -222,6 +218,14 @@ class Batch(NamedTuple):
     parts: list[Part]
     size: int
     kind: str
+
+
+def attempt(function: Callable[..., Result], first: object, *more: object) -> Result | SampleError:
+    """Call a function for one part of a batch, whose bad samples must not stop the others."""
+    try:
+        return first if isinstance(first, SampleError) else function(first, *more)
+    except SampleError as error:
+        return error
 
 
 def gathered(parts: Iterable[tuple[Rows, ArrayLike]], size: int, missing: complex | str) -> Samples:
@@ -261,6 +265,8 @@ def _is_coarse(record: Record) -> Mask:
 
 def _refusals(record: Record) -> Iterator[tuple[Mask, SampleError]]:
     """Each reason for which records could not be fitted, after whether it applies to each."""
+    dead = SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
+    yield np.abs(record.health.imbalance) > DEAD, dead
     values = record.values
     constant = record.largest - values.min(axis=-1) <= _CONSTANT * abs(record.largest)
     yield constant, SampleError("the samples are constant, apart from any padding", "constant")

@@ -80,7 +80,7 @@ def shifted(record: Record, by: PerRecord) -> Record:
 
     if np.count_nonzero(by):
         shift(record.values, kind, by)
-    lift_zeros(record.values, kind, np.asarray(record.health.step)[..., None])
+    lift_zeros(record.values, kind, record.health.step)
     return replace(
         record, floor=moved(record.floor), ceiling=moved(record.ceiling), rail=moved(record.rail)
     )

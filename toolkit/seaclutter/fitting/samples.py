@@ -1,7 +1,7 @@
 """Input checks, and the kinds of value that a sample can be."""
 
 import mmap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from math import isqrt
 from typing import Any
 
@@ -95,8 +95,8 @@ def shift(z: Array, kind: str, by: PerRecord) -> Array:
 
 
 def lift_zeros(z: Array, kind: str, step: PerRecord) -> None:
-    """Move true zeros among intensities to the middle of their ADC cell, so that ln z exists."""
-    middle = 0.0 if kind == "db" else to_intensity(step / 4, kind)
+    """Move zeros among intensities (..., n) to the middle of their cell, so that ln z exists."""
+    middle = 0.0 if kind == "db" else to_intensity(step / 4, kind)[..., None]
     np.maximum(z, middle + SMALLEST**2, out=z)
 
 
@@ -130,10 +130,11 @@ def count(marked: Mask) -> Indices:
     return np.asarray(np.bitwise_count(np.packbits(marked, axis=-1)).sum(axis=-1, dtype=int))
 
 
-def rows_of(fields: Mapping[str, Any], rows: Rows) -> dict[str, Any]:
-    """Index the fields of a batch. Those that all rows share are plain numbers, and stay so."""
-    picked = {name: value[rows] if np.ndim(value) else value for name, value in fields.items()}
-    return {name: v.item() if isinstance(v, np.generic) else v for name, v in picked.items()}
+def rows_of(batch: object, rows: Rows, *names: str) -> dict[str, Any]:
+    """Some rows of a batch's attributes: those named, or all. A shared number stays as it is."""
+    fields = {name: np.asarray(getattr(batch, name)) for name in names or vars(batch)}
+    picked = {name: value[rows] if value.ndim else value for name, value in fields.items()}
+    return {name: value if value.ndim else value.item() for name, value in picked.items()}
 
 
 def pieces(x: Samples) -> Iterator[Samples]:

@@ -7,7 +7,7 @@ from ..stable.estimators import START_SAMPLES, by_log_moments
 from ..stable.law import LEAST_ALPHA, Stable
 from ..stable.search import BOUNDS, LEAST_SEARCHED, most_likely
 from .declared import Faults
-from .estimation import fit_records
+from .estimation import Fitter
 from .fit import Fit
 from .inspection import Input, inspect
 from .likelihood import Estimate, Parameterisation, log_likelihood
@@ -51,7 +51,7 @@ def fit_stable(
     """
     estimators = {"mle": _by_likelihood, "log-moments": _by_log_moments}
     require_choice("method", method, estimators)
-    return fit_records(inspect(x, "signed", faults, axis), estimators[method], method)
+    return Fitter(estimators[method], method).fit(inspect(x, "signed", faults, axis))
 
 
 def _by_log_moments(record: Record) -> Estimate[Stable]:

@@ -1,6 +1,6 @@
 """A summary of a few hundred entries that stands for any number of samples in a likelihood."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -44,9 +44,9 @@ class Summary:
 
     points: Array
     weights: Array
-    low: Array = field(default_factory=lambda: np.empty(0))
-    high: Array = field(default_factory=lambda: np.empty(0))
-    counts: Array = field(default_factory=lambda: np.empty(0))
+    low: Array
+    high: Array
+    counts: Array
     log_widths: PerRecord = 0.0
     iq_step: PerRecord = 0.0
     iq_nearest: Samples | complex = 0j
@@ -65,12 +65,6 @@ class Summary:
         low = np.where(np.isinf(self.low), self.high, self.low)
         high = np.where(np.isinf(self.high), self.low, self.high)
         return _in_order([(self.points, self.weights), ((low + high) / 2, self.counts)])
-
-    def quantile(self, q: float | Array) -> Array:
-        """Rough quantiles of one record."""
-        values, weights = self.as_points()
-        values, weights = values[weights > 0], weights[weights > 0]
-        return np.asarray(np.interp(np.multiply(q, self.n), weights.cumsum() - weights / 2, values))
 
 
 def of_waveform(record: "Record", size: int) -> Summary:

@@ -11,7 +11,7 @@ from ..numerics import Indices, Samples
 from .correction import censored_at
 from .declared import Faults
 from .inspection import inspect, one_record
-from .record import Batch, Part, Record, grouped, ready_to_fit
+from .record import Batch, Part, Record, attempt, grouped, ready_to_fit
 from .samples import PerRecord, count
 
 
@@ -58,7 +58,7 @@ def _ragged(
     valid = np.ones(len(x), bool)
     if isinstance(record, SampleError):
         valid = np.isfinite(x) & ~((x.real < 0) & (kind in ("amplitude", "intensity")))
-        record = _attempt(x[valid], kind, faults) if 0 < valid.sum() < len(x) else record
+        record = attempt(one_record, x[valid], kind, faults) if 0 < valid.sum() < len(x) else record
     if isinstance(record, SampleError):
         return [(i, record) for i in range(len(start))]
     kept = np.flatnonzero(valid) if record.blank is None else np.flatnonzero(valid)[~record.blank]
@@ -68,26 +68,17 @@ def _ragged(
     def padded(part: Record, zeros: int) -> Record:
         return replace(part, health=replace(part.health, padding=zeros))
 
+    def alone(i: int) -> Record:
+        span = slice(start[i], start[i] + length)
+        part = record.take(slice(first[i], last[i]))
+        if not valid[span].all() or part.n < FEWEST:
+            inspect(x[span], kind)  # to raise the error that names the bad sample
+            raise SampleError("too few samples besides zero padding", "too-short")
+        return ready_to_fit(padded(part, length - part.n))
+
     parts: list[Part] = []
     if whole.any():
         parts += grouped(
             _windows(padded(record, 0)[True], first[whole], length), np.flatnonzero(whole)
         )
-    for i in np.flatnonzero(~whole).tolist():
-        span = slice(start[i], start[i] + length)
-        part = record.take(slice(first[i], last[i]))
-        try:
-            if not valid[span].all() or part.n < FEWEST:
-                inspect(x[span], kind)  # to raise the error that names the bad sample
-                raise SampleError("too few samples besides zero padding", "too-short")
-            parts.append((i, ready_to_fit(padded(part, length - part.n))))
-        except SampleError as error:
-            parts.append((i, error))
-    return parts
-
-
-def _attempt(x: Samples, kind: str, faults: Faults) -> Record | SampleError:
-    try:
-        return one_record(x, kind, faults)
-    except SampleError as error:
-        return error
+    return parts + [(i, attempt(alone, i)) for i in np.flatnonzero(~whole).tolist()]

@@ -111,7 +111,8 @@ def noisy(record: Record, plain: Plain, noise: float | None = None) -> Estimate[
     starts = np.array([theta + move for move in _NOISY_STARTS])
     if noise is not None:
         require_noise(noise)
-        return most_likely(build, record.summary(), starts[..., :2], own.bounds, noise=float(noise))
+        build = partial(build, noise=float(noise))
+        return most_likely(build, record.summary(), starts[..., :2], own.bounds)
     best = most_likely(partial(_diluted, build), record.summary(), starts, _NOISY_BOUNDS)
     found = best.parameterisation
     assert found is not None
@@ -137,7 +138,7 @@ def noisy_by_spectrum(record: Record, plain: Plain) -> Estimate[Law]:
     # The floor is an estimate too, so the intervals come from reruns, in all three coordinates.
     theta = np.append(found.theta, np.log1p(noise / np.exp(found.theta[1])))
     rerun = Parameterisation(partial(_diluted, found.build), theta, _NOISY_BOUNDS, is_maximum=False)
-    return known._replace(parameterisation=rerun)
+    return replace(known, parameterisation=rerun)
 
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
@@ -154,10 +155,12 @@ def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
         bounds = [span] * size + [(-40, 40)] * (size - 1)
         found = most_likely(_mixture, summary, _one_more(found.model, z, counts), bounds)
     # Several looks resolve components that one look merges.
-    spread = np.append(2 * np.log(summary.quantile(np.linspace(0.2, 0.97, k))), np.zeros(k - 1))
+    spread = np.append(
+        np.log(np.quantile(record.probe, np.linspace(0.2, 0.97, k))), np.zeros(k - 1)
+    )
     assert found.parameterisation is not None
-    found = found._replace(parameterisation=replace(found.parameterisation, restarts=(spread,)))
-    return found._replace(status="rayleigh-limit") if found.loglik < single.loglik + _TIE else found
+    found = replace(found, parameterisation=replace(found.parameterisation, restarts=(spread,)))
+    return replace(found, status="rayleigh-limit") if found.loglik < single.loglik + _TIE else found
 
 
 # Each law from its coordinates.

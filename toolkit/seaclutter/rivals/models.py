@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import SampleError, require_choice
 from ..fitting.declared import Faults
-from ..fitting.estimation import Options, fit_records
+from ..fitting.estimation import Fitter
 from ..fitting.fit import Fit
 from ..fitting.inspection import Input, inspect
 from ..fitting.likelihood import Estimate
@@ -52,9 +52,7 @@ def _by(
     **options: object,
 ) -> Fit[Law]:
     settle = estimators.settle_k_looks if estimator is estimators.k_law else None
-    return fit_records(
-        records, partial(estimator, **options), "mle", Options(batched, looks, settle)
-    )
+    return Fitter(partial(estimator, **options), "mle", batched, looks, settle).fit(records)
 
 
 def _noisy(plain: estimators.Plain, records: Record | Batch, **options: Any) -> Fit[Law]:
