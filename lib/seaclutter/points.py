@@ -13,6 +13,7 @@ from .numerics import Array, Indices, Samples
 CHUNK = 1 << 20  # samples handled at a time, so that no temporary grows with the record
 TILE = 1 << 14  # the same, where the temporaries should also stay in the cache
 _SIDES = np.array([-1.0, 1.0])
+_WIDEST_BIN = 0.25  # in ln z, or one stray sample would stretch every bin
 _SINGLE = np.finfo(np.float32)
 
 
@@ -88,12 +89,14 @@ def condensed(z: Array, size: int | None = 128) -> tuple[Array, Array]:
 
 def binned_logs(z: Array, bins: int) -> tuple[Array, Array]:
     """As `condensed`, from even bins of ln z: they need more points, but no sorting."""
-    sums = np.zeros((3, *z.shape[:-1], bins))
     least, greatest = z.min(axis=-1), z.max(axis=-1)
     # Where single precision has the range, its logarithm is twice as fast and its errors cancel.
     single = least.min() > _SINGLE.tiny and greatest.max() < _SINGLE.max
     origin = np.log(least)
-    width = (np.log(greatest) - origin + 1e-3) / bins  # the greatest must fall inside the last bin
+    span = np.log(greatest) - origin + 1e-3  # the greatest must fall inside the last bin
+    bins = max(bins, int(span.max() / _WIDEST_BIN))
+    width = span / bins
+    sums = np.zeros((3, *z.shape[:-1], bins))
     for index in np.ndindex(z.shape[:-1]):
         for part in chunks(z.shape[-1], TILE):
             place = np.log(z[index][part], dtype=np.float32 if single else float) - origin[index]

@@ -16,7 +16,7 @@ from .law import Pareto
 LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
 BINS = 256  # of ln z; they leave a within about 1e-5 of the exact root
 _LAST_STEP = 3e-4  # in ln b; the error that remains after it is about its square
-_REACH = 60.0  # in ln b, from the start to either end of the bracket
+_REACH = 60.0  # in ln b, from the start to the top of the bracket
 _ROWS = 128  # records fitted at a time, so that their points stay in the cache
 _SHORT = 64  # records this short often have more than one maximum
 _ODD_SPREAD = 0.4  # so may those whose variance of ln z differs from their law's by this share
@@ -105,9 +105,10 @@ def _climb(z: Array, shares: Array, log_b: Array, tail: Array, power: Array) -> 
         slope = (U - square) / U**2 - U / L**2
         step = np.log1p(miss / abs(slope))  # Newton's step in b, in which the miss is straighter
         found[which] = L + step * (U + step * (U - square) / 2)
-        return miss, step, (abs(step) < _LAST_STEP) | (1 / LIGHTEST > L)
+        return miss, step, (abs(step) < _LAST_STEP) | ((1 / LIGHTEST > L) & (miss < 0))
 
-    b = np.exp(find_roots(look, log_b, log_b - _REACH, log_b + _REACH, first_reach=2.0))
+    least = -np.log(10 * LIGHTEST * np.vecdot(z, shares))  # as 1/a is at most b times the mean
+    b = np.exp(find_roots(look, log_b, least, log_b + _REACH, first_reach=2.0))
     found = found[()]
     # Per sample, the log-likelihood at a maximum is a constant less ln(power) + tail.
     better = (np.log(found / (b * power)) + found < tail) & (found > 1 / LIGHTEST)

@@ -95,3 +95,12 @@ def test_bare_estimators_batch_too():
         assert estimators.f1(z).solve().b[i] == pytest.approx(alone.b)
         expected = -stats.lomax.logpdf(z[i], 2).mean()
         assert estimators.likelihood_misfit(z)(trial)[i, 0] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("n", [500, 3000, 50_000])
+@pytest.mark.parametrize("stray", [1e-280, 1e-60, 1e40])
+@pytest.mark.parametrize("a", [0.3, 3, 30])
+def test_one_stray_sample_leaves_the_likelihoods_root_exact(a, stray, n):
+    z = sc.Pareto(a, 1).rvs(n, 0) ** 2
+    z[1] = stray
+    assert by_likelihood(z).tail == pytest.approx(estimators.by_score(z).tail, abs=1e-4)

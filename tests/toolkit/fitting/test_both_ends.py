@@ -172,3 +172,13 @@ def test_a_law_is_not_held_to_another_law_s_bound():
 def test_rails_that_no_sample_could_be_within_are_refused(kind):
     with pytest.raises(ValueError, match="upper rail is -1"):
         sc.fit_pareto(P.rvs(500, rng=0), kind=kind, faults={"rails": (-20, -1)})
+
+
+@pytest.mark.parametrize("law", ["pareto", "k", "weibull"])
+def test_one_silent_sample_among_decibels_hardly_moves_a_fit(law):
+    levels = 20 * np.log10(sc.Pareto(3, 1).rvs(2000, rng=0) / 9)
+    silent, plain = (
+        sc.fit_clutter(x, law, kind="db") for x in (np.append(levels, -np.inf), levels)
+    )
+    assert silent.status == plain.status
+    assert silent.model.isf(1e-3) == pytest.approx(plain.model.isf(1e-3), rel=0.01)

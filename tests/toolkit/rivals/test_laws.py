@@ -218,3 +218,9 @@ def test_parameters_broadcast(make):
 def test_invalid_parameters(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize("law", [NoisyK(0.3, 1, 2), NoisyPareto(2.5, 1, 0.01)])
+def test_noise_gives_a_negative_moment_its_value(law):
+    expected = integrate.quad(lambda x: law.pdf(x) / x, 0, 200, points=[0.1, 1], limit=200)[0]
+    assert law.moment(-1) == pytest.approx(expected, rel=1e-8)

@@ -96,7 +96,9 @@ def shift(z: Array, kind: str, by: PerRecord) -> Array:
 
 def lift_zeros(z: Array, kind: str, step: PerRecord) -> None:
     """Move zeros among intensities (..., n) to the middle of their cell, so that ln z exists."""
-    middle = 0.0 if kind == "db" else to_intensity(step / 4, kind)[..., None]
+    middle = to_intensity(step / 4, kind)[..., None]
+    if kind == "db":  # which has no cell for silence; the weakest level stands in for a step
+        middle = z.min(axis=-1, keepdims=True, where=z > 0, initial=np.inf) / 16
     np.maximum(z, middle + SMALLEST**2, out=z)
 
 

@@ -124,10 +124,12 @@ class Noisy(Compound, Generic[Clutter]):
         least = np.maximum(self.noise, 1e-9 * self.power) / 20
         log_weights, own = self._clutter_rule(least, 1e3 * self.power)
         exponent = order[..., None]
-        added = (own + np.expand_dims(self.noise, -1)) ** exponent - own**exponent
+        # With noise, a negative order has a moment even where the clutter has none.
+        apart = np.where(exponent < 0, 0, own**exponent)
+        added = (own + np.expand_dims(self.noise, -1)) ** exponent - apart
         # A node overflows only where the clutter's own moment is infinite.
         mean_added: Array = np.nansum(softmax(log_weights, axis=-1) * added, axis=-1)
-        return self.clutter._texture_moment(order) + mean_added
+        return np.where(order < 0, 0, self.clutter._texture_moment(order)) + mean_added
 
     @abstractmethod
     def _clutter_rule(self, least: Array, most: Array) -> tuple[Array, Array]:
