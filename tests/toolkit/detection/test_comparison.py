@@ -36,6 +36,13 @@ def test_a_signed_waveform_gets_its_own_laws(name, law):
     assert table.loc[name, "pfa 1e-01"] == pytest.approx(0.1, abs=0.01)  # both tails together
 
 
+def test_only_the_parameters_that_were_fitted_are_counted():
+    x = Pareto(3, 1, looks=4).rvs(2000, rng=0)
+    free = {"rayleigh": 1, "weibull": 2, "pareto": 2, "pareto-noise": 3, "rayleigh-mixture": 5}
+    assert compare(x, laws=list(free), looks=4)["parameters"].to_dict() == free
+    assert compare(x, laws=["pareto"]).loc["pareto", "parameters"] == 3
+
+
 def test_every_column_matches_a_plain_cross_validation():
     x = K(1).rvs(16_000, rng=2)
     fold = np.arange(16_000) // 1000 % 4

@@ -12,7 +12,7 @@ from seaclutter.rivals.classic import LogNormal, Rayleigh, Weibull
 from seaclutter.rivals.inverse_gaussian import InverseGaussian
 from seaclutter.rivals.k import K
 from seaclutter.rivals.mixed import NoisyPareto, RayleighMixture
-from seaclutter.rivals.models import CLUTTER, MODELS
+from seaclutter.rivals.models import CLUTTER
 
 TRUTHS = [
     Rayleigh(9.0),
@@ -58,9 +58,8 @@ def test_a_fit_is_at_least_as_likely_as_the_truth_and_not_much_more(truth):
     fit = fit_clutter(x, truth.name)
     assert fit.status == "ok"
     assert fit.loglik == pytest.approx(fit.model.logpdf(x).sum(), abs=0.01)
-    assert (
-        0 < 2 * (fit.loglik - truth.logpdf(x).sum()) < stats.chi2.isf(1e-3, MODELS[truth.name].size)
-    )
+    free = fit.parameterisation.theta.size
+    assert 0 < 2 * (fit.loglik - truth.logpdf(x).sum()) < stats.chi2.isf(1e-3, free)
     assert json.loads(json.dumps(fit.to_dict(), allow_nan=False))["model"] == truth.name
     assert pickle.loads(pickle.dumps(fit)).loglik == fit.loglik
 

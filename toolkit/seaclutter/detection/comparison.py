@@ -11,12 +11,11 @@ from scipy import special
 from ..checks import SampleError, require_choice
 from ..fitting.declared import Faults
 from ..fitting.distance import ks_distance
-from ..fitting.fit import SOUND, Fit
+from ..fitting.fit import SOUND
 from ..fitting.inspection import Input, one_record
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
 from ..law import Law, Rng, Size
-from ..mixture.law import Mixture
 from ..numerics import Array, Mask, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model
 from .level_curve import COUNTABLE
@@ -123,7 +122,7 @@ def compare(
     sound = np.array([fit.status in SOUND for fit in fits])
     table = pd.DataFrame(
         {
-            "parameters": list(map(_free_parameters, fits, names)),
+            "parameters": [fit.parameterisation.theta.size for fit in fits if fit.parameterisation],
             **_ranking(np.array(scores), sound),
             "ks": [ks_distance(record, fit.model) for fit in fits],
             **_false_alarms(record, fold_of, trained),
@@ -134,13 +133,6 @@ def compare(
     simplest_first = table["parameters"].where(table["tied"], np.inf)
     # Laws that meet at the Rayleigh limit differ only by rounding, which must not order them.
     return table.iloc[np.lexsort(np.array([table["behind"].round(2), simplest_first, ~sound]))]
-
-
-def _free_parameters(fit: Fit[Law], name: str) -> int:
-    """How many numbers were fitted, counting looks wherever there are several."""
-    if isinstance(fit.model, Mixture):
-        return 3 * fit.model.k - 1
-    return MODELS[name].size + (1 if getattr(fit.model, "looks", 1) > 1 else 0)
 
 
 def _ranking(scores: Array, sound: Mask) -> dict[str, Samples]:

@@ -6,7 +6,6 @@ kind of miss has a tolerance, and what is left over is weighed in independent sa
 
 from functools import cache
 from math import sqrt
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,10 +13,9 @@ from ..law import Law
 from ..numerics import Array, Indices, Mask
 from ..points import CHUNK
 from .correlation import correlation_time, run_length
+from .likelihood import Estimate
 from .record import Record
-from .samples import Rows, Texts, count, rows_of, thinned
-
-SomeLaw = TypeVar("SomeLaw", bound=Law)
+from .samples import Texts, count, thinned
 
 TOLERATED_GAP = 0.05  # in the CDF; Pareto fits of sound recordings leave up to 0.03
 TOLERATED_MISS = 2.0  # 3 dB: a ratio of levels in a tail, or of shares among the weakest samples
@@ -43,8 +41,9 @@ _FAULTS = ("poor-fit", "clipped", "poor-tail", "poor-fit")
 
 
 @np.errstate(all="ignore")
-def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
+def check(record: Record, estimate: Estimate[Law], bulk_only: bool) -> Texts:
     """Why each fit of a record cannot be trusted, or "". `bulk_only` allows for targets."""
+    law = estimate.model
     status = np.full(record.values.shape[:-1], "", "U16")
     status[np.abs(record.centre) ** 2 > _FROZEN * abs(record.quantile(0.5))] = "too-correlated"
     # Sorting every sample would take as long as the fit, so a subsample picks out the doubtful.
@@ -61,7 +60,8 @@ def check(record: Record, law: Law, bulk_only: bool = False) -> Texts:
     doubtful |= record.signed or record.censored
     if doubtful.any():
         rows = doubtful if doubtful.ndim else True
-        status[doubtful] = _judged(record[rows], law_of(law, rows), status[doubtful], bulk_only)
+        law = estimate.part(rows).model
+        status[doubtful] = _judged(record[rows], law, status[doubtful], bulk_only)
     return status
 
 
@@ -74,11 +74,6 @@ def tail_miss(record: Record, law: Law) -> tuple[float, float]:
     centre = np.median(ordered) if record.signed else 0
     own = ordered[rank] if record.signed else np.sqrt(ordered[rank])
     return min(rate, 1 - rate), float(20 * np.log10(abs((law.isf(rate) - centre) / (own - centre))))
-
-
-def law_of(law: SomeLaw, rows: Rows) -> SomeLaw:
-    """Some rows of a batch's law."""
-    return law.unchecked(**rows_of(law, rows))
 
 
 def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:

@@ -10,7 +10,7 @@ from ..checks import SampleError
 from ..numerics import Array, Complex, Indices, Mask, Samples
 from . import receiver
 from .declared import Declared
-from .rails import SMALLEST_PILE, dithered_rail, on_rail, slanted_rail
+from .rails import beyond, dithered_rail, on_rail, slanted_rail
 from .record import Health, Record
 from .rounding import (
     CAN_BE_CUT,
@@ -66,11 +66,11 @@ def corrected(channel: Channel, kind: str, declared: Declared) -> Record:
 
 
 def _rail(
-    values: Samples, end: Array, side: int, given: float | None, stepped: Mask
+    values: Samples, end: Array, side: int, given: float | None, stepped: Mask | bool
 ) -> tuple[Array, Indices]:
     """Where each record's rail is, or ±inf, and how many samples are on it."""
     if given is not None:
-        return np.asarray(given), count(values >= given if side > 0 else values <= given)
+        return np.asarray(given), count(beyond(values, given, side))
     pile = on_rail(values, end, side, stepped)
     return np.where(pile, end, side * inf), pile
 
@@ -183,8 +183,7 @@ def other_offset(record: Record) -> tuple[Mask, Record | None]:
         return doubtful, None
     z = receiver.corrected_intensity(record.iq, record.centre, record.health.imbalance)
     lift_zeros(z, "iq", record.health.step)
-    record = replace(record, values=z)
-    return doubtful, record[doubtful] if doubtful.ndim else record
+    return doubtful, replace(record, values=z).where(doubtful)
 
 
 def _iq_rail(
@@ -199,7 +198,10 @@ def _iq_rail(
     No sample inside it is clipped; the rest are censored.
     """
     iq, low, high, _, step = channel[:5]
-    rail, clipped = _limiter(z, (step == 0) & (declared.high is None))
+    # A limiter is a rail on the magnitude, which rounding errors spread a little.
+    limit = z.max(axis=-1) * (1 - _SINGLE_PRECISION)
+    limit = np.where((step == 0) & (declared.high is None), limit, inf)
+    rail, clipped = _rail(z, limit, 1, None, False)
     for end, side, given in ((low, -1, declared.low), (high, 1, declared.high)):
         at, piles = _rail(iq, end, side, given, high - low < FINE * step)
         clipped += piles.sum(axis=0)
@@ -215,12 +217,3 @@ def _iq_rail(
         rail[row] = min(rail[row], distance**2 * (1 - 10 * _SINGLE_PRECISION))
         clipped[row] += pile
     return rail, clipped
-
-
-def _limiter(z: Array, sought: Mask) -> tuple[Array, Indices]:
-    """A rail on the magnitude of I/Q, which rounding errors spread a little, and its pile."""
-    limit = z.max(axis=-1) * (1 - _SINGLE_PRECISION)
-    pile = np.zeros(limit.shape, int)
-    if np.any(sought) and np.any(count(z >= limit[..., None]) >= SMALLEST_PILE):
-        pile = np.where(sought, on_rail(np.minimum(z, limit[..., None]), limit, 1, False), 0)
-    return np.where(pile, limit, inf), pile

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..goodness import largest_excess
 from ..histogram import HasCdf
 from ..numerics import Array, Indices
-from ..points import CHUNK, chunks, run_lengths
+from ..points import CHUNK, chunks
 from .inspection import Input, one_record
 from .record import Record
 from .samples import cell_edges, restore_zeros, thinned
@@ -55,10 +55,8 @@ def ks_distance(record: Input, law: HasCdf, *, kind: str | None = None) -> float
     step = 0.0 if record.from_iq else record.health.step
     kind = record.step_kind
     # All that is known of the samples on a rail is their number.
-    if levels[0] <= record.floor:
-        below = below[1:]
-    if levels[-1] >= record.ceiling:
-        up_to = up_to[:-1]
+    below = below[levels.searchsorted(record.floor, "right") :]
+    up_to = up_to[: levels.searchsorted(record.ceiling)]
 
     def cdf(index: Indices, edge: int) -> Array:
         return np.asarray(law_cdf(cell_edges(levels[index], kind, step)[edge]), dtype=float)
@@ -87,19 +85,15 @@ def _blurred(record: Record, law: HasCdf) -> tuple[Record, Callable[[Array], Arr
 
 
 def _empirical_cdf(record: Record) -> tuple[Array, Array, Array]:
-    """Rising distinct values, and the shares of the samples below and up to each."""
+    """Rising values, and the shares of the samples below and up to each; ties count in turn."""
     rails = record.floor, record.ceiling
     if record.n <= CHUNK:
-        values = record.values.clip(*rails)
-        values.sort()
-        levels, counts = run_lengths(values)
-        up_to = counts.cumsum()
-        return levels, (up_to - counts) / record.n, up_to / record.n
+        shares = np.arange(record.n + 1) / record.n
+        return np.sort(record.values.clip(*rails)), shares[:-1], shares[1:]
     levels = np.unique(thinned(record.values, MOST_LEVELS).clip(*rails))
     below, up_to = np.zeros((2, len(levels)))
     for part in chunks(record.n):
-        values = record.values[part].clip(*rails)
-        values.sort()
+        values = np.sort(record.values[part].clip(*rails))
         below += values.searchsorted(levels, "left")
         up_to += values.searchsorted(levels, "right")
     return levels, below / record.n, up_to / record.n

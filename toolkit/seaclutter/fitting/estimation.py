@@ -84,7 +84,7 @@ class Fitter(Generic[LawT]):
         status, loglik = estimate.status, estimate.loglik
         if loglik is None:
             loglik = record_log_likelihood(estimate.model, record)
-        fault = check(record, estimate.model, self.bulk_only)
+        fault = check(record, estimate, self.bulk_only)
         replaceable = (status == "ok") | (status == "rayleigh-limit")
         if not looks_sought:  # else the looks explain the misfit
             replaceable |= status == "ambiguous-looks"

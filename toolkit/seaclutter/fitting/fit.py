@@ -183,8 +183,7 @@ class Fit(Estimate[LawT]):
         if self.looks_sought:
             rows, several, _ = more_looks(self, self.record, PERHAPS)
             if several:
-                record = self.record[rows] if rows.ndim else self.record
-                readings.append((rows, refit(record, several)))
+                readings.append((rows, refit(self.record.where(rows), several)))
         return readings
 
     @cached_property

@@ -183,16 +183,12 @@ def _refuse(x: Samples, kind: str) -> None:
 
 
 def _may_be_padded(channel: Channel, kind: str) -> Mask:
-    if kind == "iq":
-        iq = channel.values
-        rows = np.array(((iq[0] == 0) & (iq[1] == 0)).any(axis=-1))
-        if rows.any():
-            iq, step = (iq, channel.step) if rows.all() else (iq[:, rows], channel.step[rows])
-            rows[rows] = has_excess_zeros(receiver.corrected_intensity(iq), "amplitude", step)
-        return rows
-    if kind not in ("signed", "db") and not np.count_nonzero(channel.low == 0):
+    values = channel.values
+    if kind == "iq" and ((values[0] == 0) & (values[1] == 0)).any():
+        values = receiver.corrected_intensity(values)
+    elif kind == "iq" or (kind not in ("signed", "db") and channel.low.all()):
         return np.array(False)
-    return has_excess_zeros(channel.values, _rounded_as(channel, kind), channel.step)
+    return has_excess_zeros(values, _rounded_as(channel, kind), channel.step)
 
 
 def _rounded_as(channel: Channel, kind: str) -> str:

@@ -18,7 +18,7 @@ from .likelihood import Parameterisation, cost
 from .record import Record
 from .samples import PerRecord
 
-BLOCKS = 16
+BLOCKS = 16  # spans of time, which are taken to be independent of each other
 # Entries in a block's summary. Few will do, since an error that all blocks share drops out.
 _CLUTTER_SIZE, _WAVEFORM_SIZE = 16, 256
 _FEWEST_BLOCKS = 4  # that they count as; with fewer, an interval says nothing at all
@@ -47,14 +47,9 @@ def critical_values(influences: Array, level: float = 0.95) -> tuple[Array, Arra
     return np.minimum(skew, 0) - reach, np.maximum(skew, 0) + reach
 
 
-def time_blocks(record: Record) -> list[slice]:
-    """The spans of time that are taken to be independent of each other."""
-    return record.blocks(min(BLOCKS, record.n))
-
-
 def jackknife(statistic: Callable[[Record], ArrayLike], record: Record) -> Array:
     """Each block's influence on a statistic, from leaving it out."""
-    rests = (np.r_[: block.start, block.stop : record.n] for block in time_blocks(record))
+    rests = (np.r_[: block.start, block.stop : record.n] for block in record.blocks(BLOCKS))
     without = np.array([statistic(record.take(rest)) for rest in rests])
     return np.asarray((without.mean(axis=0) - without) * np.sqrt(1 - 1 / len(without)))
 
@@ -64,7 +59,7 @@ def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     theta, bounds = found.theta, found.bounds
     costs = partial(cost, found.build)
     size = _WAVEFORM_SIZE if record.signed else _CLUTTER_SIZE
-    blocks = [record.take(block).summary(size) for block in time_blocks(record)]
+    blocks = [record.take(block).summary(size) for block in record.blocks(BLOCKS)]
     gradients = np.array([_slopes(partial(costs, block), theta, bounds).T for block in blocks])
     gradients = np.nan_to_num(gradients, posinf=0, neginf=0)
     hessian = derivatives(partial(costs, record.summary(2 * size)), theta, bounds)[2]

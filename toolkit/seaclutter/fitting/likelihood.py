@@ -12,7 +12,6 @@ from ..law import Law
 from ..newton import SPACING, minimise
 from ..numerics import Array, Indices, Mask
 from ..points import chunks
-from .check import law_of
 from .record import Record
 from .samples import PerRecord, Rows, Texts, restore_zeros, rows_of
 from .summary import Summary
@@ -85,7 +84,7 @@ class Estimate(Generic[LawT]):
         found = self.parameterisation
         return replace(
             self,
-            model=law_of(self.model, rows),
+            model=self.model.unchecked(**rows_of(self.model, rows)),
             parameterisation=found and replace(found, theta=found.theta[rows]),
             **rows_of(self, rows, "status", "loglik", "looks_score"),
         )
@@ -107,7 +106,7 @@ def log_terms(law: Law, summary: Summary) -> Array:
             edges = np.concatenate([summary.low, summary.high])
             is_open = np.isinf(edges)
             # Laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf.
-            inner = law.logsf(np.where(is_open, np.roll(edges, len(edges) // 2, 0), edges))
+            inner = law.logsf(np.where(is_open, 0.0, edges))
             log_sf = np.where(is_open, np.minimum(-edges, 0.0), inner)
             above_low, above_high = np.split(log_sf, 2, axis)
             parts.append(above_low + np.log(-np.expm1(above_high - above_low)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..numerics import Array, Indices, Mask, Samples
 from .correlation import run_length
-from .samples import count, thinned
+from .samples import PerRecord, count, thinned
 
 SMALLEST_PILE = 3  # two samples can tie by chance; on coarse steps, twice as many can
 # A pile's height is its count over the mean count on the next three levels. A rail exceeds these:
@@ -28,27 +28,34 @@ _INSIDE = 80  # steps from the end, with which those are compared
 _DITHERED_SHARE = 0.8  # of the samples there, that a rail holds; a tail would hold under 0.1
 
 
+def beyond(values: Samples, level: PerRecord, side: int) -> Mask:
+    """Which values are at or above a level (`side` 1), or at or below it (-1)."""
+    return values >= level if side > 0 else values <= level
+
+
 def on_rail(values: Samples, end: Array, side: int, stepped: Mask | bool) -> Indices:
     """How many samples of each record (..., n) are clipped at `end`, or 0.
 
-    `end` is the greatest value (`side` 1) or the least (-1). On coarse steps, which `stepped`
-    marks, the levels near an extreme repeat by nature, so a pile has to be higher.
+    `end` is the greatest value (`side` 1) or the least (-1); any beyond it count as on it. On
+    coarse steps, which `stepped` marks, the levels near an extreme repeat by nature, so a pile has
+    to be higher.
     """
-    piles = count(values == np.asarray(end)[..., None])
+    piles = count(beyond(values, end[..., None], side))
     if piles.max() < SMALLEST_PILE:
-        return 0 * piles
+        return np.zeros(piles.shape, int)
     stepped = np.broadcast_to(stepped, piles.shape)
     clipped = np.array(piles >= np.where(stepped, 2 * SMALLEST_PILE, SMALLEST_PILE))
     for row in map(tuple, np.argwhere(clipped)):
-        clipped[row] = _is_rail(values[row], side, stepped[row])
+        clipped[row] = _is_rail(values[row], end[row], side, stepped[row])
     return np.where(clipped, piles, 0)
 
 
-def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
+def _is_rail(values: Samples, end: float, side: int, stepped: bool) -> bool:
     """Whether the outermost value stands far above the next three, or ends the levels abruptly."""
-    inner = np.unique(thinned(values))[::-side][:4][-1]
-    near = values[values >= inner if side > 0 else values <= inner]
-    levels, counts = (each[::-side][:4] for each in np.unique(near, return_counts=True))
+    held = np.minimum if side > 0 else np.maximum
+    inner = np.unique(held(thinned(values), end))[::-side][:4][-1]
+    near = held(values[beyond(values, inner, side)], end)
+    counts = np.unique(near, return_counts=True)[1][::-side][:4]
     if len(counts) < 3:
         return False
     pile, first, second = counts[:3].astype(float)
@@ -64,12 +71,12 @@ def _is_rail(values: Samples, side: int, stepped: bool) -> bool:
     # On coarse steps a rail need not stand out, but the levels beyond it are missing. A slow
     # signal dwells at its peak too, so this takes many separate visits: half of the spans, or
     # three times as many as the pile would fill.
-    at_end = values == levels[0]
+    at_end = values == end
     spans = len(np.unique(np.flatnonzero(at_end) * _SPANS // len(values)))
     scattered = spans >= max(FEWEST_BURSTS, _SPANS * min(0.5, 3 * at_end.mean()))
     uneven = first < _FALLING * second or pile > first + _DEVIATIONS * np.sqrt(first)
     abrupt = pile * (pile / first) ** 2 > _MISSING * run_length(at_end)
-    cut = uneven and abrupt and levels[0] != 0  # counts end there by nature
+    cut = uneven and abrupt and end != 0  # counts end there by nature
     return bool(scattered and (height > _HEIGHT_ON_STEPS or cut))
 
 
@@ -98,8 +105,7 @@ def slanted_rail(c: Samples) -> tuple[float, int]:
 
 def dithered_rail(values: Samples, end: Array, side: int, step: Array) -> tuple[float, int] | None:
     """Where a rail that dither spread over a few steps of one waveform begins, and its count."""
-    edge = end - side * (_INSIDE - 0.5) * step
-    near = values[values > edge if side > 0 else values < edge]
+    near = values[beyond(values, end - side * (_INSIDE - 0.5) * step, side)]
     pile = near[abs(near - end) < (_DITHER - 0.5) * step]
     if not max(_DITHER, _DITHERED_SHARE * len(near)) <= len(pile) < len(values) / 2:
         return None

@@ -45,7 +45,8 @@ def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Complex, Co
         u[shifted] = _phasors(c - d[:, None], blurs)
     # Very spiky clutter crowds so close to its centre that this must be found from every sample.
     if (spiky := shifted & (weakest < weak / 25)).any():
-        c = _complex(thinned(parts, 1 << 17)[:, spiky], unit[spiky], offset[spiky])
+        origin = np.array([offset.real, offset.imag])[:, spiky, None]
+        c = _complex(thinned(parts, 1 << 17)[:, spiky] - origin, unit[spiky])
         d = np.zeros(len(c), np.complex64)
         for width in np.geomspace(0.3, 300 / c.shape[1] ** 1.5, 4, dtype=np.float32):
             d = _balance(c, d, np.maximum(blur[spiky] / 4, width), sharp=True)
@@ -72,11 +73,10 @@ def _balance(c: Samples, d: Samples, blur: Samples, sharp: bool = False) -> Samp
     return d
 
 
-def _complex(parts: Samples, unit: Array, origin: Complex | complex = 0j) -> Samples:
+def _complex(parts: Samples, unit: Array) -> Samples:
     c = np.empty(parts.shape[1:], np.complex64)
-    origin = np.asarray(origin)[..., None]
-    for part, at, out in zip(parts, (origin.real, origin.imag), (c.real, c.imag), strict=True):
-        np.multiply(part - at if at.any() else part, 1 / unit[..., None], out=out)
+    for part, out in zip(parts, (c.real, c.imag), strict=True):
+        np.multiply(part, 1 / unit[..., None], out=out)
     return c
 
 

@@ -167,13 +167,18 @@ class Record:
         values = self.values[None] if rows is True else self.values[rows]  # a view, not a copy
         return replace(self, values=values, health=health, iq=iq, **rails)
 
+    def where(self, rows: Mask) -> Self:
+        """The marked rows of a batch, or a single record if it is marked."""
+        return self if rows.all() else self[rows]
+
     def take(self, index: slice | Indices | Mask) -> Self:
         """Some of the samples, with the same faults."""
         iq = self.iq if self.iq is None else self.iq[..., index]
         return replace(self, values=self.values[..., index], iq=iq, blank=None)
 
     def blocks(self, number: int) -> list[slice]:
-        """Consecutive spans of time of nearly equal length."""
+        """Consecutive spans of time of nearly equal length, and none empty."""
+        number = min(number, self.n)
         return [slice(*ends) for ends in pairwise(i * self.n // number for i in range(number + 1))]
 
     def recorded(self) -> Array:
@@ -239,9 +244,7 @@ def gathered(parts: Iterable[tuple[Rows, ArrayLike]], size: int, missing: comple
 
 def sorted_probe(values: Samples) -> Samples:
     """Enough of each record, sorted, to show any fault that could move an estimate much."""
-    probe = thinned(values, 16 * isqrt(values.shape[-1])).copy()
-    probe.sort()
-    return probe
+    return np.sort(thinned(values, 16 * isqrt(values.shape[-1])))
 
 
 def _is_coarse(record: Record) -> Mask:
@@ -296,7 +299,7 @@ def grouped(record: Record, rows: Indices) -> list[Part]:
     for coarse, censored in product((False, True), repeat=2):
         alike = usable & (is_coarse == coarse) & (is_censored == censored)
         if alike.any():
-            parts.append((rows[alike], _marked(record if alike.all() else record[alike], coarse)))
+            parts.append((rows[alike], _marked(record.where(alike), coarse)))
     return parts
 
 

@@ -6,7 +6,7 @@ The laws fitted are flexible ones, so that a spiky sea does not pass for a cut.
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import exprel, ndtr, xlogy
+from scipy.special import entr, ndtr
 
 from ..newton import minimise
 from ..numerics import Array, Indices, Mask, Samples
@@ -40,7 +40,7 @@ def is_rounded_down(z: Array, kind: str, step: Array) -> Mask:
     least = 0.2 if kind == "amplitude" else 0.7
     found = np.array((step > 0) & (zeros >= 3) & (zeros > least * (up_to_one - zeros)))
     if found.any():
-        rows = z[None] if z.ndim == 1 else z[found]  # a long record has no room for a copy
+        rows = z if z.ndim == 1 else z[found]  # a long record has no room for a copy
         found[found] = lead_of_cut(rows, kind, step[found]) > DECISIVE
     return found
 
@@ -48,20 +48,18 @@ def is_rounded_down(z: Array, kind: str, step: Array) -> Mask:
 def other_rounding(record: Record) -> tuple[Mask, Record | None]:
     """The records whose rounding matters but is in doubt, and those read the other way."""
     kind = record.step_kind
-    single = record.values.ndim == 1
     if record.declared or kind not in CAN_BE_CUT:
         return np.array(False), None
     # Half a step moves an estimate by about a standard error where √n steps reach twice the median.
     median = from_intensity(record.quantile(0.5), kind)
     doubtful = np.array(2 * np.sqrt(record.n) * record.health.step > median)
     if doubtful.any():
-        part = record[True if single else doubtful]
-        step = part.health.step + np.zeros(len(part.values))
-        lead = lead_of_cut(part.values, kind, step, np.real(part.health.offset))
+        part = record.where(doubtful)
+        lead = lead_of_cut(part.values, kind, part.health.step, np.real(part.health.offset))
         doubtful[doubtful] = (lead > -2 * DECISIVE) & (lead < _BEYOND_PADDING)
     if not doubtful.any():
         return np.array(False), None
-    part = record if single else record[doubtful]
+    part = record.where(doubtful)
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     lifted = part.values < to_intensity(step[..., None] / 3, kind)
@@ -86,30 +84,29 @@ def shifted(record: Record, by: PerRecord) -> Record:
     )
 
 
-def lead_of_cut(z: Array, kind: str, step: Array, offset: PerRecord = 0.0) -> Array:
-    """How much likelier intensities (rows, n) are if cut than if rounded, in ln L.
+def lead_of_cut(z: Array, kind: str, step: PerRecord, offset: PerRecord = 0.0) -> Array:
+    """How much likelier intensities (..., n) are if cut than if rounded, in ln L.
 
     The law fitted is Pareto's or, if that earns its extra parameter, Burr's, whose free power of
     the intensity mimics the K law and several looks. The lead is discounted by the
     misfit that remains, since then neither law is right. `offset` has been taken off already.
     """
+    z = np.atleast_2d(z)
     rows, n = z.shape
     hold = np.zeros(rows)
     counts = np.zeros((rows, LEVELS + 1), int)
     for span in chunks(n):
         recorded = from_intensity(z[:, span], kind) + np.reshape(offset, (-1, 1))
-        levels = np.rint(np.minimum(recorded / step[:, None], LEVELS)).astype(int)
+        levels = np.rint(np.minimum(recorded / np.reshape(step, (-1, 1)), LEVELS)).astype(int)
         cells = levels + (LEVELS + 1) * np.arange(rows)[:, None]
         counts += np.bincount(cells.ravel(), minlength=counts.size).reshape(rows, -1)
         hold += hold_time(levels) * levels.shape[1] / n
-    median = np.tile((counts.cumsum(axis=1) < n / 2).sum(axis=1) + 0.5, 2)[:, None]
-    counts = counts[:, :-1]
-    used = (counts.cumsum(axis=1) - counts < _BULK * n) | (np.arange(LEVELS) < 5)
-    top = used.sum(axis=1)
-    counts = np.tile((counts * used)[:, : top.max()], (2, 1))
-    beyond = (n - counts.sum(axis=1))[:, None] * (
-        np.arange(top.max()) == np.tile(top, 2)[:, None] - 1
-    )
+    above = n - counts.cumsum(axis=1)
+    median = np.tile((above > n / 2).sum(axis=1) + 0.5, 2)[:, None]
+    used = (above + counts > (1 - _BULK) * n) | (np.arange(LEVELS + 1) < 5)
+    top = used[:, :-1].sum(axis=1)
+    # Of the samples that reach a level, some stop there and the others go on.
+    counts, above = np.tile([counts * used, above * used], (2, 1))[..., : top.max()]
     edges = np.arange(top.max()) + np.repeat([1.0, 0.5], rows)[:, None]  # cut, then rounded
     log_z = np.log(to_intensity(edges / median, kind))
 
@@ -119,14 +116,14 @@ def lead_of_cut(z: Array, kind: str, step: Array, offset: PerRecord = 0.0) -> Ar
         bend = abs(tail) + 1e-12  # below zero it bends the other way, as the K law's hazard does
         hazard = np.where(tail < 0, np.expm1(bend * w), np.log1p(bend * w)) / bend
         rise = np.diff(hazard, prepend=0)
-        masses = rise - hazard + np.log(rise * exprel(-rise) + 1e-300)
-        return np.asarray(np.vecdot(hazard, beyond[which]) - np.vecdot(masses, counts[which]))
+        stops = np.log(1e-300 - np.expm1(-rise))
+        return np.asarray(np.vecdot(rise, above[which]) - np.vecdot(stops, counts[which]))
 
     pareto = minimise(cost, np.tile([0.4, 0.0], (2 * rows, 1)), [(0, 50), (-30, 30)], 1e-3)
     burr = minimise(cost, np.pad(pareto.x, [(0, 0), (0, 1)]), [(-3, 50), (-30, 30), (-3, 4)], 1e-3)
     cut, rounded = np.minimum(pareto.fun, burr.fun + np.log(n) / 2).reshape(2, rows)
-    table = np.column_stack([counts, beyond.sum(axis=1)])[:rows]
-    deviance = 2 * (np.minimum(cut, rounded) + xlogy(table, table / n).sum(axis=1))
+    least = (entr(counts) + entr(above) - entr(counts + above))[:rows].sum(axis=1)  # of any law
+    deviance = 2 * (np.minimum(cut, rounded) - least)
     return np.asarray((rounded - cut) / np.maximum(deviance / top, hold))
 
 
@@ -187,7 +184,6 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
 def centre_cells(values: Samples, step: float) -> None:
     """Move values (n,) that were cut towards zero to the middles of their cells, in place."""
     zeros = np.flatnonzero(values == 0)
-    values[zeros[::2]], values[zeros[1::2]] = 1e-9 * step, -1e-9 * step
     np.add(values, step / 2, out=values, where=values > 0)
     np.subtract(values, step / 2, out=values, where=values < 0)
-    values[zeros] = np.copysign(step / 2, values[zeros])
+    values[zeros] = step * (0.5 - np.arange(len(zeros)) % 2)  # to either side in turn

@@ -1,7 +1,6 @@
 """Input checks, and the kinds of value that a sample can be."""
 
 import mmap
-from collections.abc import Iterator
 from math import isqrt
 from typing import Any
 
@@ -65,16 +64,17 @@ def to_intensity(x: ArrayLike, kind: str, out: Array | None = None) -> Array:
     x = np.asarray(x)
     z = np.empty(x.shape) if out is None else out
     if x.ndim == 1 and len(x) > CHUNK:
-        for part, piece in zip(chunks(len(x)), pieces(x), strict=True):
-            to_intensity(piece, kind, z[part])
-    elif kind in ("amplitude", "signed") or (kind == "iq" and x.dtype.kind != "c"):
-        np.square(x, out=z, dtype=float)
-    elif kind == "iq":
+        for part in chunks(len(x)):
+            _release(x)
+            to_intensity(x[part], kind, z[part])
+    elif x.dtype.kind == "c":
         np.square(np.abs(x, out=z, signature="D->d", casting="unsafe"), out=z)
     elif kind == "db":
         np.exp(np.multiply(x, np.log(10) / 10, out=z, dtype=float), out=z)
-    else:
+    elif kind == "intensity":
         z[...] = x
+    else:
+        np.square(x, out=z, dtype=float)
     return z
 
 
@@ -139,16 +139,13 @@ def rows_of(batch: object, rows: Rows, *names: str) -> dict[str, Any]:
     return {name: value if value.ndim else value.item() for name, value in picked.items()}
 
 
-def pieces(x: Samples) -> Iterator[Samples]:
-    """A record in chunks. A mapped file hands its pages back, to leave room for our copy."""
-    source: object = x
+def _release(source: object) -> None:
+    """Hand back the pages of an array that is a mapped file, to leave room for our copy."""
     while isinstance(source, np.ndarray):
         source = source.base
-    can_release = len(x) > CHUNK and hasattr(mmap, "MADV_DONTNEED")
-    for part in chunks(len(x)):
-        if can_release and isinstance(source, mmap.mmap) and memoryview(source).readonly:
-            source.madvise(mmap.MADV_DONTNEED)
-        yield x[part]
+    can_release = hasattr(mmap, "MADV_DONTNEED")
+    if can_release and isinstance(source, mmap.mmap) and memoryview(source).readonly:
+        source.madvise(mmap.MADV_DONTNEED)
 
 
 def thinned(x: Samples, size: int | None = None) -> Samples:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import xlogy
 
 from ..numerics import Array, Indices, Samples
 from ..points import chunks, condense, pairs_of_runs, run_lengths
@@ -118,9 +119,8 @@ def of_clutter(record: "Record", size: int) -> Summary:
             levels, counts = _lowest_levels(ordered, start, stop)
             low, high = record.cells(levels)
             counts[high - low <= _NARROWEST_CELL * high] = 0
-            low, high = np.where(counts, [low, high], np.array([low[0], high[0]])[:, None])
             intervals.append(np.array([low, high, counts]))
-            log_widths += (counts * np.log(high - low)).sum(axis=0)
+            log_widths += xlogy(counts, high - low).sum(axis=0)
             start = start + counts.sum(axis=0).astype(int)
         points.append(_by_rank(ordered, start, stop, size))
     if record.censored:

@@ -12,7 +12,7 @@ from .correction import censored_at
 from .declared import Faults
 from .inspection import inspect, one_record
 from .record import Batch, Part, Record, attempt, grouped, ready_to_fit
-from .samples import PerRecord, count
+from .samples import count
 
 
 def inspect_windows(
@@ -31,7 +31,7 @@ def inspect_windows(
             parts += grouped(_windows(part, start, length), numbers)
         else:
             found = _ragged(channels[rows], part, start, length, kind, faults)
-            parts += [(numbers[i] if np.ndim(i) else int(numbers[i]), each) for i, each in found]
+            parts += [(numbers[i], each) for i, each in found]
     return Batch(parts, len(start) * cells, kind)
 
 
@@ -44,10 +44,9 @@ def _windows(record: Record, start: Indices, length: int) -> Record:
 
     faults = record.take(slice(0))[np.tile(np.arange(len(record.values)), len(start))]
     values, iq = cut(record.values), None if record.iq is None else cut(record.iq)
-    ceiling: PerRecord = inf
-    if np.isfinite(faults.rail).any():  # a rail that hardly matters to a channel may to a burst
-        beyond = count(values >= np.reshape(faults.rail, (-1, 1)))
-        ceiling = censored_at(faults.rail, beyond, length, inf)
+    # A rail that hardly matters to a channel may to a burst.
+    beyond = count(values >= np.reshape(faults.rail, (-1, 1)))
+    ceiling = censored_at(faults.rail, beyond, length, inf)
     return replace(faults, values=values, iq=iq, ceiling=ceiling)
 
 

@@ -37,10 +37,9 @@ KIND_NAMES = {
 
 
 class Model(NamedTuple):
-    """A model: its fit of inspected samples, its number of free parameters, and its options."""
+    """A model: its fit of inspected samples, and its options."""
 
     fit: Callable[..., Fit[Any]]
-    size: int
     options: tuple[str, ...] = ()
 
 
@@ -68,22 +67,22 @@ def _mixture(records: Record | Batch, k: int | None = None, method: str = "auto"
 
 
 CLUTTER = {
-    "rayleigh": Model(partial(_by, estimators.rayleigh), 1, ("looks",)),
-    "pareto": Model(fit_pareto, 2, ("looks", "method")),
-    "k": Model(partial(_by, estimators.k_law), 2, ("looks",)),
-    "inverse-gaussian": Model(partial(_by, estimators.inverse_gaussian), 2, ("looks",)),
-    "weibull": Model(partial(_by, estimators.weibull, looks=1), 2),
-    "lognormal": Model(partial(_by, estimators.lognormal, looks=1), 2),
-    "pareto-noise": Model(partial(_noisy, maximum_likelihood), 3, ("looks", "noise")),
-    "k-noise": Model(partial(_noisy, estimators.k_law), 3, ("looks", "noise")),
+    "rayleigh": Model(partial(_by, estimators.rayleigh), ("looks",)),
+    "pareto": Model(fit_pareto, ("looks", "method")),
+    "k": Model(partial(_by, estimators.k_law), ("looks",)),
+    "inverse-gaussian": Model(partial(_by, estimators.inverse_gaussian), ("looks",)),
+    "weibull": Model(partial(_by, estimators.weibull, looks=1)),
+    "lognormal": Model(partial(_by, estimators.lognormal, looks=1)),
+    "pareto-noise": Model(partial(_noisy, maximum_likelihood), ("looks", "noise")),
+    "k-noise": Model(partial(_noisy, estimators.k_law), ("looks", "noise")),
     "rayleigh-mixture": Model(
-        partial(_by, estimators.rayleigh_mixture, batched=False), 5, ("looks", "k")
+        partial(_by, estimators.rayleigh_mixture, batched=False), ("looks", "k")
     ),
 }
 SIGNED = {
-    "gaussian": Model(partial(_mixture, k=1), 2, ("method",)),
-    "stable": Model(fit_stable, 4, ("method",)),
-    "mixture": Model(_mixture, 2, ("k", "method")),
+    "gaussian": Model(partial(_mixture, k=1), ("method",)),
+    "stable": Model(fit_stable, ("method",)),
+    "mixture": Model(_mixture, ("k", "method")),
 }
 MODELS = CLUTTER | SIGNED
 
