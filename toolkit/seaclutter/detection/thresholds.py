@@ -61,10 +61,10 @@ class Threshold:
     n: Any
     pfa: float
     kind: str
-    status: Any = "ok"
-    lowest_pfa: Any = 0.0
-    later: tuple[Any, Any] = (np.nan, np.nan)
-    outliers: Any = 0
+    status: Any
+    lowest_pfa: Any
+    later: tuple[Any, Any]
+    outliers: Any
 
     def __getitem__(self, column: int) -> "Threshold":
         """The threshold of one column."""

@@ -59,7 +59,7 @@ def check(record: Record, estimate: Estimate[Law], bulk_only: bool) -> Texts:
         status[_misses_the_zeros(record, law)] = "coarse-steps"
     doubtful |= record.signed or record.censored
     if doubtful.any():
-        rows = doubtful if doubtful.ndim else True
+        rows = doubtful if doubtful.ndim else np.newaxis
         law = estimate.part(rows).model
         status[doubtful] = _judged(record[rows], law, status[doubtful], bulk_only)
     return status
@@ -177,14 +177,15 @@ def _misses_the_zeros(record: Record, law: Law) -> Mask | bool:
     Padding scattered among them cannot then be told from a sea that the law does not describe.
     """
     summary, z = record.summary(), thinned(record.values, CHUNK)
+    low, high = edges = summary.ends[:, :6]
     padded = record.health.padding > 0
     many = (summary.counts[0] > record.n / 20) | (record.health.offset != 0) | padded
-    many &= summary.low[0] == 0
+    many &= low[0] == 0
     if not many.any():
         return False
-    seen, edges = summary.counts[:6], np.array([summary.low[:6], summary.high[:6]])
+    seen = summary.counts[:6]
     due = -record.n * np.diff(law.sf(np.minimum(edges, 1e100)), axis=0)[0]
     misfit = ((seen - due) ** 2 / due * (due > 5) * (seen > 0)).sum(axis=0)
-    weakest = z <= np.asarray(summary.high[0])[..., None] ** 2
+    weakest = z <= high[0, ..., None] ** 2
     misfit /= np.sqrt(correlation_time(weakest)) * run_length(weakest)
     return np.asarray(many & (misfit > np.where(padded, _PADDED_MISFIT, _MISFIT)))

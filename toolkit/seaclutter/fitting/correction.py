@@ -11,7 +11,7 @@ from ..numerics import Array, Complex, Indices, Mask, Samples
 from . import receiver
 from .declared import Declared
 from .rails import beyond, dithered_rail, on_rail, slanted_rail
-from .record import Health, Record
+from .record import Health, Record, sorted_probe
 from .rounding import (
     CAN_BE_CUT,
     centre_cells,
@@ -55,6 +55,11 @@ class Channel(NamedTuple):
     full_scale: float = inf
     mixed: Mask | bool = False
 
+    def holding(self, values: Samples) -> "Channel":
+        """The same channel, once its values have been changed."""
+        low, high = values.min(axis=-1), values.max(axis=-1)
+        return self._replace(values=values, low=low, high=high, probe=sorted_probe(values))
+
 
 def corrected(channel: Channel, kind: str, declared: Declared) -> Record:
     """The record of a channel that holds no padding."""
@@ -84,9 +89,7 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
     z, low, high, probe, step, step_kind, full_scale, _ = channel
     n = z.shape[-1]
     own = str(step_kind.flat[0]) or kind
-    stepped = step > 0
-    if own != "db" and np.count_nonzero(stepped):
-        stepped = high < to_intensity(FINE * step, own)
+    stepped = step > 0 if own == "db" else high < to_intensity(FINE * step, own)
     given = declared.high if declared.high is None else float(to_intensity(declared.high, kind))
     ceiling, above = _rail(z, high, 1, given, stepped)
     floor, below = _floor(channel, kind, own, declared.low, stepped)
@@ -150,6 +153,7 @@ def _of_waveform(channel: Channel, declared: Declared) -> Record:
 
 def _of_iq(channel: Channel, declared: Declared) -> Record:
     iq, _, _, probe, step = channel[:5]
+    recorded = iq
     n = iq.shape[-1]
     centre = probe[..., probe.shape[-1] // 2]
     near_zero = (abs(centre) < _CUT_SHOWS_WITHIN * step).all(axis=0).any()
@@ -159,7 +163,7 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
         for row in map(tuple, np.argwhere(cut)):
             for part in iq[:, *row]:
                 centre_cells(part, step[row])
-        channel = channel._replace(low=iq.min(axis=-1), high=iq.max(axis=-1))
+        channel = channel.holding(iq)
     offset = imbalance = np.zeros(step.shape, complex)
     if declared.look:
         offset, imbalance = receiver.find_faults(iq, centre, step)
@@ -169,11 +173,11 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
     z = receiver.corrected_intensity(iq, offset, undone)
     lift_zeros(z, "iq", step)
 
-    rail, clipped = _iq_rail(channel._replace(values=iq), declared, z, offset, imbalance)
+    rail, clipped = _iq_rail(channel, declared, z, offset, imbalance)
     health = Health("iq", step, np.minimum(clipped / n, 1.0), 0, offset, imbalance)
     ceiling = censored_at(rail, clipped, n, inf)
     given = declared.offset is not None
-    return Record(z, health, ceiling=ceiling, rail=rail, iq=channel.values, declared=given)
+    return Record(z, health, ceiling=ceiling, rail=rail, iq=recorded, declared=given)
 
 
 def other_offset(record: Record) -> tuple[Mask, Record | None]:

@@ -90,12 +90,13 @@ def _one(x: Samples, kind: str, declared: Declared) -> Record:
     if not valid:
         _refuse(x, kind)
     blank = None
-    if declared.look and _may_be_padded(channel, kind):
-        channel, blank = _without_padding(channel, kind, declared)
-    elif not declared.look and kind not in ("signed", "db") and (x == 0).any():
-        raise SampleError(
-            "some samples are zero, which no clutter is at face value; declare the step instead"
-        )
+    if _may_be_padded(channel, kind):
+        if declared.look:
+            channel, blank = _without_padding(channel, kind, declared)
+        elif kind not in ("signed", "db"):
+            raise SampleError(
+                "some samples are zero, which no clutter is at face value; declare the step instead"
+            )
     record = corrected(channel, kind, declared)
     health = replace(record.health, padding=0 if blank is None else count(blank))
     health = Health(**rows_of(health, 0))  # in plain numbers
@@ -109,8 +110,6 @@ def _many(x: Samples, kind: str, declared: Declared) -> Batch:
     if kind != "signed" and x.shape[1] <= CHUNK:
         channel, together = _first_look(x, kind, declared)
         together &= (channel.step_kind == "") & ~_may_be_padded(channel, kind)
-        if not declared.look and kind != "db":
-            together &= x.all(axis=1)
         if declared.offset and kind in ("amplitude", "intensity"):
             together &= x.min(axis=1) >= declared.offset
     if together.any():
@@ -207,8 +206,7 @@ def _without_padding(
     z = receiver.corrected_intensity(values) if kind == "iq" else values
     gate = squelch_level(z) if kind in ("amplitude", "intensity") and not declared.offset else 0.0
     if gate > to_intensity(CLEAR_OF_ZERO * step, own):
-        np.maximum(values, gate, out=values)
-        return channel._replace(low=np.asarray(gate), probe=sorted_probe(values)), None
+        return channel.holding(np.maximum(values, gate, out=values)), None
     if kind == "db" and channel.step_kind:  # then 0 dB is one of many unevenly spaced levels
         step = 1e-9
     blank = find_padding(z, own, step)
@@ -217,5 +215,4 @@ def _without_padding(
     if (left := len(z) - count(blank)) < FEWEST:
         raise SampleError(f"too few samples besides zero padding: {left}", "too-short")
     values = values.compress(~blank, axis=1) if kind == "iq" else drop(values, blank)
-    ends = {"low": values.min(axis=-1), "high": values.max(axis=-1)}
-    return channel._replace(values=values, probe=sorted_probe(values), **ends), blank
+    return channel.holding(values), blank

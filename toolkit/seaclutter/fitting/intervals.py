@@ -93,28 +93,23 @@ def bounded_interval(
 ) -> tuple[Array, Array]:
     """The range of a target over the laws near the estimate, so it holds only possible values."""
     theta = found.theta
-    lead = theta.shape[:-1]
     inside = np.clip(theta, found.bounds[:, 0] + _MARGIN, found.bounds[:, 1] - _MARGIN)
-    estimate = target(found.law)
 
     def values(at: Array) -> Array:  # a target may be a list, such as a mixture's weights
-        value = np.broadcast_to(target(found.at(at)), np.shape(estimate) or lead)
-        return value.reshape(*lead, -1).astype(float)
+        return np.zeros(at.shape[:-1]) + target(found.at(at))
 
     # A slope is also needed where the target is infinite, as the mean power is for a ≤ 1.
     near = np.stack([values(inside + move) for move in _NUDGE * np.eye(theta.shape[-1])], axis=-1)
     rises = np.nan_to_num(near - values(inside)[..., None], posinf=1e100, neginf=-1e100)
     rises[~rises.any(axis=-1), 0] = 1  # any direction will do for a constant
+    slope = rises / abs(rises).max(axis=-1, keepdims=True)
     covariance = np.einsum("b...i,b...j->...ij", influences, influences)
-    ends = np.array([values(theta)] * 2)
-    for i, rise in enumerate(np.moveaxis(rises, -2, 0)):
-        slope = rise / abs(rise).max(axis=-1, keepdims=True)
-        for reach in critical_values(np.vecdot(influences, slope), level):
-            reached = values(_farthest(found.bounds, theta, covariance, slope, reach))[..., i]
-            ends[0, ..., i] = np.minimum(ends[0, ..., i], reached)
-            ends[1, ..., i] = np.maximum(ends[1, ..., i], reached)
-    low, high = ends if np.ndim(estimate) > len(lead) else ends[..., 0]
-    return low, high
+    reaches = critical_values(np.einsum("b...i,...i->b...", influences, slope), level)
+    ends = [values(_farthest(found.bounds, theta, covariance, slope, reach)) for reach in reaches]
+    if slope.ndim > theta.ndim:  # each entry of a list has its own ends
+        ends = [end.diagonal() for end in ends]
+    ends.append(values(theta))
+    return np.min(ends, axis=0), np.max(ends, axis=0)
 
 
 def _farthest(bounds: Array, theta: Array, covariance: Array, slope: Array, reach: Array) -> Array:

@@ -57,20 +57,14 @@ def _other_lattice(levels: Array, counts: Array, kind: str) -> tuple[float, str]
 def _exact_step(ordered: Array, kind: str) -> Array:
     """The least gap in sorted rows, if all lie a whole number of them apart in `kind`; else 0."""
     # Rounding errors swamp the step among values far beyond the bulk.
-    bulk = ordered[:, : max(ordered.shape[1] * 9 // 10, 16)]
-    new = np.ones(bulk.shape, bool)
-    np.not_equal(bulk[:, 1:], bulk[:, :-1], out=new[:, 1:])
-    lengths = count(new)
-    starts = lengths.cumsum() - lengths
-    levels = _in_kind(bulk[new], kind)
-    gaps = np.diff(levels, prepend=np.nan)
-    gaps[starts] = np.nan
-    step = np.fmin.reduceat(gaps, starts)
-    gaps /= step.repeat(lengths)
-    whole = np.fmax.reduceat(abs(gaps - np.rint(gaps)), starts) < _OFF_LATTICE
-    low, last, high = _in_kind(np.array([ordered[:, 0], bulk[:, -1], ordered[:, -1]]), kind)
+    bulk = _in_kind(ordered[:, : max(ordered.shape[1] * 9 // 10, 16)], kind)
+    gaps = np.diff(bulk)
+    step = np.where(gaps > 0, gaps, np.inf).min(axis=1, initial=np.inf)
+    gaps /= step[:, None]
+    whole = ~(abs(gaps - np.rint(gaps)) >= _OFF_LATTICE).any(axis=1)
+    span = _in_kind(ordered[:, -1], kind) - bulk[:, 0]
     # Two levels alone are no lattice, and nor is float64's own rounding.
-    return np.where(whole & (high - low > 1.5 * step) & (step > _FINEST * abs(last)), step, 0.0)
+    return np.where(whole & (span > 1.5 * step) & (step > _FINEST * abs(bulk[:, -1])), step, 0.0)
 
 
 def _usual_step(levels: Array, counts: Array) -> float:

@@ -103,7 +103,7 @@ def log_terms(law: Law, summary: Summary) -> Array:
         elif len(summary.points):
             parts.append(law.logpdf(summary.points))
         if len(summary.counts):
-            edges = np.concatenate([summary.low, summary.high])
+            edges = np.concatenate(summary.ends)
             is_open = np.isinf(edges)
             # Laws are spared infinite arguments; ln sf is 0 at -inf and -inf at +inf.
             inner = law.logsf(np.where(is_open, 0.0, edges))

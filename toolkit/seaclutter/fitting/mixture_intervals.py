@@ -72,11 +72,8 @@ def problems(
     summary: Summary, step: float, comb: Comb | None, zero_mean: bool
 ) -> tuple[Problem, Problem]:
     """The problem of fitting a summary, and a coarse one: a few hundred points and the rails."""
-    ends = np.array([summary.low, summary.high])
-    is_rail = np.isinf(ends).any(axis=0)
-    places = ends.mean(axis=0, where=np.isfinite(ends))
-    low, high = ends[:, ~is_rail]
-    unclipped = replace(summary, low=low, high=high, counts=summary.counts[~is_rail])
+    is_rail = np.isinf(summary.ends).any(axis=0)
+    unclipped = replace(summary, ends=summary.ends[:, ~is_rail], counts=summary.counts[~is_rail])
     levels, counts = run_lengths(*unclipped.as_points())
     if not levels.size:
         raise SampleError("all the samples are clipped", "clipped")
@@ -84,24 +81,21 @@ def problems(
         comb = None
     median = levels[counts.cumsum().searchsorted(counts.sum() / 2)]
 
-    def with_floors(part: Summary, intervals: Array) -> Problem:
+    def with_floors(part: Summary) -> Problem:
         plain = Problem.of_points(*part.as_points(), comb, zero_mean)
-        at = np.append(part.points, intervals)
+        at = np.append(part.points, part.middles)
         floors = np.interp(at, plain.points, plain.floors)
         floors[part.points.size :] = comb_floor(comb)
         if step:
             floors = np.maximum(floors, _step_floor(at, levels, counts, step))
-        for rail in places[is_rail]:
+        for rail in summary.middles[is_rail]:
             guard = RAIL_GUARD * abs(rail - median)
             np.maximum(floors, guard, out=floors, where=abs(at - rail) <= guard)
         fields = part.points, np.append(part.weights, part.counts), floors, zero_mean
-        if not intervals.size:
-            return Problem(*fields)
-        return IntervalProblem(*fields, np.array([part.low, part.high]))
+        return IntervalProblem(*fields, part.ends) if part.counts.size else Problem(*fields)
 
-    low, high = ends[:, is_rail]
-    coarse = Summary(*coarsened(levels, counts), low, high, summary.counts[is_rail])
-    return with_floors(summary, places), with_floors(coarse, places[is_rail])
+    coarse = Summary(*coarsened(levels, counts), summary.ends[:, is_rail], summary.counts[is_rail])
+    return with_floors(summary), with_floors(coarse)
 
 
 def _step_floor(at: Array, levels: Array, counts: Array, step: float) -> Array:

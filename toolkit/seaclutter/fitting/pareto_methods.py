@@ -136,8 +136,7 @@ def truncated(
 def _looks_of_weakest(record: Record, share: float) -> Array | float:
     """The looks that the weakest samples show, with the others, and so any targets, censored."""
     record = replace(record, ceiling=min(np.quantile(record.values, share), record.ceiling))
-    uncensored = (record.values > record.floor) & (record.values < record.ceiling)
-    usable = np.count_nonzero(uncensored) > 32  # fewer cannot show their looks
+    usable = record.n - sum(record.on_rails) > 32  # fewer cannot show their looks
     several = more_looks(maximum_likelihood(record), record).estimate if usable else None
     return several.model.looks if several else 1.0
 
@@ -158,12 +157,9 @@ def _below(record: Record, level: float) -> Summary:
     kept = np.append(record.values[record.values < level], level)
     summary = replace(record, values=kept, ceiling=level).summary()
     # Dividing by the probability of the kept range is an interval with a negative count.
-    return replace(
-        summary,
-        low=np.append(summary.low[:-1], 0.0),
-        high=np.append(summary.high[:-1], summary.low[-1]),
-        counts=np.append(summary.counts[:-1], 1 - summary.n),
-    )
+    summary.ends[:, -1] = 0.0, summary.ends[0, -1]
+    summary.counts[-1] = 1 - summary.n
+    return summary
 
 
 def _score_by_swarm(z: Array, search: Search) -> Pareto:

@@ -136,6 +136,12 @@ class Record:
         """Whether any rail is allowed for."""
         return bool(np.count_nonzero((self.floor > -inf) | (self.ceiling < inf)))
 
+    @property
+    def on_rails(self) -> tuple[Indices, Indices]:
+        """How many samples of each record are censored at the floor, and at the ceiling."""
+        values = self.values.T
+        return count((values <= self.floor).T), count((values >= self.ceiling).T)
+
     @cached_property
     def probe(self) -> Array:
         """A sorted subsample, for rough quantiles."""
@@ -160,12 +166,11 @@ class Record:
         return self.probe[..., int(share * self.probe.shape[-1])]
 
     def __getitem__(self, rows: Rows) -> Self:
-        """Some rows of a batch. A single record becomes a batch of one, given `True`."""
+        """Some rows of a batch. A single record becomes a batch of one, given `np.newaxis`."""
         iq = self.iq if self.iq is None else self.iq[:, rows]
         rails = rows_of(self, rows, "floor", "ceiling", "rail")
         health = Health(**rows_of(self.health, rows))
-        values = self.values[None] if rows is True else self.values[rows]  # a view, not a copy
-        return replace(self, values=values, health=health, iq=iq, **rails)
+        return replace(self, values=self.values[rows], health=health, iq=iq, **rails)
 
     def where(self, rows: Mask) -> Self:
         """The marked rows of a batch, or a single record if it is marked."""
@@ -270,12 +275,10 @@ def _refusals(record: Record) -> Iterator[tuple[Mask, SampleError]]:
     """Each reason for which records could not be fitted, after whether it applies to each."""
     dead = SampleError("I and Q are nearly proportional, or one is dead: this is not I/Q data")
     yield np.abs(record.health.imbalance) > DEAD, dead
-    values = record.values
-    constant = record.largest - values.min(axis=-1) <= _CONSTANT * abs(record.largest)
+    constant = record.largest - record.values.min(axis=-1) <= _CONSTANT * abs(record.largest)
     yield constant, SampleError("the samples are constant, apart from any padding", "constant")
     if record.censored:
-        floor, ceiling = (np.asarray(end)[..., None] for end in (record.floor, record.ceiling))
-        clipped = count(values < ceiling) - count(values <= floor) < FEWEST
+        clipped = record.n - np.add(*record.on_rails) < FEWEST
         yield clipped, SampleError("nearly all the samples are clipped", "clipped")
 
 

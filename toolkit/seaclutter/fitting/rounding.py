@@ -58,7 +58,7 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
         lead = lead_of_cut(part.values, kind, part.health.step, np.real(part.health.offset))
         doubtful[doubtful] = (lead > -2 * DECISIVE) & (lead < _BEYOND_PADDING)
     if not doubtful.any():
-        return np.array(False), None
+        return doubtful, None
     part = record.where(doubtful)
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)

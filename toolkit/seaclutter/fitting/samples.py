@@ -15,8 +15,8 @@ KINDS = ("iq", "amplitude", "intensity", "db")
 
 PerRecord = Array | float
 """A number for each record of a batch, or one that they share."""
-Rows = int | Indices | Mask
-"""Picks one record of a batch, or some."""
+Rows = int | Indices | Mask | None
+"""Picks one record of a batch, or some; `np.newaxis` makes a batch of a single record."""
 Texts = NDArray[np.str_]
 
 

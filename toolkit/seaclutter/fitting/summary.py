@@ -33,8 +33,9 @@ class Summary:
     ----------
     points, weights
         A quadrature rule for sums over the exact samples.
-    low, high, counts
-        Intervals: ADC cells, and clipped rails, which are open at one end.
+    ends, counts
+        Intervals, with a first axis for their two ends: ADC cells, and clipped rails, which are
+        open at one end.
     log_widths
         Sum of ln(width) over the samples in ADC cells; it turns probabilities into densities.
     iq_step
@@ -45,8 +46,7 @@ class Summary:
 
     points: Array
     weights: Array
-    low: Array
-    high: Array
+    ends: Array
     counts: Array
     log_widths: PerRecord = 0.0
     iq_step: PerRecord = 0.0
@@ -61,24 +61,23 @@ class Summary:
         """Some rows of a batch."""
         return Summary(*(v[..., rows] if np.ndim(v) else v for v in vars(self).values()))
 
+    @property
+    def middles(self) -> Array:
+        """The middle of each cell, and the closed end of each rail."""
+        return np.asarray(np.where(np.isinf(self.ends), self.ends[::-1], self.ends).sum(axis=0) / 2)
+
     def as_points(self) -> tuple[Array, Array]:
         """Rising values and weights, with intervals at their middles: good for a start."""
-        low = np.where(np.isinf(self.low), self.high, self.low)
-        high = np.where(np.isinf(self.high), self.low, self.high)
-        return _in_order([(self.points, self.weights), ((low + high) / 2, self.counts)])
+        return _in_order([(self.points, self.weights), (self.middles, self.counts)])
 
 
 def of_waveform(record: "Record", size: int) -> Summary:
     """Summarise one record of signed values, finely enough for sharp peaks anywhere."""
     parts = []
-    below = above = 0
     for span in chunks(record.n):
         values = np.sort(record.values[span])
-        start = int(values.searchsorted(record.floor, "right"))
-        stop = int(values.searchsorted(record.ceiling))
-        below += start
-        above += len(values) - stop
-        values = values[start:stop]
+        start = values.searchsorted(record.floor, "right")
+        values = values[start : values.searchsorted(record.ceiling)]
         parts.append(run_lengths(values) if record.coarse else condense(values, None, size))
     values, weights = parts[0] if len(parts) == 1 else run_lengths(*_in_order(parts))
     is_cell = np.zeros(len(values), bool)
@@ -92,14 +91,10 @@ def of_waveform(record: "Record", size: int) -> Summary:
     log_widths = float(cells[2] @ np.log(cells[1] - cells[0]))
     if record.coarse or len(parts) > 1:
         values, weights = condense(values[~is_cell], weights[~is_cell], size)
-    # A rail starts at the edge of its cell, even where the other cells pass for points.
-    half = record.health.step / 2
-    if below:
-        cells = np.column_stack([(-np.inf, record.floor + half, below), cells])
-    if above:
-        cells = np.column_stack([cells, (record.ceiling - half, np.inf, above)])
-    low, high, counts = cells
-    return Summary(values, weights, low, high, counts, log_widths)
+    if record.censored:
+        rails = _rail_intervals(record)
+        cells = np.column_stack([cells, rails[:, rails[2] > 0]])
+    return Summary(values, weights, cells[:2], cells[2], log_widths)
 
 
 def of_clutter(record: "Record", size: int) -> Summary:
@@ -108,13 +103,11 @@ def of_clutter(record: "Record", size: int) -> Summary:
     z = record.values.reshape(-1, record.n)
     points = []
     intervals = [np.empty((3, 0, len(z)))]
-    log_widths, below, above = np.zeros((3, len(z)))
+    log_widths = np.zeros(len(z))
     for span in chunks(record.n):
         ordered = np.sort(z[:, span])
         start = count(ordered <= floor)
         stop = count(ordered < ceiling)
-        below += start
-        above += ordered.shape[1] - stop
         if record.coarse and not record.from_iq:
             levels, counts = _lowest_levels(ordered, start, stop)
             low, high = record.cells(levels)
@@ -124,10 +117,10 @@ def of_clutter(record: "Record", size: int) -> Summary:
             start = start + counts.sum(axis=0).astype(int)
         points.append(_by_rank(ordered, start, stop, size))
     if record.censored:
-        intervals.append(_rail_intervals(record, below, above))
+        intervals.append(_rail_intervals(record).reshape(3, 2, -1))
     amplitudes, weights = np.concatenate(points, axis=1)
-    low, high, counts = np.concatenate(intervals, axis=1)
-    summary = Summary(amplitudes, weights, low, high, counts, log_widths)
+    cells = np.concatenate(intervals, axis=1)
+    summary = Summary(amplitudes, weights, cells[:2], cells[2], log_widths)
     if record.coarse and record.from_iq:
         summary = replace(summary, iq_step=record.health.step, iq_nearest=_nearest_cell(record))
     return summary[0] if record.values.ndim == 1 else summary
@@ -146,15 +139,16 @@ def _nearest_cell(record: "Record") -> Samples:
     return np.asarray(place / np.where(distance, abs(place) / distance, step))
 
 
-def _rail_intervals(record: "Record", below: Array, above: Array) -> Array:
-    """The ends and counts (3, 2, rows) of the clutter beyond the floor and beyond the ceiling."""
+def _rail_intervals(record: "Record") -> Array:
+    """The ends and counts (3, 2, ...) of the samples beyond the floor and beyond the ceiling."""
     middle = record.quantile(0.5)  # stands in where there is no rail
-    ends = np.array(
-        [np.where(np.isinf(e), middle, e) + 0 * below for e in (record.floor, record.ceiling)]
-    )
+    ends = np.array([np.where(np.isinf(e), middle, e) for e in (record.floor, record.ceiling)])
     # A rail starts at the edge of its cell, even where the other cells pass for points.
-    low, high = [np.sqrt(ends)] * 2 if record.from_iq else record.cells(ends)
-    return np.array([[0 * below, low[1]], [high[0], np.inf + above], [below, above]])
+    edges = [np.sqrt(ends)] * 2 if record.from_iq else record.cells(ends)
+    intervals = np.array([*edges, record.on_rails])
+    intervals[0, 0] = -np.inf if record.signed else 0.0
+    intervals[1, 1] = np.inf
+    return intervals
 
 
 def _lowest_levels(ordered: Array, start: Indices, stop: Indices) -> tuple[Array, Array]:

@@ -78,6 +78,6 @@ def _ragged(
     parts: list[Part] = []
     if whole.any():
         parts += grouped(
-            _windows(padded(record, 0)[True], first[whole], length), np.flatnonzero(whole)
+            _windows(padded(record, 0)[np.newaxis], first[whole], length), np.flatnonzero(whole)
         )
     return parts + [(i, attempt(alone, i)) for i in np.flatnonzero(~whole).tolist()]
