@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from seaclutter import K, LogNormal, Pareto, Rayleigh, Weibull, cfar, detection_curve, fit_pareto
-from seaclutter.detection.calibration import multiplier
+from seaclutter.detection.calibration import cfar_windows, level_laws, multiplier
 
 PULSES, CELLS, PFA = 20_000, 500, 1e-4
 rng, missed = np.random.default_rng(0), False
@@ -28,10 +28,12 @@ print("Shape estimated (Pareto, a = 2.5): mean achieved over design rate, its 10
 print("percentile, and the threshold's rise in dB that brings the mean back to the design")
 law, rates = Pareto(2.5, 1), np.geomspace(1e-9, 0.1, 81)
 for method in ("ca", "os"):
-    factors = np.log([multiplier(law, rate, method=method) for rate in rates])
+    full = cfar_windows(method, 32, 2, None)[-1:]
+    (level,) = level_laws(law, full)
+    factors = np.log([multiplier(law, rate, level) for rate in rates])
     for n in (256, 1000, 10_000, 50_000):
         fits = (fit_pareto(law.rvs(n, rng)).model for _ in range(400))
-        used = np.log([multiplier(fit, PFA, method=method) for fit in fits])
+        used = np.log([multiplier(fit, PFA, *level_laws(fit, full)) for fit in fits])
         rises = np.linspace(-1, 10, 1101)[:, None]
         achieved = np.exp(np.interp(-(used + rises * np.log(10) / 10), -factors, np.log(rates)))
         mean, plain = achieved.mean(axis=1) / PFA, achieved[100] / PFA

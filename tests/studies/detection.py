@@ -1,12 +1,14 @@
 """Do the calibrated detectors hold their rates, and what do they find?
 
-python tests/studies/detection.py [simulated] [stationary] [changed] [sea] [recordings] [methods]
+python tests/studies/detection.py [simulated] [stationary] [changed] [targets] [sea] [recordings]
+    [methods]
 
 The last two need the recordings, in data/ or $SEACLUTTER_DATA.
 """
 
 import os
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -110,9 +112,40 @@ def changed():
             x = simulate(law, 256_000, 1, **CORRELATED | {name: value})
             found = rate(sc.cfar(x, clutter, 1e-3), 1e-3), rate(sc.detect(x, clutter), 1e-2)
             print(f"{name} {value}: cfar {found[0]}, detect {found[1]}")
-    for a in (40, 20, 15, 10):
-        found = sc.cfar(sc.Pareto(a, 1).rvs(1_000_000, 1), sc.Rayleigh())
-        print(f"Pareto with a = {a}, taken for Rayleigh at 1e-4: cfar {rate(found, 1e-4)}")
+    narrow = CORRELATED | {"doppler_width": 0.008}
+    clutter = simulate(law, 64_000, 0, **narrow)
+    for doppler in (0.051, 0.052, 0.053, 0.054):
+        x = simulate(law, 512_000, 1, **narrow | {"doppler": doppler})
+        found = [rate(sc.detect(x, clutter, pulses=n), 1e-2) for n in (64, 256)]
+        print(f"width 0.008, doppler {doppler}: detect at 64 and 256 pulses", *found)
+    for a in (40, 30, 20, 15, 10):
+        x = sc.Pareto(a, 1).rvs(2_000_000, 1)
+        found = rate(sc.cfar(x, sc.Rayleigh()), 1e-4)
+        named = sum(sc.cfar(part, sc.Rayleigh()).status != "ok" for part in np.split(x, 20))
+        print(f"Pareto, a = {a}, taken for Rayleigh at 1e-4: cfar {found}; {named} of 20 parts *")
+
+
+def targets():
+    print(
+        "cfar(c, c)'s multiplier on 600 × 300 cells of K(1), where the law's is 36, with a target"
+    )
+    print("at a random cell in each of the first rows; 6 records, * if the status is not ok")
+    for rows, echo in product((600, 100), ("steady", "fluctuating")):
+        for decibels in (15, 18, 20, 25, 30):
+            print(f"{rows} {echo:<11} {decibels} dB", end="")
+            for rng in map(np.random.default_rng, range(6)):
+                c = sc.K(1).rvs((600, 300), rng)
+                gains = 1 if echo == "steady" else sc.Rayleigh().rvs(rows, rng)
+                c[range(rows), rng.integers(300, size=rows)] += gains * 10 ** (decibels / 20)
+                found = sc.cfar(c, c)
+                print(f" {found.multiplier:4.0f}{'*' if found.reason else ' '}", end="")
+            print(flush=True)
+    print("No targets, and a Pareto texture (a = 2.5) that outlasts the 600 rows; 40 pairs:")
+    pairs = (
+        simulate(sc.Pareto(2.5, 1), (600, 2, 300), seed, texture_time=1000) for seed in range(40)
+    )
+    rates = [sc.cfar(c[:, 0], c[:, 1]).hits.mean() / 1e-4 for c in pairs]
+    print("rate over design, median and 90th percentile:", numbers(np.quantile(rates, [0.5, 0.9])))
 
 
 def sea():
@@ -204,6 +237,9 @@ def methods():
             print(f"{pulses:<4} {name:<26} {numbers(found, '.0%')} {worst:.1f}", flush=True)
 
 
-PARTS = {part.__name__: part for part in (simulated, stationary, changed, sea, recordings, methods)}
-for name in sys.argv[1:] or list(PARTS)[: None if (DATA / "radar").exists() else 4]:
+PARTS = {
+    part.__name__: part
+    for part in (simulated, stationary, changed, targets, sea, recordings, methods)
+}
+for name in sys.argv[1:] or list(PARTS)[: None if (DATA / "radar").exists() else 5]:
     PARTS[name]()

@@ -8,6 +8,7 @@ from seaclutter import (
     K,
     Mixture,
     NoisyK,
+    NoisyPareto,
     Pareto,
     Rayleigh,
     Weibull,
@@ -17,7 +18,14 @@ from seaclutter import (
     read,
 )
 from seaclutter import simulate_clutter as S
-from seaclutter.detection.calibration import multiplier
+from seaclutter.detection import calibration
+
+
+def multiplier(law, pfa, method="ca", reference=32, rank=None):
+    (level,) = calibration.level_laws(
+        law, calibration.cfar_windows(method, reference, 0, rank)[-1:]
+    )
+    return calibration.multiplier(law, pfa, level)
 
 
 @pytest.mark.parametrize("cells", [2, 6, 32, 200])
@@ -187,10 +195,73 @@ def test_targets_in_the_calibration_are_set_aside_and_found(kind):
     assert found.hits[echo > 0].mean() > 0.9 and found.status == "ok"
 
 
-@pytest.mark.parametrize("law", [Pareto(1.5, 1), Pareto(2.5, 1, looks=16)], ids=["spiky", "looks"])
+def with_moving_targets(count, decibels, fluctuating, width=1):
+    """K(1) clutter with targets at random places, which hide one another where they meet."""
+    c, rng = K(1).rvs((600, 300), 0), np.random.default_rng(1)
+    echoes = 10 ** (decibels / 20) * (Rayleigh().rvs(count, rng) if fluctuating else np.ones(count))
+    rows, cells = np.arange(count) % 600, rng.integers(300 - width, size=count)
+    c[rows[:, None], cells[:, None] + np.arange(width)] += echoes[:, None]
+    return c
+
+
+@pytest.mark.parametrize(
+    "targets", [(600, 20, False), (100, 20, False), (600, 20, True), (600, 25, True)], ids=str
+)
+def test_moving_targets_that_reach_down_to_the_spikes_are_set_aside_and_named(targets):
+    c = with_moving_targets(*targets)
+    for x in (c, K(1).rvs(5000, 2)):
+        found = cfar(x, c)
+        assert found.status == "targets-or-spikes" and "set aside as targets" in found.reason
+        assert found.multiplier == pytest.approx(multiplier(K(1), 1e-4), rel=0.6)  # 2 dB
+
+
+@pytest.mark.parametrize(
+    "targets", [(40, 20, False), (600, 25, False, 3), (1800, 30, False)], ids=str
+)
+def test_moving_targets_above_a_gap_leave_the_multiplier_and_the_status(targets):
+    c = with_moving_targets(*targets)
+    found, clean = cfar(c, c), K(1).rvs((600, 300), 0)
+    assert found.multiplier == pytest.approx(cfar(clean, clean).multiplier, rel=3 / 4 / np.sqrt(18))
+    assert found.status == "ok"
+
+
+@pytest.mark.parametrize(
+    "law",
+    [Pareto(0.6, 1), Pareto(2.5, 1, looks=16), K(0.1), NoisyPareto(2.5, 1 / 1.5, 1)],
+    ids=["Pareto", "looks", "K", "under noise"],
+)
 def test_the_spikes_of_a_sea_are_not_set_aside(law):
     x = law.rvs((600, 300), 0)
-    assert cfar(x, x, 2e-4).hits.sum() == pytest.approx(36, abs=2 * np.sqrt(36))
+    found = cfar(x, x, 2e-4)
+    assert found.hits.sum() == pytest.approx(36, abs=2 * np.sqrt(36)) and found.status == "ok"
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_steps_of_decibels_are_not_gaps_below_targets(step):
+    x = step * np.round(20 * np.log10(K(1).rvs((200, 300), 0)) / step) + 100
+    found = cfar(x, x, 5e-4, method="os", kind="db")
+    assert found.hits.sum() < 30 + 2 * np.sqrt(30) and found.status == "ok"
+
+
+def test_the_spikes_of_real_seas_are_not_set_aside(recordings):
+    high = read(recordings / "radar/hi.zip", iq=True).samples
+    spiky = read(recordings / "radar/ipix_real_target_30_clutter_only.npy", repair=True).samples
+    for c in (high, spiky):
+        # The second has some 25 glitches of one pulse, 15 to 27 dB high, which are set aside.
+        assert cfar(c, c, 1e-3).hits.sum() == pytest.approx(131, abs=3 * np.sqrt(131))
+        assert cfar(c, c, 1e-4).status == "ok"
+
+
+@pytest.mark.parametrize("clutter", [Rayleigh(), Rayleigh().rvs(200_000, 9)], ids=["law", "record"])
+def test_a_small_change_that_trebles_the_rate_is_named(clutter):
+    for seed in range(3):
+        assert cfar(Pareto(20, 1).rvs(150_000, seed), clutter).status == "unlike-calibration"
+        assert cfar(Rayleigh().rvs(150_000, seed), clutter).status == "ok"
+
+
+def test_samples_calibrate_themselves_as_a_copy_would():
+    c = with_moving_targets(100, 30, False)[:100]
+    np.testing.assert_array_equal(cfar(c, c).threshold, cfar(c, c.copy()).threshold)
 
 
 @pytest.mark.parametrize("method", ["ca", "os"])

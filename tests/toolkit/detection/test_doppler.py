@@ -41,6 +41,15 @@ def test_a_strong_tone_is_found_at_its_frequency_however_rare_the_rate(frequency
     np.testing.assert_allclose(found.doppler, 500 * frequency, atol=0.1 * 500 / pulses)
 
 
+@pytest.mark.parametrize("pulses", [10, 16, 24])
+def test_a_strong_tone_is_found_near_its_frequency_in_short_dwells(pulses):
+    for frequency in (-0.31, -0.12, 0.27):
+        c = LATER[:480, 0] + 100 * tone(frequency, 480)
+        found = sc.detect(c, CLUTTER[:4000], pulses=pulses)
+        assert found.hits.all()
+        np.testing.assert_allclose(found.doppler, frequency, atol=0.5 / pulses)
+
+
 def test_a_target_far_weaker_than_the_clutter_is_found_outside_its_band():
     c = LATER.copy()
     c[:, 1] += 0.1 * tone(-0.2, len(c))
@@ -124,6 +133,48 @@ def test_the_cell_that_has_changed_is_named():
     assert "cell 1" in sc.detect(c, PAST.reshape(2, -1).T).reason
 
 
+def test_a_small_shift_of_a_narrow_sea_is_named():
+    past, now = sea(64_000, 0, doppler_width=0.008), sea(64_000, 1, doppler_width=0.008)
+    assert sc.detect(now, past, pulses=256).status == "ok"
+    assert sc.detect(now * tone(0.003, len(now)), past, pulses=256).status != "ok"
+
+
+@pytest.mark.parametrize(
+    ("echo", "cells"),
+    [
+        (0.03 * tone(-0.2, 3200), [0]),
+        (30 * tone(0.05, 3200), [1, 2]),
+        (0.3 * tone(np.linspace(0.15, 0.25, 3200), 3200), [3]),
+        (0.3 * tone(0.3, 3200) * (np.arange(3200) < 960), [2]),
+    ],
+    ids=["weak", "extended", "turning", "for a while"],
+)
+def test_a_target_that_fills_its_own_column_of_the_calibration_is_found(echo, cells):
+    c = sea((3200, 4), 3)
+    c[:, cells] += echo[:, None]
+    found = sc.detect(c, c)
+    present = np.zeros(found.hits.shape, bool)
+    present[:, cells] = echo[::64, None] != 0
+    assert found.hits[present].mean() > 0.8 and found.hits[~present].mean() < 0.03
+    assert found.status == "ok"
+
+
+def test_cells_with_different_seas_keep_their_own_calibration():
+    seas = [{}, {"doppler": -0.2}, {"doppler_width": 0.06}]
+    past, now = np.split(np.transpose([sea(6400, k, **how) for k, how in enumerate(seas)]), 2)
+    found = sc.detect(now, past)
+    own = [sc.detect(now[:, k], past[:, k]).threshold for k in range(3)]
+    np.testing.assert_allclose(found.threshold, own, atol=1e-3)
+
+
+@pytest.mark.parametrize("dead", [0, 2])
+def test_a_dead_cell_spoils_no_other(dead):
+    c = np.ma.array(LATER, mask=np.broadcast_to(np.arange(3) == dead, LATER.shape))
+    found = sc.detect(c, c)
+    assert np.isnan(found.contrast).any(axis=0).tolist() == [k == dead for k in range(3)]
+    assert not found.hits[:, dead].any() and found.status == "ok"
+
+
 def test_an_offset_that_has_changed_raises_no_alarms():
     found = sc.detect(sea(32_000, 1, doppler=0.2) + 0.15, sea(32_000, 0, doppler=0.2) + 0.1)
     assert found.hits.mean() < 3e-2 and found.status == "ok"
@@ -181,6 +232,17 @@ def test_file_30s_target_is_found_at_the_design_rate(recordings):
     assert shares[0] > 0.21 and shares[2] > shares[1] > 0.42
     for pulses in (64, 256):
         assert sc.detect(second, first, pulses=pulses).hits.mean() <= 0.02
+    both = np.c_[clutter, target][:65_536]
+    assert sc.detect(both, both).hits[:, 1].mean() > 0.1  # its own column would hold it to 0.01
+
+
+def test_weak_targets_are_found_in_file_30_at_a_rare_rate(recordings):
+    c = sc.read(recordings / "radar/ipix_real_target_30_clutter_only.npy", repair=True).samples
+    first, second = np.split(c, 2)
+    echo = c.std() * tone(np.random.default_rng(0).random(1024).repeat(64), len(first))
+    for clutter, x in ((first, second), (second, first)):
+        hits = sc.detect(np.c_[x, x + 10 ** (-10 / 20) * echo], clutter, 1e-3).hits
+        assert hits[:, 0].sum() <= 4 and hits[:, 1].mean() > 0.65
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import optimize, special
 
 from ..checks import require_choice
-from ..fitting.samples import require_share
 from ..law import Law
 from ..numerics import Array
 
@@ -19,10 +18,11 @@ LEAST_PFA = 1e-10  # below this the calibration would need rarer events than flo
 
 _BRACKETS = -50, 0, 4, 16, 400  # for ln T, tried in turn: a law's far ends are slow to evaluate
 
-# A law is held as its values at these normal scores, which resolve both tails.
-_SCORES = np.linspace(-7.5, 7.5, 301)
-_TAILS, _WEIGHTS = special.ndtr(-_SCORES), special.softmax(-(_SCORES**2) / 2)
-_EDGES = np.append(0, 1 - _TAILS[:-20])  # a running sum cannot resolve the last few
+# A law is held as its values at these normal scores. False alarms come where a window's level is
+# low, so that tail is followed further.
+_SCORES = np.linspace(-7.5, 4.5, 241)
+_TAILS = special.ndtr(-_SCORES)
+_WEIGHTS = special.softmax(-(_SCORES**2) / 2)
 
 
 class Window(NamedTuple):
@@ -31,28 +31,6 @@ class Window(NamedTuple):
     side: int
     rank: int | None
     reach: int
-
-
-class Atoms(NamedTuple):
-    """A discrete stand-in for the law of an intensity."""
-
-    values: Array
-    weights: Array
-
-
-def multiplier(
-    law: Law, pfa: float, *, method: str = "ca", reference: int = 32, rank: int | None = None
-) -> float:
-    """The factor T at which P(intensity > T · level) = `pfa`; the arguments are those of `cfar`.
-
-    Examples
-    --------
-    >>> import seaclutter as sc
-    >>> from seaclutter.detection.calibration import multiplier
-    >>> print(f"{multiplier(sc.Rayleigh(), 1e-4):.1f} {32 * (1e-4 ** (-1 / 32) - 1):.1f}")
-    10.7 10.7
-    """
-    return multipliers(law, pfa, cfar_windows(method, reference, 0, rank)[-1:])[0]
 
 
 def cfar_windows(method: str, reference: int, guard: int, rank: int | None) -> list[Window]:
@@ -72,50 +50,54 @@ def cfar_windows(method: str, reference: int, guard: int, rank: int | None) -> l
 
 
 def require_design(law: Law, pfa: float) -> None:
-    require_share("pfa", pfa)
     if pfa < LEAST_PFA:
         raise ValueError(f"pfa must be at least {LEAST_PFA}, not {pfa}")
     if not hasattr(law, "mean_power") or np.ndim(law.sf(1.0)) or np.isnan(law.sf(1.0)):
         raise ValueError("law must be one valid law of clutter amplitude, such as a fit's .model")
 
 
-def multipliers(law: Law, pfa: float, windows: list[Window]) -> list[float]:
-    """`multiplier` for each window; they share their partial sums."""
-    require_design(law, pfa)
+def level_laws(law: Law, windows: list[Window]) -> list[Array]:
+    """The law of each window's level, as its values at `_SCORES`."""
 
-    def atoms(tails: Array) -> Atoms:
-        with np.errstate(over="ignore"):
-            return Atoms(np.clip(law.isf(tails) ** 2, 1e-290, 1e290), _WEIGHTS)
+    def intensity(tails: Array) -> Array:
+        return np.clip(law.isf(tails), 1e-145, 1e145) ** 2
 
     @cache
-    def total(count: int) -> Atoms:
-        return _add(total(count // 2), total(count - count // 2)) if count > 1 else atoms(_TAILS)
+    def total(count: int) -> Array:
+        if count == 1:
+            return intensity(_TAILS)
+        sums = np.add.outer(total(count // 2), total(count - count // 2))
+        weights = np.outer(_WEIGHTS, _WEIGHTS)
+        return np.quantile(sums, special.ndtr(_SCORES), weights=weights, method="inverted_cdf")
 
     # The survival probability of an order statistic is a beta variable.
     return [
-        _solve(law, pfa, atoms(special.betaincinv(2 * side - rank + 1, rank, _TAILS)))
+        intensity(special.betaincinv(2 * side - rank + 1, rank, _TAILS))
         if rank
-        else _solve(law, pfa, total(2 * side)) * 2 * side
+        else total(2 * side) / (2 * side)
         for side, rank, _ in windows
     ]
 
 
-def _solve(law: Law, pfa: float, level: Atoms) -> float:
+def multiplier(law: Law, pfa: float, level: Array) -> float:
+    """The factor T at which P(intensity > T · level) = `pfa`, for one of the `level_laws`.
+
+    Examples
+    --------
+    >>> import seaclutter as sc
+    >>> from seaclutter.detection.calibration import Window, level_laws, multiplier
+    >>> (mean_of_32,) = level_laws(sc.Rayleigh(), [Window(16, None, 18)])
+    >>> print(f"{multiplier(sc.Rayleigh(), 1e-4, mean_of_32):.1f}")
+    10.7
+    >>> print(f"{32 * (1e-4 ** (-1 / 32) - 1):.1f}")
+    10.7
+    """
+
     def excess(log_factor: float) -> float:
-        rate = law.sf(np.sqrt(level.values) * np.exp(log_factor / 2)) @ level.weights
+        rate = law.sf(np.sqrt(level) * np.exp(log_factor / 2)) @ _WEIGHTS
         return float(np.log(rate / pfa + 1e-300))
 
     for low, high in pairwise(_BRACKETS):
         if excess(high) < 0:
-            return float(np.exp(optimize.brentq(excess, low, high, xtol=1e-8)))
+            return float(np.exp(optimize.brentq(excess, low, high, xtol=1e-5)))
     raise ValueError(f"no multiplier gives pfa={pfa} in clutter as spiky as {law}")
-
-
-def _add(one: Atoms, other: Atoms) -> Atoms:
-    """The law of a sum: every pair of atoms, merged again by normal score."""
-    sums = np.add.outer(one.values, other.values).ravel()
-    order = sums.argsort(kind="stable")  # quicker on rows that are sorted already
-    logs, weights = np.log(sums[order]), np.outer(one.weights, other.weights).ravel()[order]
-    starts = np.unique(weights.cumsum().searchsorted(_EDGES))
-    merged = np.add.reduceat(weights, starts)
-    return Atoms(np.exp(np.add.reduceat(weights * logs, starts) / merged), merged / merged.sum())

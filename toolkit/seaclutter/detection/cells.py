@@ -17,7 +17,8 @@ def intensities(x: ArrayLike, kind: str | None, axis: int) -> Array:
     x = np.ma.asarray(x)
     if x.dtype.kind not in "iufc" or x.ndim == 0 or x.size == 0:
         raise ValueError("samples must be an array of numbers (and a fit's law is its .model)")
-    samples, live = (np.moveaxis(v, axis, -1) for v in (x.filled(0), ~np.ma.getmaskarray(x)))
+    x = np.moveaxis(x, axis, -1)
+    samples, live = x.filled(0), ~np.ma.getmaskarray(x)
     kind = clutter_kind(samples, kind)
     z = to_intensity(samples, kind)
     finite_range(z.ravel())

@@ -12,23 +12,30 @@ from ..fitting.samples import from_intensity, require_share
 from ..law import Law
 from ..numerics import Array, Indices, Mask
 from ..points import chunks
-from .calibration import Window, cfar_windows, multipliers
+from .calibration import Window, cfar_windows, level_laws, multiplier, require_design
 from .cells import intensities
 from .level_curve import COUNTABLE, LevelCurve
-from .likeness import Checked, change, outlying
+from .likeness import deviation, outlying
 
 FEWEST = 500  # cells of recorded clutter to calibrate on
 _SORTED = 2048  # windows at a time, which stay in the cache
-_PROBE = 4096, 32768  # the least and most cells checked; between them, an eighth
-# Changes in the two `_measures` that could double a rate of 1e-4. Rayleigh's are 0.006 and 0.26.
-_HARMLESS = 0.0004, 0.02
-_CORRELATED = 0.04  # a fall in the second that a steep slope does not give
-_WEAKEST = 10  # times its level; weaker hits count as clutter, or a low multiplier would hide it
+_ENOUGH = 4096  # cells to show correlation, or to calibrate the windows at the ends of a row
+_NEAR = 0.01  # the rate of near misses: common enough to count, and rare enough to lie in the tail
+_RUN = 8  # cells that are measured together
+_MOST = 1 << 18  # cells measured, which count the near misses to 2 %
+_CLEAR = 4  # times a level; what stands 6 dB over it is no part of the same tail
+_FEW = 20  # cells; a sea's rarest spikes and a receiver's glitches come to no more
+_CORRELATED = 0.04  # a fall in the change from cell to cell that a steep slope does not give
 _CHANCE = 3.3  # standard errors; on 16 blocks, one sea in 200 strays so far
-_UNLIKE = (
-    "the samples differ from the calibration in spikiness or correlation, so the rate may not "
-    "hold; calibrate on clutter that was recorded as they were, or on the samples themselves"
-)
+_REASONS = {
+    "ok": "",
+    "unlike-calibration": "the samples differ from the calibration in spikiness or correlation, "
+    "so the rate may not hold; calibrate on clutter that was recorded as they were, or on the "
+    "samples themselves",
+    "targets-or-spikes": "the calibration has far more strong cells than its bulk accounts for, "
+    "with no gap below them; they were set aside as targets, so if they are the sea's own spikes "
+    "the rate is too high; calibrate on clutter that is free of targets, or on a law",
+}
 
 
 class Cells(NamedTuple):
@@ -43,7 +50,7 @@ class Cells(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Detections(Checked):
+class Detections:
     """What a CFAR detector found.
 
     Attributes
@@ -59,13 +66,17 @@ class Detections(Checked):
     extrapolates
         Whether it lies beyond what those samples can test (under 10 false alarms expected).
     status, reason
-        "ok" and "", or "unlike-calibration" and how the samples differ from the clutter or law.
+        "ok" and "". Or "unlike-calibration" if the samples differ from the clutter or law, or
+        "targets-or-spikes" if the clutter has strong cells that could be either, and what to do.
     """
 
     hits: Mask
     threshold: Array
     multiplier: float
     basis: str
+    extrapolates: bool
+    status: str
+    reason: str
 
 
 def cfar(
@@ -132,26 +143,38 @@ def cfar(
             f"the window spans {2 * full.reach + 1} cells, but axis {axis} has {length}"
         )
     cells = _packed(z, full)
-    probe = np.clip(z.size // 8, *_PROBE)
 
     for sea in (clutter, x):  # the second replaces a law if its cells are correlated
+        status = "ok"
         if isinstance(sea, Law):
-            factors = multipliers(sea, pfa, windows)
-            known = _packed(sea.rvs(probe + 2 * full.reach, 0) ** 2, full)
-            basis, extrapolates = "law", False
+            require_design(sea, pfa)
+            levels = level_laws(sea, windows)
+            factors = [multiplier(sea, pfa, level) for level in levels]
+            near = multiplier(sea, _NEAR, levels[-1])
+            known = _packed(sea.rvs(_ENOUGH, 0) ** 2, full)
+            basis, count, extrapolates = "law", np.inf, False
         else:
             real_kind = None if np.iscomplexobj(sea) or kind == "iq" else kind
-            known = _clutter(intensities(sea, real_kind, axis if np.ndim(sea) > 1 else 0), full)
+            recorded = (
+                z if sea is x else intensities(sea, real_kind, axis if np.ndim(sea) > 1 else 0)
+            )
+            known, aside = _clutter(recorded, cells if sea is x else _packed(recorded, full), full)
             fits = known.room >= full.reach
             curve = LevelCurve.of((known.z / known.level)[fits])
             # In long rows the windows at the ends serve few cells, and need few to calibrate on.
-            few = known.z[: max(len(fits) * 50 // length, _PROBE[0])]
+            few = known.z[: max(len(fits) * 50 // length, _ENOUGH)]
             ends = [(few / _levels(few, window))[fits[: len(few)]] for window in windows]
-            factors = [*LevelCurve.of(ends).level(pfa)[:-1], float(curve.level(pfa))]
-            basis, extrapolates = "clutter", bool(curve.extrapolates(pfa))
-        shift = _departure(
-            *(_measures(each, full.reach, factors[-1], probe) for each in (cells, known))
-        )
+            factors = LevelCurve.of(ends).level(pfa).tolist()
+            factors[-1], near = curve.level([pfa, _NEAR]).tolist()
+            basis, count, extrapolates = "clutter", curve.n, bool(curve.extrapolates(pfa))
+            if np.sum(aside < _CLEAR * factors[-1]) > count * pfa + _FEW:
+                status = "targets-or-spikes"
+        if sea is x:
+            break
+        own, usual = (_measures(each, full.reach, near, factors[-1]) for each in (cells, known))
+        shift = _departure(own, usual, count, pfa)
+        if shift.any():
+            status = "unlike-calibration"
         if basis == "clutter" or shift[1] > -_CORRELATED or len(cells.z) < COUNTABLE / pfa + FEWEST:
             break
 
@@ -159,8 +182,7 @@ def cfar(
     bars[z >= 0] = _bars(cells, windows, factors)
     hits = np.moveaxis(z > bars, -1, axis)
     threshold = np.moveaxis(from_intensity(bars, kind or "amplitude"), -1, axis)
-    reason = _UNLIKE if shift.any() else ""
-    return Detections(hits, threshold, factors[-1], basis, extrapolates=extrapolates, reason=reason)
+    return Detections(hits, threshold, factors[-1], basis, extrapolates, status, _REASONS[status])
 
 
 def _packed(z: Array, window: Window) -> Cells:
@@ -170,45 +192,55 @@ def _packed(z: Array, window: Window) -> Cells:
     return Cells(z, np.minimum(count - 1, count[..., -1:] - count)[live], _levels(z, window))
 
 
-def _clutter(z: Array, window: Window) -> Cells:
-    """Recorded cells, less those that stand out beyond all clutter, alone or in row after row."""
-    cells = _packed(z, window)
+def _clutter(z: Array, cells: Cells, window: Window) -> tuple[Cells, Array]:
+    """The `cells` of z less its targets, and how far each of the brief ones stood out."""
     if np.sum(cells.room >= window.reach) < FEWEST:
         raise SampleError(
             f"the clutter is too short: the window must fit {FEWEST} times", "too-short"
         )
-    targets = np.zeros(z.shape, bool)
-    targets[z >= 0] = outlying(cells.z / cells.level, 0.01)
     if z.ndim > 1:  # amplitudes against a ranked level, which neither spikes nor other targets move
         profile = np.nansum(np.sqrt(z).reshape(-1, z.shape[-1]), axis=0)
         profile /= _levels(profile, window._replace(rank=window.side * 3 // 2))
-        targets |= outlying(profile, 0.1)
-    return _packed(np.where(targets, np.nan, z), window) if targets.any() else cells
+        if (lasting := outlying(profile, 0.1)).any():
+            cells = _packed(np.where(lasting, np.nan, z), window)
+    aside = np.empty(0)
+    while (brief := outlying(ratios := cells.z / cells.level, 0.03)).any():  # one may hide another
+        aside = np.append(aside, ratios[brief])
+        z = cells.z[~brief]
+        cells = Cells(z, cells.room[~brief], _levels(z, window))
+    return cells, aside
 
 
-def _measures(cells: Cells, reach: int, factor: float, count: int) -> Array:
-    """How spiky about `count` cells are, and how much each differs from the next: shape (n, 2).
+def _measures(cells: Cells, reach: int, near: float, factor: float) -> Array:
+    """For runs of cells, the share over `near` times their level, and the change from cell to cell.
 
-    Both are bounded, and leave out every window that holds a hit, so targets do not move them.
-    The cells are in order along the rows, since the rows may be alike.
+    Runs whose windows hold a strong hit are left out, so that targets move neither. The rest are
+    in order along the rows, since the rows may be alike. The shape is (2, runs).
     """
-    z, room, level = cells
-    hits = np.flatnonzero(z > max(factor, _WEAKEST) * level)
-    at = np.arange(0, len(z), len(z) // count | 1)
-    clear = hits.searchsorted(at - reach) == hits.searchsorted(at + reach + 2)
-    at = at[clear & (room[at] > reach)]
-    at = at[room[at].argsort()]
-    share, after = (z[i] / (z[i] + level[i]) for i in (at, at + 1))
-    return np.array([share**12, abs(share - after)]).T  # the power picks the top few per cent
+    ratios = cells.z / cells.level
+    inner = np.flatnonzero(cells.room > reach)
+    runs = inner[len(inner) % _RUN :].reshape(-1, _RUN)[:: len(inner) // _MOST + 1].T
+    hits = np.flatnonzero(ratios > max(factor, _CLEAR * near))
+    clear = np.flatnonzero(
+        hits.searchsorted(runs[0] - reach) == hits.searchsorted(runs[-1] + reach, "right")
+    )
+    ratios = ratios.take(runs)
+    change = abs(np.diff(1 / (1 + ratios), axis=0))
+    means = np.mean(ratios > near, axis=0), change.mean(axis=0)
+    return np.asarray(np.take(means, clear[cells.room[runs[0, clear]].argsort()], axis=1))
 
 
-def _departure(own: Array, known: Array) -> Array:
-    """The change in each measure; zeros unless one is beyond chance, and could do harm."""
-    if min(len(own), len(known)) < 2:
+def _departure(own: Array, usual: Array, count: float, pfa: float) -> Array:
+    """The change in each measure from a calibration on `count` cells; 0 if harmless or chance."""
+    if min(own.size, usual.size) < 4:
         return np.zeros(2)
-    shift, error = change(own, known, np.mean)
-    error = np.maximum(error, change(known, own, np.mean)[1])  # either may lack the rarer waves
-    return np.where(any(abs(shift) > np.maximum(_CHANCE * error, _HARMLESS)), shift, 0)
+    shift = own.mean(axis=1) - [_NEAR, usual[1].mean()]
+    # Either may lack the rarer waves, so the greater scatter serves both.
+    scatter = np.maximum(deviation(own), deviation(usual))
+    chance = _CHANCE * scatter * np.sqrt(1 / own.shape[1] + _RUN / count)
+    # These could double the rate. The rarer it is, the more it magnifies the first.
+    harmless = 2.5 * _NEAR / np.log10(pfa) ** 2, _CORRELATED / 2
+    return np.where(abs(shift) > np.maximum(chance, harmless), shift, 0)
 
 
 def _bars(cells: Cells, windows: list[Window], factors: list[float]) -> Array:

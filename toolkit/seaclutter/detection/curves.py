@@ -73,10 +73,10 @@ def detection_curve(
         if clutter.reason:
             raise ValueError(f"this fit cannot set a curve: {clutter.reason}; {_INSTEAD}")
         clutter = clutter.model
-    if isinstance(clutter, Law):
-        require_design(clutter, pfa)
 
     rng = np.random.default_rng(rng)
+    if isinstance(clutter, Law):
+        require_design(clutter, pfa)
     x = clutter.rvs(trials + 4 * reference, rng) if isinstance(clutter, Law) else clutter
     z = intensities(x, None, -1)
     if power is None:
@@ -92,9 +92,10 @@ def detection_curve(
         along, square = along / np.sqrt(square), 1
 
     if method == "doppler":  # an echo keeps its amplitude and Doppler through a dwell
-        pulse = np.indices(z.shape)[0]
         dwell = np.arange(len(z)) // pulses
-        echo = (z >= 0) * along[dwell] * np.exp(2j * np.pi * rng.random(z.shape)[dwell] * pulse)
+        echo = (
+            (z >= 0) * along[dwell] * np.exp(2j * np.pi * rng.random(z.shape)[dwell].cumsum(axis=0))
+        )
         searches = (detect(x + gain * echo, x, pfa, pulses=pulses) for gain in gains)
         hits = (found.hits[np.isfinite(found.contrast)] for found in searches)
     else:

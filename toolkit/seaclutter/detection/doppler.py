@@ -1,5 +1,6 @@
 """Coherent detection: an adaptive matched filter at each Doppler frequency."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,27 +14,30 @@ from ..fitting.spectrum import require_rate
 from ..numerics import Array, Mask, Samples
 from .cells import iq_cells
 from .level_curve import COUNTABLE, LevelCurve
-from .likeness import Checked, change, outlying
-from .matched import Bank, spectra_db, whole_dwells
+from .likeness import deviation, outlying
+from .matched import filter_bank, spectra, unit, whole_dwells
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_DWELLS = 10  # of clutter, to calibrate on
 _OVERLAP = 4  # the calibration's dwells start so many times to a dwell
-# The second test's level is raised 12 dB, since a sea that rises further from its noise lifts it.
-_MARGINS = np.array([1, 16])
+_MARGIN = 12  # dB on the second test's level, which a sea lifts as it rises further from its noise
+_MOST_TARGETS = 0.1  # the share of the clutter's dwells that can be told from its spikes
 _FLATTERED = 50  # filters suit the few dwells that trained them: by 1.8 dB on 10, 0.2 dB on 30
 _SURE = 4  # times the scatter of the dwells' means, over √n: one record in 1,000 has as much
 _FINE = 256  # pulses in a spectrum that is compared, so that a tone covers little of the sea's band
-# For a change in the band's height, and in its shape: decibels that could double the rate, and
-# standard errors. The median change that chance gives a shape is 0.7 of them.
-_HARMLESS = 6, 1
-_CHANCE = np.array([3, 1.5])
+# For a change in the band's height, and in its shape: decibels that could treble the rate, and
+# standard errors. The median change that chance gives a shape is 0.7 of those.
+_HARMLESS = 6, 0.7
+_CHANCE = 3, 1.5
+
+Search = tuple[Array, float, float, Callable[[], float]]
+"""Each dwell's contrast and frequency; the threshold; the alarms due; a call to `_departure`."""
 
 
 @dataclass(frozen=True, eq=False)
-class Dwells(Checked):
+class Dwells:
     """What `detect` found. The first three fields have shape (dwells,) or (dwells, cells).
 
     Attributes
@@ -60,6 +64,9 @@ class Dwells(Checked):
     doppler: Array
     contrast: Array
     threshold: Array | float
+    extrapolates: bool
+    status: str
+    reason: str
     pulses: int
     rate: float
 
@@ -68,9 +75,14 @@ class Dwells(Checked):
         import pandas as pd
 
         dwell, cell = np.nonzero(self.hits.reshape(len(self.hits), -1))
-        columns = {"dwell": dwell, "cell": cell, "time": dwell * self.pulses / self.rate}
         return pd.DataFrame(
-            columns | {"doppler": self.doppler[self.hits], "contrast": self.contrast[self.hits]}
+            {
+                "dwell": dwell,
+                "cell": cell,
+                "time": dwell * self.pulses / self.rate,
+                "doppler": self.doppler[self.hits],
+                "contrast": self.contrast[self.hits],
+            }
         )
 
 
@@ -98,7 +110,8 @@ def detect(
     clutter : array_like of complex, shape (m,) or (m, columns)
         I/Q of the same sea, at least 10 dwells and best 10 / `pfa` of them. Strong targets may
         fill up to a tenth. With as many columns as `c` has cells, each that long, each cell uses
-        its own. Otherwise all the columns serve every cell.
+        its own, or a neighbour's if a target fills that. Otherwise all the columns serve every
+        cell.
     pfa
         The share of clutter's dwells that may give a hit, at any frequency. The threshold is set
         on `clutter`, for a rate that is lower by the standard error of its count.
@@ -130,26 +143,39 @@ def detect(
         raise SampleError(f"a dwell is {pulses} pulses, but axis {axis} has {cells.shape[1]}")
 
     own = len(sea) == len(cells) > 1 and sea.shape[1] >= FEWEST_DWELLS * pulses
-    pairs = zip(cells[:, None], sea[:, None], strict=True) if own else [(cells, sea)]
-    scans, levels, dues, changes = zip(*(_search(x, y, pulses, pfa) for x, y in pairs), strict=True)
+    searches = _by_cell(cells, sea, pulses, pfa) if own else [_detector(sea, pulses, pfa)(cells)]
+    scans, levels, dues, checks = zip(*searches, strict=True)
     contrast, doppler = (
         np.hstack(scans).reshape(2, len(cells), -1).mT if np.ndim(c) == 2 else scans[0]
     )
     threshold = np.array(levels) if own else levels[0]
+    changes = [check() for check in checks]
     reason = (
         f"the samples{f' of cell {np.argmax(changes)}' if own else ''} are unlike the clutter, so "
         f"the rate may not hold: in the sea's band their spectra differ by {max(changes):.1f} dB"
     )
-    found = contrast > threshold, doppler * rate, contrast, threshold, pulses, rate
-    return Dwells(*found, extrapolates=min(dues) < COUNTABLE, reason=reason if any(changes) else "")
+    status = ("unlike-calibration", reason) if any(changes) else ("ok", "")
+    found = contrast > threshold, doppler * rate, contrast, threshold
+    return Dwells(*found, min(dues) < COUNTABLE, *status, pulses, rate)
 
 
-def _search(c: Samples, sea: Samples, pulses: int, pfa: float) -> tuple[Array, float, float, float]:
-    """The contrast and frequency of each dwell, threshold, alarms due, and `_departure`."""
-    dwells = c[:, : c.shape[1] // pulses * pulses].reshape(-1, pulses)
-    own = whole_dwells(c, pulses)
-    if not len(own):
-        return np.full((2, len(dwells)), np.nan), np.inf, np.inf, 0.0
+def _by_cell(cells: Samples, sea: Samples, pulses: int, pfa: float) -> Iterator[Search]:
+    """Search each cell with the detector of its own column of `sea`, unless a target fills that.
+
+    The previous cell's detector serves instead if it finds the same sea there, yet too many hits.
+    """
+    # The first cell has none before it, so it takes the last of the most complete columns.
+    detector = _detector(sea[np.isfinite(sea).sum(axis=1).argsort(stable=True)[-1:]], pulses, pfa)
+    for x, y in zip(cells[:, None], sea[:, None], strict=True):
+        scan, threshold, _, check = detector(y)
+        filled = np.mean(scan[0] > threshold) > _MOST_TARGETS + 3 * pfa and not check()
+        if len(whole_dwells(x, pulses)) and not filled:  # a dead cell needs no clutter
+            detector = _detector(y, pulses, pfa)
+        yield detector(x)
+
+
+def _detector(sea: Samples, pulses: int, pfa: float) -> Callable[[Samples], Search]:
+    """Train on `sea`, less the dwells that hold targets, and give the function that searches."""
     known = whole_dwells(sea, pulses)
     if len(known) < FEWEST_DWELLS:
         raise SampleError(
@@ -159,15 +185,29 @@ def _search(c: Samples, sea: Samples, pulses: int, pfa: float) -> tuple[Array, f
     if (known == known[0, 0]).all():
         raise SampleError("the clutter is constant", "constant")
     sea = sea - _offset(known)
-    offset = _offset(own if len(own) >= FEWEST_DWELLS else known)
-
+    dwells = whole_dwells(sea, pulses, _OVERLAP)
+    for _ in range(2):
+        bank = filter_bank(dwells)
+        ratios = bank(dwells)[0]
+        # A strong target stands out in one dwell, and a weak one by lasting.
+        lasting = np.exp(ndimage.uniform_filter1d(np.log(ratios), 4 * _OVERLAP))
+        clear = ~np.any([outlying(x, _MOST_TARGETS) for x in (*ratios, *lasting)], axis=0)
+        if clear.all():
+            break
+        dwells = dwells[ndimage.minimum_filter1d(clear, 2 * _OVERLAP + 1)]
     due = len(known) * pfa
-    bank, levels = _calibrated(whole_dwells(sea, pulses, _OVERLAP), pfa / (1 + due**-0.5))
-    levels *= 1 + _FLATTERED / len(known) ** 2
-    ratios, frequencies = bank.scan(dwells - offset)
-    decibels = 10 * np.log10(ratios * levels[0] / levels[:, None] + 1e-300)
-    found = np.array([decibels.max(axis=0), decibels.argmax(axis=0).choose(frequencies)])
-    return found, 10 * np.log10(levels[0]), due, _departure(c - offset, sea, pulses)
+    levels = LevelCurve.of(ratios).level(pfa / (1 + due**-0.5)) * (1 + _FLATTERED / len(known) ** 2)
+    threshold, second = 10 * np.log10(levels)
+
+    def search(c: Samples) -> Search:
+        own = whole_dwells(c, pulses)
+        c = c - _offset(own if len(own) >= FEWEST_DWELLS else known)
+        ratios, frequencies = bank(c[:, : c.shape[1] // pulses * pulses].reshape(-1, pulses))
+        decibels = 10 * np.log10(ratios) - [[0], [second + _MARGIN - threshold]]
+        scan = np.array([decibels.max(axis=0), decibels.argmax(axis=0).choose(frequencies)])
+        return scan, threshold, due, lambda: _departure(c, sea, pulses)
+
+    return search
 
 
 def _offset(dwells: Samples) -> complex:
@@ -177,39 +217,27 @@ def _offset(dwells: Samples) -> complex:
     return centre if abs(centre) * len(means) ** 0.5 > _SURE * np.median(abs(means - centre)) else 0
 
 
-def _calibrated(dwells: Samples, pfa: float) -> tuple[Bank, Array]:
-    """The filters, and the level of each test, from the dwells that hold no target."""
-    for _ in range(2):
-        bank = Bank(dwells)
-        ratios = bank.scan(dwells)[0]
-        # A strong target stands out in one dwell, and a weak one by lasting.
-        lasting = np.exp(ndimage.uniform_filter1d(np.log(ratios + 1e-30), 4 * _OVERLAP))
-        clear = ~np.any([outlying(x, 0.1) for x in (*ratios, *lasting)], axis=0)
-        if clear.all():
-            break
-        dwells = dwells[ndimage.minimum_filter1d(clear, 2 * _OVERLAP + 1)]
-    return bank, LevelCurve.of(ratios).level(pfa) * _MARGINS
-
-
 def _departure(c: Samples, sea: Samples, pulses: int) -> float:
     """By how many decibels the sea's band has risen or changed shape; 0 if harmless or chance.
 
-    It is a median over time and over the sea's band, so a target must fill half of both to move it.
+    It is a median over the sea's band, so a target must cover half of that to move it.
     """
     for size in (_FINE, pulses):
-        own, known = (spectra_db(whole_dwells(x, size, most=1 << 16)) for x in (c, sea))
+        own, known = (
+            10 * np.log10(spectra(unit(whole_dwells(x, size, 2, most=1 << 16)))) for x in (c, sea)
+        )
         if len(own) and len(known) >= FEWEST_DWELLS:
             break
-    shape = known.mean(axis=0)
-    band = shape > shape.mean()
+    else:
+        return 0
+    usual = known.mean(axis=0)
+    band = usual > usual.min() + np.ptp(usual) / 3  # clear of the floor, however narrow it is
+    shift = own.mean(axis=0) - usual
+    height = np.median(shift[band])
+    found = np.array([height - np.median(shift[~band]), np.median(abs(shift[band] - height))])
 
-    def measures(spectra: Array) -> Array:
-        """The band's height over the rest, and each of its frequencies about that."""
-        decibels = spectra - shape
-        height, floor = (np.median(decibels[:, part], axis=1) for part in (band, ~band))
-        return np.column_stack([height - floor, decibels[:, band] - height[:, None]])
-
-    shift, error = change(measures(own), measures(known), np.median)
-    found = np.array([shift[0], np.median(abs(shift[1:] - np.median(shift[1:])))])
-    chance = _CHANCE * [error[0], np.median(error)]
+    heights = known[:, band].mean(axis=1)
+    spread = deviation(np.vstack([heights - known[:, ~band].mean(axis=1), known.T[band] - heights]))
+    scatter = np.array([spread[0], np.median(spread[1:])])
+    chance = _CHANCE * scatter * np.sqrt(1 / len(own) + 1 / len(known))
     return float(found.max(where=found > np.maximum(chance, _HARMLESS), initial=0))
