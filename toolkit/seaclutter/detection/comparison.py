@@ -113,7 +113,7 @@ def compare(
         np.arange(BLOCKS, dtype=np.int8) % FOLDS, [b.stop - b.start for b in blocks]
     )
     parts = (record.take(fold_of != i) for i in range(FOLDS))
-    trained = [[fit.estimator(part).model for fit in fits if fit.estimator] for part in parts]
+    trained = [[fit.estimator(part).model for fit in fits] for part in parts]
     summaries = [record.take(block).summary(512) for block in blocks]
     scores = [
         [log_likelihood(law, summary) for law in trained[i % FOLDS]]

@@ -83,9 +83,9 @@ def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
     m = ordered.shape[1]
     # Weak samples that are missing cannot show their correlation, so commoner ones speak for them.
     ranks = _ranks(m).clip(0 if record.signed else m // 5)
-    faults = list(zip(_FAULTS, _deviations(record, law, ordered), strict=True))
+    faults = _FAULTS[:1] if bulk_only else _FAULTS
     undecided = np.ones(len(status), bool)
-    for fault, deviations in faults[: 1 if bulk_only else None]:
+    for fault, deviations in zip(faults, _deviations(record, law, ordered), strict=False):
         worst = deviations.max(axis=0)
         if len(rows := np.flatnonzero((worst > SURE) & undecided)):
             above = samples[rows] > ordered[rows, ranks[deviations.argmax(axis=0)[rows]], None]

@@ -10,7 +10,7 @@ from ..checks import SampleError
 from ..numerics import Array, Complex, Indices, Mask, Samples
 from . import receiver
 from .declared import Declared
-from .rails import beyond, dithered_rail, on_rail, slanted_rail
+from .rails import dithered_rail, find_rail, slanted_rail
 from .record import Health, Record, sorted_probe
 from .rounding import (
     CAN_BE_CUT,
@@ -19,7 +19,7 @@ from .rounding import (
     is_rounded_down,
     shifted,
 )
-from .samples import PerRecord, Texts, count, from_intensity, lift_zeros, to_intensity
+from .samples import PerRecord, Texts, from_intensity, lift_zeros, to_intensity
 
 FINE = 1000  # on more levels than this, values at an extreme seldom repeat by chance
 CLEAR_OF_ZERO = 8  # steps; a floor any lower may be only the crowd of small amplitudes
@@ -70,16 +70,6 @@ def corrected(channel: Channel, kind: str, declared: Declared) -> Record:
     return _of_real(channel, kind, declared)
 
 
-def _rail(
-    values: Samples, end: Array, side: int, given: float | None, stepped: Mask | bool
-) -> tuple[Array, Indices]:
-    """Where each record's rail is, or ±inf, and how many samples are on it."""
-    if given is not None:
-        return np.asarray(given), count(beyond(values, given, side))
-    pile = on_rail(values, end, side, stepped)
-    return np.where(pile, end, side * inf), pile
-
-
 def censored_at(rail: PerRecord, pile: Indices | int, n: int, otherwise: float) -> Array:
     """The rail, where it could move a clutter estimate by a quarter of its standard error."""
     return np.where(pile > sqrt(n) / 4, rail, otherwise)[()]
@@ -88,10 +78,11 @@ def censored_at(rail: PerRecord, pile: Indices | int, n: int, otherwise: float) 
 def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
     z, low, high, probe, step, step_kind, full_scale, _ = channel
     n = z.shape[-1]
-    own = str(step_kind.flat[0]) or kind
+    other = str(step_kind.flat[0])  # the rows of a batch share it
+    own = other or kind
     stepped = step > 0 if own == "db" else high < to_intensity(FINE * step, own)
     given = declared.high if declared.high is None else float(to_intensity(declared.high, kind))
-    ceiling, above = _rail(z, high, 1, given, stepped)
+    ceiling, above = find_rail(z, high, 1, given, stepped)
     floor, below = _floor(channel, kind, own, declared.low, stepped)
 
     offset: PerRecord = np.real(declared.offset or 0.0)
@@ -102,7 +93,7 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
         offset = np.where(is_rounded_down(z, own, step), -step / 2, 0.0)
     record = Record(
         z,
-        Health(kind, step, (below + above) / n, 0, offset + 0j, 0j, step_kind),
+        Health(kind, step, (below + above) / n, 0, offset + 0j, 0j, other),
         censored_at(floor, below, n, -inf),
         censored_at(ceiling, above, n, inf),
         rail=np.minimum(ceiling, full_scale),
@@ -121,9 +112,9 @@ def _floor(
         lowest = 0.0 if own == "db" else to_intensity(CLEAR_OF_ZERO * step, own)
         tied = (probe[..., 0] == probe[..., 1]) & (low > lowest)
         if tied.any():
-            return _rail(z, np.where(tied, low, -1), -1, None, stepped)
+            return find_rail(z, np.where(tied, low, -1), -1, None, stepped)
     elif given > (-inf if kind == "db" else 0):
-        return _rail(z, low, -1, float(to_intensity(given, kind)), stepped)
+        return find_rail(z, low, -1, float(to_intensity(given, kind)), stepped)
     return -inf, 0
 
 
@@ -137,7 +128,7 @@ def _of_waveform(channel: Channel, declared: Declared) -> Record:
     rails, piles = [], []
     for end, side, given in ((low, -1, declared.low), (high, 1, declared.high)):
         dithered = dithered_rail(values, end, side, step) if step and given is None else None
-        rail, pile = dithered or _rail(values, end, side, given, high - low < FINE * step)
+        rail, pile = dithered or find_rail(values, end, side, given, high - low < FINE * step)
         rails.append(float(rail))
         piles.append(pile)
     if offset:
@@ -169,8 +160,7 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
         offset, imbalance = receiver.find_faults(iq, centre, step)
     if declared.offset is not None:
         offset = np.full(step.shape, complex(declared.offset))
-    undone = np.where(abs(imbalance) <= receiver.DEAD, imbalance, 0)
-    z = receiver.corrected_intensity(iq, offset, undone)
+    z = receiver.corrected_intensity(iq, offset, imbalance)
     lift_zeros(z, "iq", step)
 
     rail, clipped = _iq_rail(channel, declared, z, offset, imbalance)
@@ -182,7 +172,7 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
 
 def other_offset(record: Record) -> tuple[Mask, Record | None]:
     """The I/Q records whose offset could matter but was left to chance, and those without it."""
-    doubtful = np.asarray(np.abs(record.centre) ** 2 > _SLIGHT * record.quantile(0.5))
+    doubtful = np.abs(record.centre) ** 2 > _SLIGHT * record.quantile(0.5)
     if record.iq is None or not doubtful.any():
         return doubtful, None
     z = receiver.corrected_intensity(record.iq, record.centre, record.health.imbalance)
@@ -205,9 +195,9 @@ def _iq_rail(
     # A limiter is a rail on the magnitude, which rounding errors spread a little.
     limit = z.max(axis=-1) * (1 - _SINGLE_PRECISION)
     limit = np.where((step == 0) & (declared.high is None), limit, inf)
-    rail, clipped = _rail(z, limit, 1, None, False)
+    rail, clipped = find_rail(z, limit, 1, None, False)
     for end, side, given in ((low, -1, declared.low), (high, 1, declared.high)):
-        at, piles = _rail(iq, end, side, given, high - low < FINE * step)
+        at, piles = find_rail(iq, end, side, given, high - low < FINE * step)
         clipped += piles.sum(axis=0)
         for axis, each in enumerate(np.broadcast_to(at, piles.shape)):
             if np.isfinite(each).any():

@@ -76,7 +76,7 @@ class Fit(Estimate[LawT]):
     n: Any
     health: Health
     record: Any
-    estimator: Estimator[LawT] | None = None
+    estimator: Estimator[LawT]
     looks_sought: bool = False  # and one was kept
     parts: "Sequence[FitPart[LawT]]" = ()
 
@@ -155,12 +155,12 @@ class Fit(Estimate[LawT]):
 
     def _range_of(self, target: Target, level: float) -> Array:
         record, estimator, found = self.record, self.estimator, self.parameterisation
-        if estimator is None or np.any(self.status == "out-of-range"):
+        if np.any(self.status == "out-of-range"):
             return np.full(2, np.nan)
         if found is None:
             influences = intervals.jackknife(lambda part: target(estimator(part).model), record)
-            return np.array(intervals.plain_interval(target(self.model), influences, level))
-        ends = np.array(intervals.bounded_interval(found, self._influences, target, level))
+            return intervals.plain_interval(target(self.model), influences, level)
+        ends = intervals.bounded_interval(found, self._influences, target, level)
         for rows, other in self._other_readings:
             low, high = other.range_of(target, level)
             ends[0, rows] = np.fmin(ends[0, rows], low)
@@ -178,7 +178,7 @@ class Fit(Estimate[LawT]):
 
         readings = []
         rows, record = (other_offset if self.record.kind == "iq" else other_rounding)(self.record)
-        if record and self.estimator:
+        if record:
             readings.append((rows, refit(record, self.estimator(record))))
         if self.looks_sought:
             rows, several, _ = more_looks(self, self.record, PERHAPS)
@@ -189,7 +189,7 @@ class Fit(Estimate[LawT]):
     @cached_property
     def _influences(self) -> Array:
         found, record, estimator = self.parameterisation, self.record, self.estimator
-        assert found is not None and estimator is not None
+        assert found is not None
         if found.is_maximum:
             return intervals.sandwich(found, record)
         reruns = intervals.jackknife(
@@ -287,5 +287,6 @@ def merged(parts: list[FitPart[LawT]], batch: Batch | Record) -> Fit[LawT]:
         n=joined("n", 0),
         health=health,
         record=batch,
+        estimator=first.estimator,
         parts=parts,
     )

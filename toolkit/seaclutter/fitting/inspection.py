@@ -138,14 +138,13 @@ def _iq_channel(x: Samples) -> tuple[Channel, Mask]:
     top = np.maximum(-low, high).max(axis=0) ** 2
     valid = (top > SMALLEST) & (top < LARGEST) & (low < high).any(axis=0)
     probe = np.sort(thinned(values, 128 + 2 * isqrt(x.shape[-1]))).astype(float)
-    steps = find_lattice(probe, "signed")[0]
+    steps, kinds = find_lattice(probe, "signed")
     # A correction that mixes I and Q hides the lattice of one, or splits it into a much finer one.
     stepped = steps > steps.max(axis=0) / 4
     number = stepped.sum(axis=0)
     # The mean square gives the power of the rounding noise.
-    step = np.asarray(np.sqrt((steps**2).sum(axis=0, where=stepped) / np.maximum(number, 1)))
-    step_kind = np.zeros(step.shape, "U9")
-    return Channel(values, low, high, probe, step, step_kind, mixed=number == 1), valid
+    step = np.sqrt((steps**2).sum(axis=0, where=stepped) / np.maximum(number, 1))
+    return Channel(values, low, high, probe, step, kinds[0, ...], mixed=number == 1), valid
 
 
 def _real_channel(x: Samples, kind: str) -> tuple[Channel, Mask]:

@@ -28,8 +28,8 @@ _NO_SCATTER = 1e-4  # the blocks' variance over the textbook's, where the coordi
 _MARGIN, _NUDGE = 1e-3, 1e-5  # a target's slope is taken this far inside the bounds, over this move
 
 
-def critical_values(influences: Array, level: float = 0.95) -> tuple[Array, Array]:
-    """How far an interval reaches below and above an estimate, in standard errors.
+def critical_values(influences: Array, level: float = 0.95) -> Array:
+    """How far an interval reaches (2, ...) below and above an estimate, in standard errors.
 
     Student's t allows for the few blocks. Where neighbours are alike, a correlation outlasts them,
     and they count as fewer still. A record that happens to lack a burst gives both a low estimate
@@ -44,7 +44,7 @@ def critical_values(influences: Array, level: float = 0.95) -> tuple[Array, Arra
     t = stdtrit(number - 1, (1 + level) / 2)
     reach = stdtrit(spare, (1 + level) / 2) * np.sqrt((number - 1) / spare)
     skew = (scaled * scaled * scaled).sum(axis=0) * (2 * t**2 + 1) / 6
-    return np.minimum(skew, 0) - reach, np.maximum(skew, 0) + reach
+    return np.array([np.minimum(skew, 0) - reach, np.maximum(skew, 0) + reach])
 
 
 def jackknife(statistic: Callable[[Record], ArrayLike], record: Record) -> Array:
@@ -76,13 +76,10 @@ def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     return np.asarray(np.einsum("b...j,...ij->b...i", steps, axes) / np.sqrt(1 - 1 / number))
 
 
-def plain_interval(
-    estimate: PerRecord, influences: Array, level: float = 0.95
-) -> tuple[Array, Array]:
+def plain_interval(estimate: PerRecord, influences: Array, level: float) -> Array:
     """The interval for a statistic that its `influences` move in a straight line."""
-    error = np.sqrt((influences**2).sum(axis=0))
-    below, above = critical_values(influences, level)
-    return estimate + below * error, estimate + above * error
+    error: Array = np.linalg.norm(influences, axis=0)
+    return estimate + critical_values(influences, level) * error
 
 
 def bounded_interval(
@@ -90,7 +87,7 @@ def bounded_interval(
     influences: Array,
     target: Callable[[Law], PerRecord],
     level: float,
-) -> tuple[Array, Array]:
+) -> Array:
     """The range of a target over the laws near the estimate, so it holds only possible values."""
     theta = found.theta
     inside = np.clip(theta, found.bounds[:, 0] + _MARGIN, found.bounds[:, 1] - _MARGIN)
@@ -109,12 +106,12 @@ def bounded_interval(
     if slope.ndim > theta.ndim:  # each entry of a list has its own ends
         ends = [end.diagonal() for end in ends]
     ends.append(values(theta))
-    return np.min(ends, axis=0), np.max(ends, axis=0)
+    return np.array([np.min(ends, axis=0), np.max(ends, axis=0)])
 
 
 def _farthest(bounds: Array, theta: Array, covariance: Array, slope: Array, reach: Array) -> Array:
     """The point `reach` standard errors up `slope`, sliding along any bound that it meets."""
-    reach = np.asarray(reach)[..., None]
+    reach = reach[..., None]
     for _ in bounds:
         towards = np.vecdot(covariance, slope[..., None, :])
         variance = np.vecdot(towards, slope)[..., None]

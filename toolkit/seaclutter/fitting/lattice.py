@@ -27,13 +27,10 @@ def find_lattice(ordered: Array, kind: str) -> tuple[Array, Texts]:
     tied = count(same) > max(_CHANCE_TIES * ordered.shape[-1], 2)
     if not np.count_nonzero(tied):
         return step, other
-    rows = ordered[tied]
-    found = _exact_step(rows, kind)
-    kinds = other[tied]
-    for i in np.flatnonzero((found == 0) | (kind == "intensity")):
-        found[i], kinds[i] = _other_lattice(*run_lengths(rows[i]), kind)
-    step[tied] = found
-    other[tied] = np.where(kinds == kind, "", kinds)
+    step[tied] = _exact_step(ordered[tied], kind)
+    for row in map(tuple, np.argwhere(tied & ((step == 0) | (kind == "intensity")))):
+        step[row], other[row] = _other_lattice(*run_lengths(ordered[row]), kind)
+    other[other == kind] = ""
     return step, other
 
 

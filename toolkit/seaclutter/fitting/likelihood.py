@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..law import Law
-from ..newton import SPACING, minimise
+from ..newton import minimise
 from ..numerics import Array, Indices, Mask
 from ..points import chunks
 from .record import Record
@@ -77,7 +77,9 @@ class Estimate(Generic[LawT]):
     loglik: Any = None
     parameterisation: Parameterisation[LawT] | None = None
     orders: tuple[Any, ...] = ()
-    looks_score: PerRecord | None = None  # `score_test` of the looks, where a closed form gives it
+    looks_score: PerRecord | None = (
+        None  # the score test of the looks, if it has a closed form
+    )
 
     def part(self, rows: Rows) -> Self:
         """Some rows of a batch."""
@@ -88,6 +90,10 @@ class Estimate(Generic[LawT]):
             parameterisation=found and replace(found, theta=found.theta[rows]),
             **rows_of(self, rows, "status", "loglik", "looks_score"),
         )
+
+    def where(self, rows: Mask) -> Self:
+        """The marked rows of a batch, or a single estimate if it is marked."""
+        return self if rows.all() else self.part(rows)
 
 
 def log_terms(law: Law, summary: Summary) -> Array:
@@ -207,27 +213,3 @@ def status_of(found: Parameterisation[Law], converged: Mask | bool = True) -> Te
     ended = converged & (spikiness < found.bounds[0, 1] - _NEAR_BOUND)
     status = np.where((spikiness == 0) & (found.bounds[0, 0] == 0), "rayleigh-limit", "ok")
     return np.where(ended, status, "not-converged")[()]
-
-
-def score_test(
-    plain: Parameterisation[Law], wider: Parameterisation[Law], summary: Summary
-) -> Array:
-    """How strongly the samples pull up the last coordinate of a `wider` model, in deviations.
-
-    `plain` is the maximum without it. Rao's test needs no second fit, so it decides cheaply which
-    records deserve one. Samples are taken as independent.
-    """
-    dims = wider.theta.shape[-1]
-    weights = np.concatenate([summary.weights, summary.counts])
-    moves = SPACING * np.eye(dims + 1, dims, -1).reshape(
-        dims + 1, 1, *[1] * (weights.ndim - 1), dims
-    )
-    with np.errstate(all="ignore"):
-        laws = plain.at(plain.theta + moves[:-1, ..., :-1]), wider.at(wider.theta + moves[-1:])
-        terms = np.concatenate([log_terms(law, summary) for law in laws])
-        scores = np.nan_to_num(terms[1:] - terms[0], posinf=0, neginf=0) / SPACING
-        totals = (scores * weights).sum(axis=1)
-        scores -= (totals / summary.n)[:, None]
-        information = np.einsum("ig...,jg...,g...->...ij", scores, scores, weights)
-        variance = np.linalg.inv(information + 1e-9 * summary.n[..., None, None] * np.eye(dims))
-        return np.asarray(totals[-1] * np.sqrt(variance[..., -1, -1]))[()]

@@ -7,12 +7,15 @@ from typing import Generic, NamedTuple
 
 import numpy as np
 
+from ..law import Law
+from ..newton import SPACING
 from ..numerics import Array, Mask
 from ..pareto.likelihood import maximum
 from .correlation import LONGEST_FROZEN, correlation_time
-from .likelihood import Estimate, LawT, Parameterisation, most_likely, score_test
+from .likelihood import Estimate, LawT, Parameterisation, log_terms, most_likely
 from .record import Record
 from .samples import PerRecord, thinned
+from .summary import Summary
 
 MOST_LOOKS = 1000.0
 SHORTEST = 100  # samples that can show whether they drift
@@ -69,21 +72,42 @@ def more_looks(single: Estimate[LawT], record: Record, deviations: float = CLEAR
     if tried.any():  # only a very spiky texture keeps several looks from raising the hazard rate
         tried &= (_hazard_rise(record) > 0) | (getattr(single.model, "tail", 1) > 0.7)
     if tried.any() and score is None:
-        part, found = _rows(record, single, tried)
-        own = found.parameterisation
+        own = single.where(tried).parameterisation
         assert own is not None
-        tried[tried] = score_test(own, _wider(own), part.summary()) > 0.7 * deviations
+        tried[tried] = _score_test(own, record.where(tried).summary()) > 0.7 * deviations
     if not tried.any():
         return Looks(tried)
-    record, single = _rows(record, single, tried)
+    record, single = record.where(tried), single.where(tried)
     several = with_looks(single, record, None)
     better = _fits_better(several, single, record, deviations)
     doubtful = better & (deviations == CLEARLY) & _speckle_may_be_frozen(record)
+    kept = better & ~doubtful
     chosen, ambiguous = tried.copy(), tried.copy()
-    chosen[tried], ambiguous[tried] = better & ~doubtful, doubtful
-    if not chosen.any():
-        return Looks(chosen, None, ambiguous)
-    return Looks(chosen, _rows(record, several, better & ~doubtful)[1], ambiguous)
+    chosen[tried], ambiguous[tried] = kept, doubtful
+    return Looks(chosen, several.where(kept) if kept.any() else None, ambiguous)
+
+
+def _score_test(plain: Parameterisation[Law], summary: Summary) -> Array:
+    """How strongly the samples pull the looks up from the single-look maximum, in deviations.
+
+    Rao's test needs no second fit, so it decides cheaply which records deserve one. Samples are
+    taken as independent.
+    """
+    wider = _wider(plain)
+    dims = wider.theta.shape[-1]
+    weights = np.concatenate([summary.weights, summary.counts])
+    moves = SPACING * np.eye(dims + 1, dims, -1).reshape(
+        dims + 1, 1, *[1] * (weights.ndim - 1), dims
+    )
+    with np.errstate(all="ignore"):
+        laws = plain.at(plain.theta + moves[:-1, ..., :-1]), wider.at(wider.theta + moves[-1:])
+        terms = np.concatenate([log_terms(law, summary) for law in laws])
+        scores = np.nan_to_num(terms[1:] - terms[0], posinf=0, neginf=0) / SPACING
+        totals = (scores * weights).sum(axis=1)
+        scores -= (totals / summary.n)[:, None]
+        information = np.einsum("ig...,jg...,g...->...ij", scores, scores, weights)
+        variance = np.linalg.inv(information + 1e-9 * summary.n[..., None, None] * np.eye(dims))
+        return np.asarray(totals[-1] * np.sqrt(variance[..., -1, -1]))[()]
 
 
 def _fits_better(
@@ -141,10 +165,6 @@ def _hazard_rise(record: Record, surely: bool = False) -> Array:
     with np.errstate(divide="ignore"):
         hazards = np.log1p(-shares)
         return np.asarray(np.log(levels[0] / levels[1] * hazards[1] / hazards[0]))
-
-
-def _rows(record: Record, single: Estimate[LawT], rows: Mask) -> tuple[Record, Estimate[LawT]]:
-    return (record, single) if rows.all() else (record[rows], single.part(rows))
 
 
 def _wider(found: Parameterisation[LawT]) -> Parameterisation[LawT]:

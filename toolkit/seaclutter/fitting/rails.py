@@ -6,7 +6,7 @@ from ..numerics import Array, Indices, Mask, Samples
 from .correlation import run_length
 from .samples import PerRecord, count, thinned
 
-SMALLEST_PILE = 3  # two samples can tie by chance; on coarse steps, twice as many can
+_SMALLEST_PILE = 3  # two samples can tie by chance; on coarse steps, twice as many can
 # A pile's height is its count over the mean count on the next three levels. A rail exceeds these:
 _HEIGHT_OF_TIES = 2.5  # among values that are not on coarse steps
 _HEIGHT_ON_STEPS = 5.5  # on steps
@@ -28,33 +28,35 @@ _INSIDE = 80  # steps from the end, with which those are compared
 _DITHERED_SHARE = 0.8  # of the samples there, that a rail holds; a tail would hold under 0.1
 
 
-def beyond(values: Samples, level: PerRecord, side: int) -> Mask:
+def _beyond(values: Samples, level: PerRecord, side: int) -> Mask:
     """Which values are at or above a level (`side` 1), or at or below it (-1)."""
     return values >= level if side > 0 else values <= level
 
 
-def on_rail(values: Samples, end: Array, side: int, stepped: Mask | bool) -> Indices:
-    """How many samples of each record (..., n) are clipped at `end`, or 0.
+def find_rail(
+    values: Samples, end: Array, side: int, given: float | None, stepped: Mask | bool
+) -> tuple[Array, Indices]:
+    """Where the rail of each record (..., n) is, or ±inf, and how many samples are on it.
 
-    `end` is the greatest value (`side` 1) or the least (-1); any beyond it count as on it. On
-    coarse steps, which `stepped` marks, the levels near an extreme repeat by nature, so a pile has
-    to be higher.
+    Unless it is `given`, it is sought at `end`: the greatest value (`side` 1) or the least (-1).
+    Any beyond that count as on it. On coarse steps, which `stepped` marks, the levels near an
+    extreme repeat by nature, so a pile has to be higher.
     """
-    piles = count(beyond(values, end[..., None], side))
-    if piles.max() < SMALLEST_PILE:
-        return np.zeros(piles.shape, int)
-    stepped = np.broadcast_to(stepped, piles.shape)
-    clipped = np.array(piles >= np.where(stepped, 2 * SMALLEST_PILE, SMALLEST_PILE))
+    if given is not None:
+        return np.asarray(given), count(_beyond(values, given, side))
+    piles = count(_beyond(values, end[..., None], side))
+    stepped = np.full(piles.shape, stepped)
+    clipped = np.array(piles >= np.where(stepped, 2 * _SMALLEST_PILE, _SMALLEST_PILE))
     for row in map(tuple, np.argwhere(clipped)):
         clipped[row] = _is_rail(values[row], end[row], side, stepped[row])
-    return np.where(clipped, piles, 0)
+    return np.where(clipped, end, side * np.inf), np.where(clipped, piles, 0)
 
 
 def _is_rail(values: Samples, end: float, side: int, stepped: bool) -> bool:
     """Whether the outermost value stands far above the next three, or ends the levels abruptly."""
     held = np.minimum if side > 0 else np.maximum
     inner = np.unique(held(thinned(values), end))[::-side][:4][-1]
-    near = held(values[beyond(values, inner, side)], end)
+    near = held(values[_beyond(values, inner, side)], end)
     counts = np.unique(near, return_counts=True)[1][::-side][:4]
     if len(counts) < 3:
         return False
@@ -105,7 +107,7 @@ def slanted_rail(c: Samples) -> tuple[float, int]:
 
 def dithered_rail(values: Samples, end: Array, side: int, step: Array) -> tuple[float, int] | None:
     """Where a rail that dither spread over a few steps of one waveform begins, and its count."""
-    near = values[beyond(values, end - side * (_INSIDE - 0.5) * step, side)]
+    near = values[_beyond(values, end - side * (_INSIDE - 0.5) * step, side)]
     pile = near[abs(near - end) < (_DITHER - 0.5) * step]
     if not max(_DITHER, _DITHERED_SHARE * len(near)) <= len(pile) < len(values) / 2:
         return None

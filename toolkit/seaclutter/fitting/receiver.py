@@ -27,7 +27,7 @@ def find_faults(parts: Samples, centre: Array, step: Array) -> tuple[Complex, Co
     `centre` (2, ...) holds their medians.
     """
     few = thinned(parts, 16 * isqrt(parts.shape[-1]))
-    start = np.asarray(centre[0] + 1j * centre[1])
+    start = centre[0] + 1j * centre[1]
     powers = np.sort(corrected_intensity(thinned(few, 256), start))
     weakest, weak = (np.maximum(powers[..., powers.shape[-1] // k], step**2) for k in (25, 4))
     # In units of the weaker samples, single precision is ample and much faster.
@@ -132,4 +132,4 @@ def distance_to_rail(rail: Array, direction: complex, offset: Complex, imbalance
     """
     distance = rail * (direction.real + direction.imag) - (offset / direction).real
     gain = np.sqrt(1 + abs(imbalance) ** 2) / abs(1 + imbalance * direction**2)
-    return np.asarray(distance * gain)
+    return distance * gain

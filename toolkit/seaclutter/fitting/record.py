@@ -124,7 +124,7 @@ class Record:
     @property
     def step_kind(self) -> str:
         """The kind in which the samples were rounded."""
-        return str(np.ravel(self.health.step_kind)[0]) or self.kind
+        return self.health.step_kind or self.kind
 
     @property
     def from_iq(self) -> bool:
