@@ -68,11 +68,10 @@ class Threshold:
 
     def __getitem__(self, column: int) -> "Threshold":
         """The threshold of one column."""
-        pairs: dict[str, Any] = {
-            name: tuple(end[column].item() for end in vars(self)[name])
-            for name in ("interval", "later")
-        }
-        return Threshold(**rows_of(self, column, *vars(self).keys() - pairs), **pairs)
+        fields = rows_of(self, column)
+        for name in ("interval", "later"):
+            fields[name] = tuple(fields[name].tolist())
+        return Threshold(**fields)
 
     @property
     def reason(self) -> str:

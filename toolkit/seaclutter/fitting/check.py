@@ -59,9 +59,9 @@ def check(record: Record, estimate: Estimate[Law], bulk_only: bool) -> Texts:
         status[_misses_the_zeros(record, law)] = "coarse-steps"
     doubtful |= record.signed or record.censored
     if doubtful.any():
-        rows = doubtful if doubtful.ndim else np.newaxis
-        law = estimate.part(rows).model
-        status[doubtful] = _judged(record[rows], law, status[doubtful], bulk_only)
+        batch = record[doubtful if doubtful.ndim else np.newaxis]
+        law = estimate.where(doubtful).model
+        status[doubtful] = _judged(batch, law, status[doubtful], bulk_only)
     return status
 
 

@@ -46,22 +46,22 @@ def _other_lattice(levels: Array, counts: Array, kind: str) -> tuple[float, str]
                 return float(steps[0]), "iq"
     # Squares of whole numbers are whole too, so amplitude comes before intensity.
     for each in [kind] if kind == "signed" else ["amplitude", "intensity", "db"]:
-        if step := float(_exact_step(levels[None], each)[0]):
+        if step := float(_exact_step(levels, each)):
             return step, each
     return _usual_step(_in_kind(levels, kind), counts), kind
 
 
 def _exact_step(ordered: Array, kind: str) -> Array:
-    """The least gap in sorted rows, if all lie a whole number of them apart in `kind`; else 0."""
+    """The least gap in `kind` of sorted values (..., n), if all gaps are its multiples; else 0."""
     # Rounding errors swamp the step among values far beyond the bulk.
-    bulk = _in_kind(ordered[:, : max(ordered.shape[1] * 9 // 10, 16)], kind)
+    bulk = _in_kind(ordered[..., : max(ordered.shape[-1] * 9 // 10, 16)], kind)
     gaps = np.diff(bulk)
-    step = np.where(gaps > 0, gaps, np.inf).min(axis=1, initial=np.inf)
-    gaps /= step[:, None]
-    whole = ~(abs(gaps - np.rint(gaps)) >= _OFF_LATTICE).any(axis=1)
-    span = _in_kind(ordered[:, -1], kind) - bulk[:, 0]
+    step = np.where(gaps > 0, gaps, np.inf).min(axis=-1, initial=np.inf)
+    gaps /= step[..., None]
+    whole = ~(abs(gaps - np.rint(gaps)) >= _OFF_LATTICE).any(axis=-1)
+    span = _in_kind(ordered[..., -1], kind) - bulk[..., 0]
     # Two levels alone are no lattice, and nor is float64's own rounding.
-    return np.where(whole & (span > 1.5 * step) & (step > _FINEST * abs(bulk[:, -1])), step, 0.0)
+    return np.where(whole & (span > 1.5 * step) & (step > _FINEST * abs(bulk[..., -1])), step, 0.0)
 
 
 def _usual_step(levels: Array, counts: Array) -> float:

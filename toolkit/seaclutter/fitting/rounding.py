@@ -63,7 +63,7 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     lifted = part.values < to_intensity(step[..., None] / 3, kind)
-    part = replace(part, values=np.where(lifted, 0.0, part.values), declared=True)
+    part = replace(part, values=np.where(lifted, 0.0, part.values))
     return doubtful, shifted(part, by)
 
 

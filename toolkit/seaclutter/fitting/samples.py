@@ -133,9 +133,12 @@ def count(marked: Mask) -> Indices:
 
 
 def rows_of(batch: object, rows: Rows, *names: str) -> dict[str, Any]:
-    """Some rows of a batch's attributes: those named, or all. A shared number stays as it is."""
+    """Some rows of a batch's attributes: those named, or all.
+
+    The rows are on the last axis of each. A number that they share stays as it is.
+    """
     fields = {name: np.asarray(getattr(batch, name)) for name in names or vars(batch)}
-    picked = {name: value[rows] if value.ndim else value for name, value in fields.items()}
+    picked = {name: value[..., rows] if value.ndim else value for name, value in fields.items()}
     return {name: value if value.ndim else value.item() for name, value in picked.items()}
 
 

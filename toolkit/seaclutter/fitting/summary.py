@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 from ..numerics import Array, Indices, Samples
 from ..points import chunks, condense, pairs_of_runs, run_lengths
-from .samples import PerRecord, Rows, count, restore_zeros
+from .samples import PerRecord, Rows, count, restore_zeros, rows_of
 
 if TYPE_CHECKING:
     from .record import Record
@@ -59,7 +59,7 @@ class Summary:
 
     def __getitem__(self, rows: Rows) -> "Summary":
         """Some rows of a batch."""
-        return Summary(*(v[..., rows] if np.ndim(v) else v for v in vars(self).values()))
+        return Summary(**rows_of(self, rows))
 
     @property
     def middles(self) -> Array:
