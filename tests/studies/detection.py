@@ -20,6 +20,7 @@ from seaclutter import simulate_clutter as simulate
 from seaclutter.detection.matched import tyler
 
 DATA = Path(os.environ.get("SEACLUTTER_DATA") or "data")
+UNLIKE = "unlike-calibration"
 CORRELATED = {"texture_time": 200, "doppler": 0.05, "doppler_width": 0.03}
 
 
@@ -93,14 +94,15 @@ def stationary():
                 }
                 for name, each in found.items():
                     if each:
-                        called.setdefault(name, []).append(each.status != "ok")
-            print(law, searched, known, [sum(each[-20:]) for each in called.values()], flush=True)
+                        called.setdefault(name, []).append(each.status)
+            print(law, searched, known, [each[-20:].count(UNLIKE) for each in called.values()])
     for name, each in called.items():
-        print(f"{name:<17} {np.mean(each):.1%} of {len(each)}")
+        short = each.count("short-calibration")
+        print(f"{name:<17} {each.count(UNLIKE)} unlike and {short} too short, of {len(each)}")
 
 
 def changed():
-    print("Achieved over design rate once the sea has changed; * if it is called unlike")
+    print("Achieved over design rate once the sea has changed; * if the status is not ok")
     law = sc.NoisyK(1, 1, 0.001)
     clutter = simulate(law, 64_000, 0, **CORRELATED)
     for name, values in {
@@ -144,7 +146,9 @@ def targets():
     pairs = (
         simulate(sc.Pareto(2.5, 1), (600, 2, 300), seed, texture_time=1000) for seed in range(40)
     )
-    rates = [sc.cfar(c[:, 0], c[:, 1]).hits.mean() / 1e-4 for c in pairs]
+    found = [sc.cfar(c[:, 0], c[:, 1]) for c in pairs]
+    rates = np.array([each.hits.mean() / 1e-4 for each in found])
+    print("rates that pass as ok:", numbers(rates[[each.status == "ok" for each in found]]))
     print("rate over design, median and 90th percentile:", numbers(np.quantile(rates, [0.5, 0.9])))
 
 
@@ -167,9 +171,7 @@ def sea():
 
 def recordings():
     print("Alarms/due on the second half, calibrated on the first: cfar at 1e-3, then detect at")
-    print(
-        "1e-2 with 64 and 256 pulses; after the bar, with the halves exchanged; * if called unlike"
-    )
+    print("1e-2 with 64 and 256 pulses; after the bar, with the halves exchanged; * if not ok")
     records, target = radar()
     for name, c in records.items():
         print(f"{name:<11}", end="")

@@ -392,3 +392,12 @@ def test_only_a_sound_fit_sets_a_curve():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_calibration_of_few_waves_is_named_and_one_of_many_is_not(seed):
+    def status(time):
+        c = S(Pareto(2.5, 1), (600, 600), seed, texture_time=time)
+        return cfar(c[:, :300], c[:, 300:]).status
+
+    assert (status(3000), status(30)) == ("short-calibration", "ok")

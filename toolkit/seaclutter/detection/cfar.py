@@ -27,11 +27,14 @@ _CLEAR = 4  # times a level; what stands 6 dB over it is no part of the same tai
 _FEW = 20  # cells; a sea's rarest spikes and a receiver's glitches come to no more
 _CORRELATED = 0.04  # a fall in the change from cell to cell that a steep slope does not give
 _CHANCE = 3.3  # standard errors; on 16 blocks, one sea in 200 strays so far
+_UNSTEADY = 0.7  # of a harmful change; with this standard error, rates stray by a factor of 3
 _REASONS = {
     "ok": "",
     "unlike-calibration": "the samples differ from the calibration in spikiness or correlation, "
     "so the rate may not hold; calibrate on clutter that was recorded as they were, or on the "
     "samples themselves",
+    "short-calibration": "the calibration holds too few independent cells or waves to hold this "
+    "rate on other samples; calibrate on more of the sea, or on the samples themselves",
     "targets-or-spikes": "the calibration has far more strong cells than its bulk accounts for, "
     "with no gap below them; they were set aside as targets, so if they are the sea's own spikes "
     "the rate is too high; calibrate on clutter that is free of targets, or on a law",
@@ -66,8 +69,9 @@ class Detections:
     extrapolates
         Whether it lies beyond what those samples can test (under 10 false alarms expected).
     status, reason
-        "ok" and "". Or "unlike-calibration" if the samples differ from the clutter or law, or
-        "targets-or-spikes" if the clutter has strong cells that could be either, and what to do.
+        "ok" and "". Or what to do, and "unlike-calibration" if the samples differ from the clutter
+        or law, "short-calibration" if the clutter is too little to speak for them, or
+        "targets-or-spikes" if it has strong cells that could be either.
     """
 
     hits: Mask
@@ -172,7 +176,9 @@ def cfar(
         if sea is x:
             break
         own, usual = (_measures(each, full.reach, near, factors[-1]) for each in (cells, known))
-        shift = _departure(own, usual, count, pfa)
+        shift, unsteady = _departure(own, usual, count, pfa)
+        if unsteady:
+            status = "short-calibration"
         if shift.any():
             status = "unlike-calibration"
         if basis == "clutter" or shift[1] > -_CORRELATED or len(cells.z) < COUNTABLE / pfa + FEWEST:
@@ -230,17 +236,21 @@ def _measures(cells: Cells, reach: int, near: float, factor: float) -> Array:
     return np.asarray(np.take(means, clear[cells.room[runs[0, clear]].argsort()], axis=1))
 
 
-def _departure(own: Array, usual: Array, count: float, pfa: float) -> Array:
-    """The change in each measure from a calibration on `count` cells; 0 if harmless or chance."""
+def _departure(own: Array, usual: Array, count: float, pfa: float) -> tuple[Array, bool]:
+    """The change in each measure from a calibration on `count` cells; 0 if harmless or chance.
+
+    Also whether chance alone may have made that calibration harmful.
+    """
     if min(own.size, usual.size) < 4:
-        return np.zeros(2)
+        return np.zeros(2), False
     shift = own.mean(axis=1) - [_NEAR, usual[1].mean()]
     # Either may lack the rarer waves, so the greater scatter serves both.
     scatter = np.maximum(deviation(own), deviation(usual))
     chance = _CHANCE * scatter * np.sqrt(1 / own.shape[1] + _RUN / count)
     # These could double the rate. The rarer it is, the more it magnifies the first.
     harmless = 2.5 * _NEAR / np.log10(pfa) ** 2, _CORRELATED / 2
-    return np.where(abs(shift) > np.maximum(chance, harmless), shift, 0)
+    unsteady = deviation(usual)[0] * np.sqrt(_RUN / count) > _UNSTEADY * harmless[0]
+    return np.where(abs(shift) > np.maximum(chance, harmless), shift, 0), unsteady
 
 
 def _bars(cells: Cells, windows: list[Window], factors: list[float]) -> Array:
