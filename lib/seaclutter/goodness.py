@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import finite_range, real_column
+from .checks import finite_range, real_column, require_count
 from .histogram import HasCdf, Histogram
 from .numerics import Array, Indices
 
@@ -48,8 +48,7 @@ def segmented_msd(bars: Histogram, law: HasCdf, segments: int = 10) -> tuple[Arr
     and the MSD (segments,) of each.
     """
     bins = len(bars.counts)
-    if not isinstance(segments, int | np.integer) or not 1 <= segments <= bins:
-        raise ValueError(f"segments must be a whole number from 1 to {bins}, not {segments!r}")
+    require_count("segments", segments, bins)
     cuts = np.arange(segments + 1) * bins // segments
     return bars.edges[cuts], np.add.reduceat(bars.squared_errors(law), cuts[:-1]) / np.diff(cuts)
 

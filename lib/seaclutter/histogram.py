@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import finite_range, real_column
+from .checks import finite_range, real_column, require_count
 from .comb import Comb, find_comb
 from .numerics import Array, Samples
 
@@ -96,8 +96,7 @@ def binned(x: Samples, edges: Array) -> Histogram:
 def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> Array:
     """The edges of about `bins` equal bins over `span`, each with a whole number of teeth."""
     low, high = span
-    if not isinstance(bins, int | np.integer) or bins < 1:
-        raise ValueError(f"bins must be a whole number of at least 1, not {bins!r}")
+    require_count("bins", bins)
     if not -np.inf < low < high < np.inf:
         raise ValueError(f"a histogram needs a finite range to cover, not {low:g} to {high:g}")
     if comb is None:

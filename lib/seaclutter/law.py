@@ -2,18 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .checks import FINITE, POSITIVE, within
 from .newton import Which, find_roots
 from .numerics import Array, Mask, log_complement
 
 Rng = int | np.random.SeedSequence | np.random.Generator | None
 Size = int | tuple[int, ...] | None
 
-_LOG_LEAST, _LOG_GREATEST = np.log([np.finfo(float).smallest_subnormal, np.finfo(float).max])
+_LOG_LEAST, _LOG_GREATEST = np.log([POSITIVE, FINITE])
 _SOLVED = 1e-7  # a relative miss in ln sf after which Newton's step leaves only rounding
 _STEEPEST = -1e8  # a ln sf beyond which ln pdf - ln sf, and so the slope, has no digits left
 
@@ -122,6 +124,10 @@ class Law(ABC):
             fields[name] = np.array([getattr(law, name, missing) for law in laws])
         return cls.unchecked(**fields)
 
+    def _store(self, name: str, value: Array) -> None:
+        """Set a field, although the law is frozen."""
+        vars(self)[name] = value.copy() if value.ndim else float(value)
+
     def _mean_and_variance(self) -> tuple[Array, Array]:
         mean, square = self.moment(1), self.moment(2)
         with np.errstate(invalid="ignore"):
@@ -156,7 +162,7 @@ class Law(ABC):
 
         # Far values are costly to evaluate, so the search moves out from the start by doubling.
         size = np.exp(find_roots(look, log_x.copy(), _LOG_LEAST, _LOG_GREATEST, first_reach=2.0))
-        level = sign * np.where(endless | (size > np.finfo(float).max / 2), np.inf, size)
+        level = sign * np.where(endless | (size > FINITE / 2), np.inf, size)
         level = np.where(at_zero == log_q, 0.0, level)
         return np.where(np.isnan(at_zero), np.nan, level)[()]
 
@@ -164,25 +170,18 @@ class Law(ABC):
 def draw_shape(size: Size, *fields: ArrayLike) -> tuple[int, ...]:
     """The shape of the draws: `size`, or one draw for each set of parameters."""
     own = np.broadcast(*fields).shape
-    if size is None:
-        return own
-    shape = tuple(np.atleast_1d(size).tolist())
-    pairs = zip(own[::-1], shape[::-1], strict=False)
-    if len(own) > len(shape) or any(have not in (1, want) for have, want in pairs):
-        raise ValueError(
-            f"size {size} does not match the shape of the parameters, {own}: "
-            "give the shape of the whole result"
-        )
-    return shape
+    with suppress(ValueError):
+        return own if size is None else np.broadcast_to(np.empty(own), size).shape
+    raise ValueError(
+        f"size {size} does not match the shape of the parameters, {own}: "
+        "give the shape of the whole result"
+    )
 
 
 def set_positive(law: Law, **fields: ArrayLike) -> None:
     """Store a frozen law's fields as floats, refusing any that is not positive and finite."""
     for name, given in fields.items():
-        value = np.array(given, dtype=float)
-        if not np.all((value > 0) & np.isfinite(value)):
-            raise ValueError(f"{name} must be positive and finite, not {value}")
-        vars(law)[name] = value if value.ndim else float(value)
+        law._store(name, within(given, f"{name} must be positive and finite", POSITIVE))
 
 
 def amplitudes(x: ArrayLike) -> Array:
@@ -192,7 +191,4 @@ def amplitudes(x: ArrayLike) -> Array:
 
 def probability(q: ArrayLike) -> Array:
     """`q` as floats, refusing any outside 0 to 1."""
-    q = np.asarray(q, dtype=float)
-    if not np.all((q >= 0) & (q <= 1)):
-        raise ValueError(f"a probability must lie between 0 and 1, not {q}")
-    return q
+    return within(q, "a probability must lie between 0 and 1", 0, 1)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import poch
 
+from .checks import within
 from .law import Law, Rng, Size, draw_shape
 from .numerics import Array, Complex
 
@@ -80,10 +81,7 @@ class Speckled(Law):
         return tuple(self.fields.values())
 
     def _set_looks(self, looks: ArrayLike) -> None:
-        value = np.array(looks, dtype=float)
-        if not np.all((value >= 1) & np.isfinite(value)):
-            raise ValueError(f"looks must be finite and at least 1, not {looks!r}")
-        vars(self)["looks"] = value if value.ndim else float(value)
+        self._store("looks", within(looks, "looks must be finite and at least 1", 1))
 
     def _arguments(self, *names: str) -> str:
         """The named attributes, and any looks, as the keyword arguments of a call."""

@@ -10,7 +10,7 @@ from typing import Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import require_choice
+from .checks import FINITE, require_choice, within
 from .law import Rng
 from .numerics import Array, Indices
 
@@ -260,8 +260,7 @@ def _by_step(
     given = np.array([*map(schedule, progress)] if callable(schedule) else schedule, dtype=float)
     if given.shape not in ([progress.shape] if callable(schedule) else [(), (2,)]):
         raise ValueError(f"{name} must be a number, a pair, or a function that gives a number")
-    if (bad := given[~((given >= 0) & (given <= most) & np.isfinite(given))]).size:
-        raise ValueError(f"{name} must be finite and from 0 to {most:g}, not {bad[0]:g}")
+    within(given, f"{name} must be finite and from 0 to {most:g}", 0, min(most, FINITE))
     return given if callable(schedule) else curve(progress, *np.resize(given, 2))
 
 
@@ -277,14 +276,14 @@ def _evaluate(cost: Cost, positions: Array) -> Array:
 
 def _box(bounds: ArrayLike, swarms: int | None) -> tuple[Array, Array]:
     """The lower corner and the widths, shaped (dims, swarms or 1, 1)."""
-    box = np.array(bounds, dtype=float, ndmin=3)
+    box = np.array(within(bounds, "bounds must be finite"), ndmin=3)
     if box.ndim != 3 or box.shape[2] != 2 or len(box) not in (1, swarms):
         raise ValueError(
             f"bounds must have shape (dims, 2) or (swarms, dims, 2), not {np.shape(bounds)}"
         )
     low, high = box.T[..., None]
-    if not (np.isfinite(box).all() and (low < high).all()):
-        raise ValueError("bounds must be finite, with each low below its high")
+    if not (low < high).all():
+        raise ValueError("bounds must have each low below its high")
     return low, high - low
 
 

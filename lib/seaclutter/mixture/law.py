@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, softmax
 
+from ..checks import FINITE, POSITIVE, within
 from ..law import Law, Rng, Size, draw_shape
 from ..newton import Which, find_roots
 from ..numerics import Array, Mask, log_complement
@@ -42,19 +43,13 @@ class Mixture(Law):
     sigmas: Array
 
     def __init__(self, weights: ArrayLike, means: ArrayLike, sigmas: ArrayLike) -> None:
-        given = [np.array(values, dtype=float, ndmin=1) for values in (weights, means, sigmas)]
-        try:
-            w, mu, sigma = np.broadcast_arrays(*given)
-        except ValueError:
-            shapes = ", ".join(str(values.shape) for values in given)
-            raise ValueError(f"weights, means and sigmas differ in shape: {shapes}") from None
+        w, mu, sigma = np.broadcast_arrays(
+            np.atleast_1d(within(weights, "weights must be non-negative and finite", 0)),
+            within(means, "means must be finite"),
+            within(sigmas, "sigmas must be positive and finite", POSITIVE),
+        )
         total = w.sum(axis=-1, keepdims=True)
-        if not ((w >= 0).all() and (abs(total - 1) <= ROUNDED_SUM).all()):
-            raise ValueError(f"weights must be non-negative and sum to 1, not {w}")
-        if not np.isfinite(mu).all():
-            raise ValueError(f"means must be finite, not {mu}")
-        if not ((sigma > 0) & (sigma < np.inf)).all():
-            raise ValueError(f"sigmas must be positive and finite, not {sigma}")
+        within(total, "weights must sum to 1", 1 - ROUNDED_SUM, 1 + ROUNDED_SUM)
         vars(self).update(weights=w / total, means=mu.copy(), sigmas=sigma.copy())
 
     @property
@@ -184,6 +179,6 @@ def log_joint(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
 def log_sum(logs: Array, axis: int = 0) -> Array:
     """ln Σ exp; many times faster than scipy's general `logsumexp`."""
     top: Array = logs.max(axis=axis, keepdims=True)
-    shifted = logs - np.maximum(top, np.finfo(float).min)  # every term may be 0
+    shifted = logs - np.maximum(top, -FINITE)  # every term may be 0
     total: Array = np.exp(np.maximum(shifted, NEGLIGIBLE)).sum(axis=axis)
     return top.squeeze(axis) + np.log(total)

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import SampleError, waveform
+from ..checks import SampleError, require_count, waveform
 from ..histogram import Histogram
 from ..law import Rng
 from ..numerics import Array
@@ -133,8 +133,7 @@ def random_start(x: ArrayLike, k: int, rng: Rng = None) -> Mixture:
 
 def require_order(k: int, n: float = np.inf, name: str = "k") -> None:
     """Refuse what is no number of components, or has more parameters than there are samples."""
-    if not (np.issubdtype(type(k), np.integer) and 1 <= k <= MOST_COMPONENTS):
-        raise ValueError(f"{name} must be a whole number from 1 to {MOST_COMPONENTS}, not {k!r}")
+    require_count(name, k, MOST_COMPONENTS)
     if n < 3 * k:
         raise SampleError(f"too few samples for {k} components: need {3 * k}, got {n}", "too-short")
 

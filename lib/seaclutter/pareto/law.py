@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from ..checks import POSITIVE, within
 from ..law import Rng, Size, amplitudes, draw_shape
 from ..numerics import LOG_RARE, Array, log_rising, redone
 from ..speckle import Speckled
@@ -58,22 +59,17 @@ class Pareto(Speckled):
     looks: Array | float = 1.0
 
     def __init__(self, a: ArrayLike, b: ArrayLike, looks: ArrayLike = 1.0) -> None:
-        a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-        if not np.all((a > 0) & (b > 0) & np.isfinite(a) & np.isfinite(b)):
-            raise ValueError(
-                f"a and b must be positive and finite, not {a} and {b}; "
-                "for the Rayleigh limit use Pareto.from_tail(0, power)"
-            )
+        rule = "a and b must be positive and finite (for the Rayleigh limit use Pareto.from_tail)"
+        a, b = within(a, rule, POSITIVE), within(b, rule, POSITIVE)
         vars(self).update(tail=1 / a, power=1 / (a * b))
         self._set_looks(looks)
 
     @classmethod
     def from_tail(cls, tail: ArrayLike, power: ArrayLike, looks: ArrayLike = 1.0) -> Self:
         """The law with the given 1/a and 1/(ab); a `tail` of 0 is the Rayleigh limit."""
-        tail, power = np.array(tail, dtype=float)[()], np.array(power, dtype=float)[()]
-        if not np.all((tail >= 0) & (power > 0) & np.isfinite(tail + power)):
-            raise ValueError(f"need a finite tail ≥ 0 and power > 0, not {tail} and {power}")
-        law = cls.unchecked(tail=tail, power=power)
+        tail = within(tail, "tail must be finite and at least 0", 0)
+        power = within(power, "power must be positive and finite", POSITIVE)
+        law = cls.unchecked(tail=tail.copy()[()], power=power.copy()[()])
         law._set_looks(looks)
         return law
 

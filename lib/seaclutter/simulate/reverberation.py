@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import fft, ifft, next_fast_len
 
+from ..checks import POSITIVE, require_count, within
 from ..law import Rng
 from ..numerics import Array, Complex, Samples
 from ..speckle import white_speckle
@@ -42,11 +43,9 @@ class Pulse:
     rate: float
 
     def __post_init__(self) -> None:
-        if not 0 < self.rate < math.inf:
-            raise ValueError(f"the rate must be positive and finite, not {self.rate}")
-        length = self.duration * self.rate
-        if not 1 <= length <= _MOST_SAMPLES:
-            raise ValueError(f"the pulse must last 1 to {_MOST_SAMPLES:,} samples, not {length:g}")
+        within(self.rate, "the rate must be positive and finite", POSITIVE)
+        rule = f"the pulse must last 1 to {_MOST_SAMPLES:,} samples"
+        within(self.duration * self.rate, rule, 1, _MOST_SAMPLES)
         if not all(0 < frequency < self.rate / 2 for frequency in (self.start, self.stop)):
             raise ValueError(
                 f"the pulse's frequencies ({self.start:g} to {self.stop:g} Hz) must lie "
@@ -165,13 +164,11 @@ def simulate_reverberation(
         raise ValueError(f"the window must start at 0 s or later and hold a sample, not {window}")
     if not 0 <= sonar_depth <= water_depth < math.inf:
         raise ValueError(f"a sonar at {sonar_depth} m is not in water {water_depth} m deep")
-    if pings is not None and not (isinstance(pings, int | np.integer) and pings > 0):
-        raise ValueError(f"pings must be a positive whole number, not {pings!r}")
-    if not 0 < scatterers <= _DENSEST:
-        raise ValueError(f"scatterers must be above 0 and at most 1e6, not {scatterers}")
+    columns = 1 if pings is None else pings
+    require_count("pings", columns)
+    within(scatterers, "scatterers must be above 0 and at most 1e6", POSITIVE, _DENSEST)
     absorption = thorp_absorption(pulse.centre) if absorption is None else absorption
-    if not 0 <= absorption < math.inf:
-        raise ValueError(f"absorption must be zero or more dB/km, not {absorption}")
+    within(absorption, "absorption must be zero or more dB/km", 0)
     levels = {"surface": surface, "volume": volume, "seabed": seabed, "noise": noise}
     for name, level in levels.items():
         if level is not None and not level < _LOUDEST:
@@ -179,7 +176,6 @@ def simulate_reverberation(
     power = {name: 0 if level is None else 10 ** (level / 10) for name, level in levels.items()}
     first, stop = (round(edge * pulse.rate) for edge in window)
     signal = pulse.samples
-    columns = pings or 1
     if (stop - first + signal.size) * columns > _MOST_SAMPLES:
         raise ValueError(f"the window and pings ask for more than {_MOST_SAMPLES:,} samples")
 

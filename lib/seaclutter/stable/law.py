@@ -7,7 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..law import Law, Rng, Size, draw_shape
+from ..checks import within
+from ..law import Law, Rng, Size, draw_shape, set_positive
 from ..numerics import Array
 from .standard import GAP, drift, log_density, log_survival, peak
 
@@ -50,21 +51,11 @@ class Stable(Law):
     def __init__(
         self, alpha: ArrayLike, beta: ArrayLike = 0.0, scale: ArrayLike = 1.0, loc: ArrayLike = 0.0
     ) -> None:
-        for name, value in zip(self.__match_args__, (alpha, beta, scale, loc), strict=True):
-            if np.asarray(value).dtype.kind not in "iuf":
-                raise ValueError(f"{name} must be a real number or an array of them, not {value!r}")
-            numbers = np.array(value, dtype=float)
-            vars(self)[name] = numbers if numbers.ndim else float(numbers)
+        self._store("alpha", within(alpha, f"alpha must be {LEAST_ALPHA} to 2", LEAST_ALPHA, 2))
+        self._store("beta", within(beta, "beta must be -1 to 1", -1, 1))
+        set_positive(self, scale=scale)
+        self._store("loc", within(loc, "loc must be finite"))
         np.broadcast(*self.fields.values())  # raises unless the shapes agree
-        rules = {
-            "alpha": ((self.alpha >= LEAST_ALPHA) & (self.alpha <= 2), f"from {LEAST_ALPHA} to 2"),
-            "beta": (abs(self.beta) <= 1, "from -1 to 1"),
-            "scale": ((self.scale > 0) & (self.scale < np.inf), "positive and finite"),
-            "loc": (np.isfinite(self.loc), "finite"),
-        }
-        for name, (holds, wanted) in rules.items():
-            if not np.all(holds):
-                raise ValueError(f"{name} must be {wanted}, not {getattr(self, name)}")
 
     @classmethod
     def from_s0(
