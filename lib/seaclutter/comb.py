@@ -73,15 +73,11 @@ def find_comb(x: Array) -> Comb | None:
 def _sharpen(u: Array, frequency: float) -> tuple[float, complex]:
     """The nearby frequency at which the samples line up best, and their mean phasor there."""
     middle = u.mean()
-    lever = (2 * np.pi * (u - middle)).astype(np.float32)
+    lever = 2 * np.pi * (u - middle)
+    powers = np.array([lever**j for j in range(3)], dtype=np.float32)
     for _ in range(3):  # Newton's steps, from within an eighth of a cycle
-        turns = frequency * (u - middle)
-        # Single precision is ample for the fraction of a turn, and ten times as fast.
-        angle = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
-        parts = np.array([np.cos(angle), np.sin(angle)])
-        strength, slope, bend = (complex(*parts @ lever**j) / u.size for j in range(3))
-        curvature = (bend * strength.conjugate()).real
-        if curvature <= 0:
-            break
-        frequency -= (slope * strength.conjugate()).imag / curvature
-    return frequency, strength * np.exp(2j * np.pi * frequency * middle)
+        # Single precision is ample for 1,500 turns, and ten times as fast.
+        angle = (frequency * lever).astype(np.float32)
+        strength, slope, bend = map(complex, powers @ np.cos(angle), powers @ np.sin(angle))
+        frequency -= (slope / strength).imag / (bend / strength).real
+    return frequency, strength / u.size * np.exp(2j * np.pi * frequency * middle)

@@ -32,20 +32,13 @@ class Minimum(NamedTuple):
 
 
 @cache
-def _stencil(dims: int) -> tuple[Array, Array, Array]:
-    """Offsets, and the matrices that turn the costs there into a gradient and a Hessian."""
+def _stencil(dims: int) -> tuple[Array, Indices]:
+    """Offsets, and which are the middle, ahead and behind (3, dims, dims) for each pair of axes."""
     eye = np.eye(dims)
-    rows, columns = np.triu_indices(dims, 1)
-    half = np.concatenate([eye, eye[rows] + eye[columns]])
-    offsets = np.concatenate([np.zeros((1, dims)), half, -half])
-    pick = np.eye(len(offsets))
-    ahead, behind = pick[1 : 1 + len(half)], pick[1 + len(half) :]
-    bend = ahead + behind - 2 * pick[0]
-    hessian = np.zeros((dims, dims, len(offsets)))
-    hessian[range(dims), range(dims)] = bend[:dims]
-    hessian[rows, columns] = hessian[columns, rows] = (bend[dims:] - bend[rows] - bend[columns]) / 2
-    to_gradient = (ahead - behind)[:dims].T / (2 * SPACING)
-    return SPACING * offsets, to_gradient, hessian.reshape(dims**2, -1).T / SPACING**2
+    moves = SPACING * np.maximum(eye[:, None], eye)
+    every = np.reshape([0 * moves, moves, -moves], (-1, dims))
+    offsets, index = np.unique(every, axis=0, return_inverse=True)
+    return offsets, index.reshape(3, dims, dims)
 
 
 def inside(x: Array, bounds: Array) -> Array:
@@ -55,15 +48,18 @@ def inside(x: Array, bounds: Array) -> Array:
 
 def derivatives(cost: Cost, x: Array, bounds: Array) -> tuple[Array, Array, Array]:
     """The value, gradient and Hessian at `x` (..., dims), without stepping outside `bounds`."""
-    offsets, to_gradient, to_hessian = _stencil(x.shape[-1])
+    offsets, index = _stencil(x.shape[-1])
     centre = inside(x, bounds)
     points = centre + offsets.reshape(-1, *[1] * (x.ndim - 1), x.shape[-1])
     on_bound = (centre != x).any()
-    costs = cost(np.concatenate([points, x[None]]) if on_bound else points).T
-    rises = costs[..., : len(offsets)] - costs[..., :1]
-    hessian = (rises @ to_hessian).reshape(*x.shape, -1)
-    gradient = rises @ to_gradient + np.vecdot(hessian, (x - centre)[..., None, :])
-    return costs[..., -1 if on_bound else 0], gradient, hessian
+    costs = cost(np.concatenate([points, x[None]]) if on_bound else points)
+    middle, ahead, behind = costs[index]
+    bend = ((ahead - middle) + (behind - middle)) / SPACING**2
+    own = bend.diagonal()[..., None]  # the bend along two axes holds that along each
+    hessian = np.where(np.eye(x.shape[-1]), own, (bend.T - own - own.mT) / 2)
+    slope = (ahead - behind).diagonal() / (2 * SPACING)
+    gradient = slope + np.vecdot(hessian, (x - centre)[..., None, :])
+    return costs[-1] if on_bound else middle[0, 0], gradient, hessian
 
 
 def newton_step(x: Array, gradient: Array, hessian: Array, bounds: Array) -> tuple[Array, Array]:
