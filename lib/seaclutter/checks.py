@@ -39,11 +39,11 @@ def within(given: ArrayLike, rule: str, low: float = -FINITE, high: float = FINI
     """`given` as floats. Any that is not from `low` to `high` is refused, by stating the `rule`."""
     values = np.asarray(given)
     if values.dtype.kind in "SUc":
-        raise ValueError(f"{rule}, not {given!r}")
+        raise ValueError(f"{rule}, not {values.dtype.name}")
     values = values.astype(float, copy=False)
-    sound = (values >= low) & (values <= high)
-    if not sound.all():
-        raise ValueError(f"{rule}, not {values[~sound][0]}")
+    for extreme in values.min(initial=high), values.max(initial=low):
+        if not low <= extreme <= high:
+            raise ValueError(f"{rule}, not {extreme:g}")
     return values
 
 

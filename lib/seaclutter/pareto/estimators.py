@@ -21,6 +21,7 @@ from .likelihood import by_likelihood as by_likelihood
 _REACH = 10 * LIGHTEST  # of the search for a shape
 _HALVINGS = 45  # of a bracket, which leave 1e-12 of it
 _LEAST_EXCESS = 1e-12  # over Rayleigh's statistic; samples with less get the Rayleigh limit
+_BINS, _MEDIANS = 100, 10  # of the histogram, and the most that they span
 
 Misfit = Callable[[Pareto], Array]
 """Maps trial laws (..., m) to what a swarm minimises, for records (..., n)."""
@@ -77,16 +78,16 @@ def by_fractional_zlogz(z: ArrayLike) -> Pareto:
     return f2(intensities(z)).solve()
 
 
-def by_score(z: ArrayLike, shares: Array | None = None) -> Pareto:
+def by_score(z: ArrayLike) -> Pareto:
     """Maximum likelihood, as the root of the likelihood equation (Eq. 15).
 
     f3 also vanishes at b = 0, so the bracket starts just above that. Where it holds no root, the
-    samples are at the Rayleigh limit. `shares` is as for `f3`.
+    samples are at the Rayleigh limit.
     """
     z = intensities(z)
     low = 0.1 / (LIGHTEST * z.mean(axis=-1))
     high = 1e3 / z.min(axis=-1)  # every bz is then large, where the likelihood only falls
-    return f3(z, shares).solve(low, high)
+    return f3(z).solve(low, high)
 
 
 def by_histogram(z: ArrayLike) -> Pareto:
@@ -148,14 +149,14 @@ def likelihood_misfit(z: Array, shares: Array | None = None) -> Misfit:
     return misfit
 
 
-def histogram_misfit(z: Array, bins: int = 100, reach: float = 10.0) -> Misfit:
+def histogram_misfit(z: Array) -> Misfit:
     """The weighted squared errors of Eq. 23, whose fitness is 1 / (1 + misfit).
 
     The paper gives no bins, and its two terms differ in units. Here amplitude is counted in
-    medians, and `bins` equal bins span up to `reach` of them: bins out to the largest sample
+    medians, and 100 equal bins span up to 10 of them: bins out to the largest sample
     would put a spiky record into one. Densities are bin averages; the CDF is taken at the edges.
     """
-    return partial(_misfit, *_histogram(z, bins, reach))
+    return partial(_misfit, *_histogram(z))
 
 
 def _misfit(edges: Array, cdf: Array, width: Array, law: Pareto) -> Array:
@@ -167,20 +168,20 @@ def _misfit(edges: Array, cdf: Array, width: Array, law: Pareto) -> Array:
     return 0.8 * of_pdf + 0.2 * of_cdf  # the paper's weights
 
 
-def _histogram(z: Array, bins: int = 100, reach: float = 10.0) -> tuple[Array, Array, Array]:
+def _histogram(z: Array) -> tuple[Array, Array, Array]:
     """The bins' upper edges and the CDF there, both (..., 1, bins), and their width in medians."""
     n = z.shape[-1]
     # Neither the median nor the top is itself a sample, whose bin rounding would then decide.
     halves = np.partition(z, n // 2, axis=-1)
     median = (halves[..., : n // 2].max(axis=-1) + halves[..., n // 2])[..., None] / 2
-    span = np.sqrt(np.minimum(1.000001 * z.max(axis=-1, keepdims=True) / median, reach**2))
-    cdf = np.empty((*z.shape[:-1], 1, bins))
+    span = np.sqrt(np.minimum(1.000001 * z.max(axis=-1, keepdims=True) / median, _MEDIANS**2))
+    cdf = np.empty((*z.shape[:-1], 1, _BINS))
     for index in np.ndindex(z.shape[:-1]):
-        place = np.sqrt(z[index] * (bins**2 / (median[index] * span[index] ** 2)))
-        counts = np.bincount(np.minimum(place, bins, out=place).astype(int), minlength=bins)
-        cdf[index] = counts[:bins].cumsum() / n
-    width = span / bins
-    edges = (np.sqrt(median) * width * np.arange(1, bins + 1))[..., None, :]
+        place = np.sqrt(z[index] * (_BINS**2 / (median[index] * span[index] ** 2)))
+        counts = np.bincount(np.minimum(place, _BINS, out=place).astype(int), minlength=_BINS)
+        cdf[index] = counts[:_BINS].cumsum() / n
+    width = span / _BINS
+    edges = (np.sqrt(median) * width * np.arange(1, _BINS + 1))[..., None, :]
     return edges, cdf, width
 
 

@@ -13,7 +13,6 @@ _NODES = chebyshev.chebpts2(_ORDER)  # with both ends, where a cusp would sit
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, _ORDER - 1).T)
 _TOLERANCE = 5e-9  # of the last three terms; the function itself is little better
 _RARE = -30  # below this logarithm, its relative error is what counts
-_LOG_ZERO = -1e300  # keeps a series finite; a piece that reaches it is not smooth
 _NARROWEST = 1e-12  # the nodes of a narrower piece would round together
 _FEW = 256  # up to here the points cost no more than the pieces would
 _BLOCK = 4096  # points at a time, to stay in the cache
@@ -45,6 +44,7 @@ def interpolated(function: Callable[[Array], Array], x: Array, centre: float) ->
     return result
 
 
+@np.errstate(invalid="ignore", over="ignore")  # a piece that reaches ln 0 never converges
 def _pieces(function: Callable[[Array], Array], y: Array) -> tuple[Array, Array, Array]:
     """Lower ends, upper ends and series (order, pieces) of pieces that cover most of sorted y."""
     cuts = np.concatenate([[0], y.searchsorted(_CUTS), [y.size]])
@@ -61,9 +61,9 @@ def _pieces(function: Callable[[Array], Array], y: Array) -> tuple[Array, Array,
         middle = 0.5 * (low + high)
         nodes = middle[:, None] + 0.5 * (high - low)[:, None] * _NODES
         values = function(nodes.ravel()).reshape(nodes.shape)
-        series = np.maximum(values, _LOG_ZERO) @ _TO_SERIES
+        series = values @ _TO_SERIES
         allowed = _TOLERANCE * np.maximum(1, values.max(axis=1) / _RARE)
-        good = (np.abs(series[:, -3:]).max(axis=1) < allowed) & (values.min(axis=1) > _LOG_ZERO)
+        good = abs(series[:, -3:]).max(axis=1) < allowed
         found.append(np.column_stack([low, high, series])[good])
         split = y.searchsorted(middle[~good])
         first = np.append(first[~good], split)
