@@ -1,6 +1,5 @@
 """Refusing what is invalid, with an error that names the cause."""
 
-import sys
 from collections.abc import Collection
 
 import numpy as np
@@ -11,8 +10,6 @@ from .numerics import Array, Samples
 FEWEST = 4  # samples: two parameters, and as many again to tell them by
 # Beyond these, squares of intensities leave the range of float64.
 SMALLEST, LARGEST = 1e-140, 1e140
-# The least positive float and the greatest finite one, which make a closed range of an open one.
-POSITIVE, FINITE = 5e-324, sys.float_info.max
 
 
 class SampleError(ValueError):
@@ -33,18 +30,6 @@ def require_count(name: str, value: int, most: float = np.inf) -> None:
     """Refuse what is not a whole number from 1 to `most`."""
     if not (np.issubdtype(type(value), np.integer) and 1 <= value <= most):
         raise ValueError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
-
-
-def within(given: ArrayLike, rule: str, low: float = -FINITE, high: float = FINITE) -> Array:
-    """`given` as floats. Any that is not from `low` to `high` is refused, by stating the `rule`."""
-    values = np.asarray(given)
-    if values.dtype.kind in "SUc":
-        raise ValueError(f"{rule}, not {values.dtype.name}")
-    values = values.astype(float, copy=False)
-    for extreme in values.min(initial=high), values.max(initial=low):
-        if not low <= extreme <= high:
-            raise ValueError(f"{rule}, not {extreme:g}")
-    return values
 
 
 def finite_range(x: Samples) -> tuple[float, float]:

@@ -8,14 +8,14 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import FINITE, POSITIVE, within
 from .newton import Which, find_roots
 from .numerics import Array, Mask, log_complement
 
 Rng = int | np.random.SeedSequence | np.random.Generator | None
 Size = int | tuple[int, ...] | None
 
-_LOG_LEAST, _LOG_GREATEST = np.log([POSITIVE, FINITE])
+# The least positive float and the greatest finite one, which make a closed range of an open one.
+POSITIVE, FINITE = 5e-324, float(np.finfo(float).max)
 _SOLVED = 1e-7  # a relative miss in ln sf after which Newton's step leaves only rounding
 _STEEPEST = -1e8  # a ln sf beyond which ln pdf - ln sf, and so the slope, has no digits left
 
@@ -161,7 +161,8 @@ class Law(ABC):
             return miss[which], step[which], (solved | known)[which]
 
         # Far values are costly to evaluate, so the search moves out from the start by doubling.
-        size = np.exp(find_roots(look, log_x.copy(), _LOG_LEAST, _LOG_GREATEST, first_reach=2.0))
+        low, high = np.log([POSITIVE, FINITE])
+        size = np.exp(find_roots(look, log_x.copy(), low, high, first_reach=2.0))
         level = sign * np.where(endless | (size > FINITE / 2), np.inf, size)
         level = np.where(at_zero == log_q, 0.0, level)
         return np.where(np.isnan(at_zero), np.nan, level)[()]
@@ -176,6 +177,18 @@ def draw_shape(size: Size, *fields: ArrayLike) -> tuple[int, ...]:
         f"size {size} does not match the shape of the parameters, {own}: "
         "give the shape of the whole result"
     )
+
+
+def within(given: ArrayLike, rule: str, low: float = -FINITE, high: float = FINITE) -> Array:
+    """`given` as floats. Any that is not from `low` to `high` is refused, by stating the `rule`."""
+    values = np.asarray(given)
+    if values.dtype.kind in "SUc":
+        raise ValueError(f"{rule}, not {values.dtype.name}")
+    values = values.astype(float, copy=False)
+    for extreme in values.min(initial=high), values.max(initial=low):
+        if not low <= extreme <= high:
+            raise ValueError(f"{rule}, not {extreme:g}")
+    return values
 
 
 def set_positive(law: Law, **fields: ArrayLike) -> None:

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import poch
 
-from .checks import within
-from .law import Law, Rng, Size, draw_shape
+from .law import Law, Rng, Size, draw_shape, within
 from .numerics import Array, Complex
 
 _LOG_UNDERFLOW = -700.0

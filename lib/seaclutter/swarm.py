@@ -10,8 +10,8 @@ from typing import Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import FINITE, require_choice, within
-from .law import Rng
+from .checks import require_choice
+from .law import FINITE, Rng, within
 from .numerics import Array, Indices
 
 Cost = Callable[[Array], ArrayLike]

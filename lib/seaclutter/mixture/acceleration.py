@@ -25,8 +25,6 @@ COMPLETE = np.array([[1.0], [1.0], [2.0]])  # the information in a sample of kno
 LONGEST_STRETCH = 1.0  # in any coordinate; a quadratic says nothing beyond it
 # Damping limits a stretch to its inverse. It falls after a gain and rises after a loss.
 FIRST_DAMPING, LEAST_DAMPING, EASE, TIGHTEN = 0.03, 1e-7, 0.2, 10
-SLIGHT_DAMPING = 1e-3  # above it, a step gains little however far there is to go
-LEAST_GAIN = 0.003  # a stretched step that gains less is on a ridge that is all but level
 OPTIMISM = 4  # a run may gain this many times what its quadratic predicts
 
 
@@ -63,7 +61,7 @@ def accelerated_em(
     for left in range(steps, 0, -1):
         predicted = np.vecdot(here.lengths, here.lengths / (here.fractions + LEAST_DAMPING)) / 2
         hope = here.loglik + np.minimum(OPTIMISM * predicted, left * last_gain)
-        gaining = (predicted > tolerance) & (last_gain > min(tolerance, LEAST_GAIN))
+        gaining = (predicted > tolerance) & (last_gain > tolerance)
         going = gaining & (hope + margin > logliks.max())
         if not going.all():
             running[running] = going
@@ -72,7 +70,7 @@ def accelerated_em(
             here = Linearisation(*(field[going] for field in here))
             damping, last_gain = damping[going], last_gain[going]
         there = _linearise(problem, _stretched_step(problem, here, damping))
-        gain = (there.loglik - here.loglik) * np.maximum(1, damping / SLIGHT_DAMPING)
+        gain = there.loglik - here.loglik
         lost = ~(gain >= 0)
         if lost.any():
             for new, old in zip(there, here, strict=True):

@@ -112,7 +112,7 @@ class Problem:
 
     def log_joint(self, theta: Array) -> Array:
         """The log of each component's term in the likelihood of each point, shape (S, K, N)."""
-        return log_joint(self.points, theta[:, 0], theta[:, 1], theta[:, 2])
+        return log_joint(self.points, *theta.swapaxes(0, 1))
 
     def loglik(self, theta: Array) -> Array:
         """The log-likelihood of each mixture."""
@@ -129,7 +129,7 @@ class Problem:
 
     def both_steps(self, theta: Array) -> tuple[Array, Array, Array, Array]:
         """ω (S, K, N), and the α, μ and σ that follow from it."""
-        omega = e_step(self.points, theta[:, 0], theta[:, 1], theta[:, 2])
+        omega = e_step(self.points, *theta.swapaxes(0, 1))
         return omega.mT, *m_step(self.points, omega, self.counts)
 
     def iterate(self, theta: Array, widen: bool = False) -> tuple[Array, Array, Array]:
@@ -143,7 +143,7 @@ class Problem:
         if self.zero_mean:
             sigma = np.hypot(mu, sigma)
             mu = np.zeros_like(mu)
-        floor = omega @ (self.counts * self.floors) / (alpha * self.counts.sum())
+        floor = omega @ (self.counts * self.floors) / (omega @ self.counts)
         if not widen:
             floor = np.minimum(floor, theta[:, 2])
         return np.array([alpha, mu, np.maximum(sigma, floor)]).swapaxes(0, 1), omega, floor

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, softmax
 
-from ..checks import FINITE, POSITIVE, within
-from ..law import Law, Rng, Size, draw_shape
+from ..law import FINITE, POSITIVE, Law, Rng, Size, draw_shape, within
 from ..newton import Which, find_roots
 from ..numerics import Array, Mask, log_complement
 from ..points import chunks
@@ -170,7 +169,7 @@ def log_bell(z: Array) -> Array:
 def log_joint(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
     """ln α N(x; μ, σ), the terms of Eq. 4, shape (..., K, N): sums are fastest with N last."""
     logs = x[..., None, :] - mu[..., None]
-    logs *= np.sqrt(0.5) / sigma[..., None]
+    logs *= 0.5**0.5 / sigma[..., None]
     logs *= logs
     np.subtract(np.log(alpha / sigma)[..., None] - LOG_ROOT_TWO_PI, logs, out=logs)
     return logs

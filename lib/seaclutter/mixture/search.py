@@ -11,15 +11,15 @@ from ..histogram import Histogram, aligned_edges
 from ..numerics import Array
 from ..points import condense
 from .acceleration import accelerated_em
-from .em import POINTS, Problem, in_order, m_step
-from .law import NEGLIGIBLE, Mixture, log_joint, log_sum
+from .em import POINTS, Problem, in_order
+from .law import Mixture, log_joint, log_sum
 from .peaks import BINS, find_peaks, histogram_start, require_order
 
 COARSE, COARSE_UP_TO = 240, 50_000  # points that starts are tried on, for up to so many samples
 FEW_POINTS = 16  # ADC levels, which coarse points would stand for poorly, and with no saving
 PARENTS, FINALISTS = 2, 3  # fits of one order that the next grows from, and that are refined
 PLAIN_STEPS = 5  # that every start takes
-SHORTLIST, SHORT_RUN = 16, 40  # starts that go on to be accelerated, and for how many steps
+SHORTLIST, SHORT_RUN = 12, 40  # starts that go on to be accelerated, and for how many steps
 # In log-likelihood: maxima closer than the first are one; the coarse points can err by the second.
 ALIKE, CLOSE = 0.03, 4.0
 HOPELESS, TIE = 1.0, 0.1  # how far below the best a short run, and a long one, is given up
@@ -31,7 +31,7 @@ SIDE_BY_SIDE = np.array([[0.5, 0.5], [-0.5, 0.5], [0.866, 0.866]])
 INSERTIONS = 3  # starts that add a component to each parent
 WIDER = 1.2  # a run of points has no tails, so its Gaussian is widened
 LOG_RATIO = 43  # of two densities, at most: the square of their ratio fits single precision
-UNEXPLAINED = 20  # a point where a candidate is this much denser than the mixture is all its own
+LOG_FAINTEST = -70  # of a density, which keeps clear of slow subnormal numbers
 LEAST_SLOPE = 1e-6  # of a candidate's gain with its weight; less is rounding
 SAME_OVERLAP = 0.3  # candidates that overlap more lead to one maximum
 
@@ -93,11 +93,10 @@ def search(full: Problem, coarse: Problem, bars: Histogram, orders: range) -> li
     found: list[Maximum] = []
     for k in range(1, orders.stop):
         if k > 1:
-            starts = [
-                *full.start(peaks.mixture(k) if k >= peaks.count else histogram_start(bars, k))
-            ]
+            start = peaks.mixture(k) if k >= peaks.count else histogram_start(bars, k)
+            starts = [*full.start(start)]
+            starts += [_split(best[0], j, way) for way in ways for j in range(k - 1)]
             for parent in best[:PARENTS]:
-                starts += [_split(parent, j, way) for way in ways for j in range(k - 1)]
                 starts += candidates.insertions(parent)
             best = _multi_start(full, rough, np.array(starts), best[0])
         if k in orders:
@@ -165,34 +164,36 @@ class Candidates:
         self.points = coarse.points
         size = self.points.size
         counts = coarse.counts[:size]
-        fits = []
-        for half in (1 << j for j in range(size.bit_length())):
-            firsts = np.arange(0, max(size - half, 1), max(half, 2))
-            runs = firsts[:, None] + np.arange(2 * half)
-            inside = counts.take(runs, mode="clip") * (runs < size)
-            _, mu, sigma = m_step(self.points.take(runs, mode="clip"), inside[..., None])
-            floor = np.vecdot(coarse.floors.take(runs, mode="clip"), inside) / inside.sum(axis=1)
-            fits.append([mu[:, 0], sigma[:, 0], floor])
-        mu, sigma, floor = np.concatenate(fits, axis=1)
-        self.mu = np.zeros_like(mu) if coarse.zero_mean else mu
-        self.sigma = np.maximum(WIDER * np.hypot(sigma, mu - self.mu), floor)
+        origin = 0 if coarse.zero_mean else self.points[size // 2]
+        x = self.points - origin
+        terms = counts * np.array([np.ones(size), x, x**2, coarse.floors[:size]])
+        # Longer runs are two neighbouring blocks, so they overlap by half.
+        lengths = 2 << np.arange(size.bit_length())
+        blocks = [np.add.reduceat(terms.T, np.arange(0, size, length)) for length in lengths]
+        total, *sums = np.concatenate([blocks[0], *(each[:-1] + each[1:] for each in blocks)]).T
+        mean, square, floor = sums / total
+        if coarse.zero_mean:
+            mean[:] = 0
+        self.mu = origin + mean
+        self.sigma = np.maximum(WIDER * np.sqrt(abs(square - mean**2)), floor)
         logs = log_joint(self.points, np.ones(1), self.mu, self.sigma)
         self.densest = logs.max(axis=0)  # densities are relative to this, so they have no units
-        self.logs = np.maximum(logs - self.densest, NEGLIGIBLE).astype(np.float32)
+        self.densities = np.exp(np.maximum(logs - self.densest, LOG_FAINTEST), dtype=np.float32)
         self.shares = (counts / counts.sum()).astype(np.float32)
 
     def insertions(self, theta: Array) -> Iterator[Array]:
         """`theta` (3, K), with each of the few unlike candidates that help it most."""
-        lead = np.minimum(self.densest - log_sum(log_joint(self.points, *theta)), LOG_RATIO)
-        ratio = np.exp(np.maximum(self.logs + lead.astype(np.float32), -LOG_RATIO))
-        # With weight a, a candidate gains the mean of ln(1 + a * excess): two Newton steps find a.
-        slope = ratio @ self.shares - 1
+        lead = self.densest - log_sum(log_joint(self.points, *theta))
+        to_ratio = np.exp(np.minimum(lead, LOG_RATIO), dtype=np.float32)
+        # With weight a, a candidate gains the mean of ln(1 + a * excess): two steps find a.
+        slope = self.densities @ (to_ratio * self.shares) - 1
         useful = slope > LEAST_SLOPE
-        excess = ratio[useful] - 1
-        least = (excess > UNEXPLAINED).astype(np.float32) @ self.shares
-        a = np.clip(slope[useful] / (excess**2 @ self.shares), least, 0.5)
+        excess = self.densities[useful] * to_ratio - 1
+        a = np.minimum(slope[useful] / (excess**2 @ self.shares), 0.5)
         score = excess / (1 + a[:, None] * excess)
-        a = np.clip(a + score @ self.shares / (score**2 @ self.shares), a / 2, 0.5)
+        # EM's step is the longer for points that the mixture leaves unexplained.
+        stride = np.maximum(1 / (score**2 @ self.shares), a)
+        a = np.clip(a + stride * (score @ self.shares), a / 2, 0.5)
         gain = np.log(1 + a[:, None] * excess) @ self.shares
 
         mu, sigma = self.mu[useful], self.sigma[useful]

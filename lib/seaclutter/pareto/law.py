@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..checks import POSITIVE, within
-from ..law import Rng, Size, amplitudes, draw_shape
+from ..law import POSITIVE, Rng, Size, amplitudes, draw_shape, within
 from ..numerics import LOG_RARE, Array, log_rising, redone
 from ..speckle import Speckled
 

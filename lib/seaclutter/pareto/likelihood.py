@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import digamma, zeta
 
+from ..law import POSITIVE, within
 from ..newton import Which, find_roots
 from ..numerics import Array, Mask
 from ..points import binned_logs, chunks
@@ -31,15 +32,10 @@ _LOG_MEANS = digamma(1) - digamma(_SHAPES)
 
 def intensities(z: ArrayLike) -> Array:
     """`z` as floats, refusing what cannot be the intensities of clutter."""
-    z = np.asarray(z)
-    if z.dtype.kind not in "iuf":
-        raise ValueError(f"intensities are real numbers, not {z.dtype}; for I/Q pass abs(c) ** 2")
+    z = within(z, "intensities (of I/Q, abs(c) ** 2) must be real, positive and finite", POSITIVE)
     if z.ndim == 0 or z.shape[-1] < 4 or z.size == 0:
         raise ValueError(f"too few samples: need 4 along the last axis of shape {z.shape}")
-    if not (z.min() > 0 and z.max() < np.inf):
-        bad = z[~((z > 0) & (z < np.inf))][0]
-        raise ValueError(f"intensities must be positive and finite, but one is {bad:g}")
-    return z.astype(float, copy=False)
+    return z
 
 
 def by_likelihood(z: ArrayLike) -> Pareto:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.fft import fft, ifft, next_fast_len
 
-from ..checks import POSITIVE, require_count, within
-from ..law import Rng
+from ..checks import require_count
+from ..law import POSITIVE, Rng, within
 from ..numerics import Array, Complex, Samples
 from ..speckle import white_speckle
 

@@ -7,8 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import within
-from ..law import Law, Rng, Size, draw_shape, set_positive
+from ..law import Law, Rng, Size, draw_shape, set_positive, within
 from ..numerics import Array
 from .standard import GAP, drift, log_density, log_survival, peak
 

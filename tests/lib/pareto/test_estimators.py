@@ -63,10 +63,10 @@ def test_the_histogram_fit_is_the_least_misfit():
 @pytest.mark.parametrize(
     ("z", "message"),
     [
-        ([1, 2, np.nan, 4], "one is nan"),
-        ([1, 2, -3, 4], "one is -3"),
-        ([1, 2, 0, 4], "one is 0"),
-        ([1, 2, np.inf, 4], "one is inf"),
+        ([1, 2, np.nan, 4], "not nan"),
+        ([1, 2, -3, 4], "not -3"),
+        ([1, 2, 0, 4], "not 0"),
+        ([1, 2, np.inf, 4], "not inf"),
         ([1, 2], "too few"),
         ([1j, 2, 3, 4], "I/Q"),
     ],
