@@ -59,9 +59,8 @@ def check(record: Record, estimate: Estimate[Law], bulk_only: bool) -> Texts:
         status[_misses_the_zeros(record, law)] = "coarse-steps"
     doubtful |= record.signed or record.censored
     if doubtful.any():
-        batch = record[doubtful if doubtful.ndim else np.newaxis]
         law = estimate.where(doubtful).model
-        status[doubtful] = _judged(batch, law, status[doubtful], bulk_only)
+        status[doubtful] = _judged(record.where(doubtful), law, status[doubtful], bulk_only)
     return status
 
 
@@ -77,8 +76,8 @@ def tail_miss(record: Record, law: Law) -> tuple[float, float]:
 
 
 def _judged(record: Record, law: Law, status: Texts, bulk_only: bool) -> Texts:
-    """`status`, with the gravest fault that each record (rows, n) shows beyond chance."""
-    samples = thinned(record.values, CHUNK)
+    """`status`, with the gravest fault that each record shows beyond chance."""
+    samples = np.atleast_2d(thinned(record.values, CHUNK))
     ordered = np.sort(samples)
     m = ordered.shape[1]
     # Weak samples that are missing cannot show their correlation, so commoner ones speak for them.

@@ -147,11 +147,10 @@ def _parameterisation(model: Mixture, zero_mean: bool) -> Parameterisation[Mixtu
 
 def _displaced(model: Mixture, *theta: Array) -> Mixture:
     k = model.k
-    change = np.stack(np.broadcast_arrays(*theta), axis=-1)
-    weights = model.weights * np.exp(np.insert(change[..., k : 2 * k - 1], 0, 0.0, axis=-1))
-    shift = change[..., 2 * k - 1 :] if len(theta) >= 2 * k else np.zeros_like(weights)
+    log_sigmas, log_odds, shifts = np.split(np.stack(theta, axis=-1), [k, 2 * k - 1], axis=-1)
+    weights = model.weights * np.exp(np.insert(log_odds, 0, 0.0, axis=-1))
     return Mixture.unchecked(
         weights=weights / weights.sum(axis=-1, keepdims=True),
-        means=model.means + model.sigmas * shift,
-        sigmas=model.sigmas * np.exp(change[..., :k]),
+        means=model.means + model.sigmas * (shifts if shifts.size else 0 * weights),
+        sigmas=model.sigmas * np.exp(log_sigmas),
     )
