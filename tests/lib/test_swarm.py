@@ -161,7 +161,7 @@ def test_each_swarm_has_its_own_problem_and_box():
         ({"particles": 0}, "particles"),
         ({"pool": 2}, "pool"),
         ({"crossover": 5}, "crossover must be finite and from 0 to 1, not 5"),
-        ({"crossover": lambda progress: 2 * progress}, "crossover .* not 1.04"),
+        ({"crossover": lambda progress: 2 * progress}, "crossover .* not 2"),
         ({"inertia": (0.9, np.nan)}, "inertia .* not nan"),
         ({"inertia": (0.9, 0.6, 0.4)}, "a number, a pair"),
         ({"c1": -1}, "c1 .* not -1"),

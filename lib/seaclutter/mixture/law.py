@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp, softmax
 
-from ..law import FINITE, POSITIVE, Law, Rng, Size, draw_shape, within
+from ..law import FINITE, Law, Rng, Size, draw_shape
 from ..newton import Which, find_roots
 from ..numerics import Array, Mask, log_complement
 from ..points import chunks
@@ -42,13 +42,13 @@ class Mixture(Law):
     sigmas: Array
 
     def __init__(self, weights: ArrayLike, means: ArrayLike, sigmas: ArrayLike) -> None:
-        w, mu, sigma = np.broadcast_arrays(
-            np.atleast_1d(within(weights, "weights must be non-negative and finite", 0)),
-            within(means, "means must be finite"),
-            within(sigmas, "sigmas must be positive and finite", POSITIVE),
-        )
+        given = [np.array(values, dtype=float, ndmin=1) for values in (weights, means, sigmas)]
+        w, mu, sigma = np.broadcast_arrays(*given)
         total = w.sum(axis=-1, keepdims=True)
-        within(total, "weights must sum to 1", 1 - ROUNDED_SUM, 1 + ROUNDED_SUM)
+        if not ((w >= 0).all() and (abs(total - 1) <= ROUNDED_SUM).all()):
+            raise ValueError(f"weights must be non-negative and sum to 1, not {w}")
+        if not (np.isfinite([mu, sigma]).all() and (sigma > 0).all()):
+            raise ValueError(f"need finite means and finite, positive sigmas, not {mu} and {sigma}")
         vars(self).update(weights=w / total, means=mu.copy(), sigmas=sigma.copy())
 
     @property
