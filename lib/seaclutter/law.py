@@ -118,10 +118,10 @@ class Law(ABC):
     def stack(cls, laws: Sequence[Self | None]) -> Self:
         """One law with a leading axis over `laws`; None becomes NaN."""
         first = next(law for law in laws if law is not None)
-        fields = {}
-        for name, value in first.fields.items():
-            missing = np.full(np.shape(value), np.nan)
-            fields[name] = np.array([getattr(law, name, missing) for law in laws])
+        fields = {
+            name: np.array([getattr(law, name, np.nan * value) for law in laws])
+            for name, value in first.fields.items()
+        }
         return cls.unchecked(**fields)
 
     def _store(self, name: str, value: Array) -> None:
@@ -144,11 +144,10 @@ class Law(ABC):
 
         On those axes a Weibull law is a straight line, and other tails are nearly so.
         """
-        at_zero = self.logsf(0.0)
-        sign = np.where(at_zero >= log_q, 1.0, -1.0)
+        sign = np.sign(self.logsf(0.0) - log_q)  # of the level; NaN for a missing law
         log_x = np.full(sign.shape, np.log(self._typical))
         endless = np.isinf(np.log(-log_q))  # q is 0 or 1
-        known = (at_zero == log_q) | endless | np.isnan(at_zero)
+        known = endless | (abs(sign) != 1)
 
         def look(trial: Array, which: Which) -> tuple[Array, Array, Mask]:
             log_x[which] = trial  # the law's fields broadcast against all of them
@@ -163,9 +162,7 @@ class Law(ABC):
         # Far values are costly to evaluate, so the search moves out from the start by doubling.
         low, high = np.log([POSITIVE, FINITE])
         size = np.exp(find_roots(look, log_x.copy(), low, high, first_reach=2.0))
-        level = sign * np.where(endless | (size > FINITE / 2), np.inf, size)
-        level = np.where(at_zero == log_q, 0.0, level)
-        return np.where(np.isnan(at_zero), np.nan, level)[()]
+        return sign * np.where((endless | (size > FINITE / 2)) & (sign != 0), np.inf, size)
 
 
 def draw_shape(size: Size, *fields: ArrayLike) -> tuple[int, ...]:

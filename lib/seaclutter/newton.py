@@ -18,7 +18,8 @@ SPACING = 1e-4  # of finite differences: it balances their own error against rou
 _LONGEST_MOVE = 2.0  # coordinates are free of units, so a quadratic says nothing beyond this
 _SHORT_MOVE = 1e-3  # over which a quadratic is exact to rounding
 _MOST_STEPS = 200
-_SHRINK = 0.4 ** np.arange(1, 13)[:, None, None]  # the shares tried of a step that overshoots
+# The shares tried of a step that overshoots.
+_SHRINK = np.append(0, 0.4 ** np.arange(1, 13))[:, None, None]
 _MOST_HALVINGS = 2100  # from the largest float to the smallest
 _SLOWEST_SHRINK = 0.7  # of successive steps towards a root; halving would do better
 
@@ -132,19 +133,18 @@ def _descend(
         if not len(rows):
             break
 
-        found = at(trial, rows)
-        if (worse := ~(found[0] < values[rows])).any():
-            trials = np.clip(x[rows[worse]] + _SHRINK * step[worse], *box.T)
-            costs = np.fmin(cost(trials, rows[worse]), np.inf)
-            trial[worse] = trials[costs.argmin(axis=0), np.arange(costs.shape[1])]
-            for field, new in zip(found, at(trial[worse], rows[worse]), strict=True):
-                field[worse] = new
-            stuck = worse & ~(found[0] < values[rows] - tolerance)  # rounding hides the rest
-            converged[rows[stuck]] = gain[stuck] < 1e4 * tolerance
-            rows, trial = rows[~stuck], trial[~stuck]
-            found = tuple(field[~stuck] for field in found)
+        level = values[rows]
+        values[rows], gradients[rows], hessians[rows] = at(trial, rows)
+        if (worse := ~(values[rows] < level)).any():
+            back = rows[worse]
+            trials = np.clip(x[back] + _SHRINK * step[worse], *box.T)
+            costs = np.fmin(cost(trials, back), np.inf)
+            trial[worse] = trials[costs.argmin(axis=0), np.arange(len(back))]
+            values[back], gradients[back], hessians[back] = at(trial[worse], back)
         x[rows] = trial
-        values[rows], gradients[rows], hessians[rows] = found
+        stuck = worse & ~(values[rows] < level - tolerance)  # rounding hides the rest
+        converged[rows] = stuck & (gain < 1e4 * tolerance)
+        rows = rows[~stuck]
     return Minimum(x, values, converged)
 
 

@@ -236,16 +236,16 @@ class _Memory:
         self.g, self.g_fun = x[..., :1], np.full(swarms, np.inf)
         self.steps, self.stall = steps, stall or steps
         self.last_step = np.full(swarms, min(steps, self.stall))
-        self._first_particles = np.arange(swarms) * particles
+        self._swarms = np.arange(swarms)
 
     def update(self, x: Array, fun: Array, step: int) -> None:
         better = (fun < self.p_fun) & (step <= self.last_step)[:, None]
         self.p = np.where(better, x, self.p)
         self.p_fun = np.where(better, fun, self.p_fun)
-        leader = self._first_particles + self.p_fun.argmin(axis=1)
-        g_fun = self.p_fun.take(leader)
+        leader = self.p_fun.argmin(axis=1)
+        g_fun = self.p_fun[self._swarms, leader]
         self.last_step[g_fun < self.g_fun] = min(step + self.stall, self.steps)
-        self.g = self.p.reshape(len(x), -1).take(leader, axis=1)[..., None]
+        self.g = self.p[:, self._swarms, leader, None]
         self.g_fun = g_fun
 
 

@@ -82,7 +82,7 @@ class Peaks:
         return Mixture((weights / parts).repeat(parts), self.means.repeat(parts), sigmas)
 
 
-def find_peaks(bars: Histogram, at_most: int | None = None) -> Peaks:
+def find_peaks(bars: Histogram, at_most: float = np.inf) -> Peaks:
     """The peaks that stand out of counting noise, or `at_most` the most prominent of them.
 
     Examples
@@ -96,7 +96,7 @@ def find_peaks(bars: Histogram, at_most: int | None = None) -> Peaks:
     # An empty bin on each side lets a bell end within the curve.
     counts = np.concatenate([[0], np.convolve(bars.counts, SMOOTHING)[2:-2], [0]])
     centres = bars.edges[0] + bars.width * (np.arange(counts.size) - 0.5)
-    turns = _turning_points(np.sqrt(counts), PROMINENCE * _noise(bars), at_most or counts.size)
+    turns = _turning_points(np.sqrt(counts), PROMINENCE * _noise(bars), at_most)
     tops, bottoms = turns[1::2], turns[::2]
     curve = counts / (bars.n * bars.width)
     means, heights = centres[tops], curve[tops]
@@ -150,7 +150,7 @@ def _noise(bars: Histogram) -> float:
     return float(max(0.5, rough) * np.linalg.norm(SMOOTHING))
 
 
-def _turning_points(curve: Array, prominence: float, at_most: int) -> list[int]:
+def _turning_points(curve: Array, prominence: float, at_most: float) -> list[int]:
     """Minima and maxima in turn, after ironing out the smallest wiggles one at a time."""
     moves = np.flatnonzero(np.diff(curve))
     rising = curve[moves + 1] > curve[moves]

@@ -68,11 +68,11 @@ def _climb(loglik: LogLikelihood, guess: Stable) -> Maximum:
 
     start = np.array([math.sqrt(2 - alpha), beta, 0, 0]) / _STRETCH
     found = minimise(lambda theta: -loglik(build(*theta.T[..., None])), start, BOUNDS, _TOLERANCE)
-    gaussian = found.x * [0, 0, 1, 1]
-    if (at_limit := loglik(build(*gaussian))) > -found.fun - _TOLERANCE:
-        return Maximum(build, gaussian, float(at_limit), bool(found.converged))
-    theta = np.append(abs(found.x[0]), found.x[1:])
-    return Maximum(build, theta, -float(found.fun), bool(found.converged))
+    theta, highest = np.append(abs(found.x[0]), found.x[1:]), -found.fun
+    gaussian = theta * [0, 0, 1, 1]
+    if (at_limit := loglik(build(*gaussian))) > highest - _TOLERANCE:
+        theta, highest = gaussian, at_limit
+    return Maximum(build, theta, float(highest), bool(found.converged))
 
 
 def _build(

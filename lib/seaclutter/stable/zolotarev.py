@@ -68,24 +68,23 @@ class HalfLine:
 
     def log_density(self, x: Array) -> Array:
         """ln of the density at x >= 0, shape (n,)."""
-        inside = np.clip(x, *self.limits)
-        integral = self._log_integral(inside, "g exp(-g)")
-        decay = (self.alpha + 1) * np.log(np.maximum(x / inside, 1))
-        return np.asarray(integral + np.log(abs(self.power) / np.pi / inside) - decay)
+        factor = np.log(abs(self.power) / np.clip(x, *self.limits))
+        return self._log_integral(x, "g exp(-g)") + factor - (self.alpha + 1) * self._beyond(x)
 
     def log_above(self, x: Array) -> Array:
         """ln P(X > x) at x >= 0, shape (n,)."""
-        inside = np.clip(x, *self.limits)
-        integral = self._log_integral(inside, "exp(-g)" if self.alpha > 1 else "1 - exp(-g)")
-        decay = self.alpha * np.log(np.maximum(x / inside, 1))
-        return np.asarray(integral - math.log(math.pi) - decay)
+        integral = self._log_integral(x, "exp(-g)" if self.alpha > 1 else "1 - exp(-g)")
+        return integral - self.alpha * self._beyond(x)
 
+    @np.errstate(divide="ignore")
     def log_below(self, x: Array) -> Array:
         """ln P(X <= x) at x >= 0, shape (n,)."""
-        inside = np.clip(x, *self.limits)
-        integral = self._log_integral(inside, "1 - exp(-g)" if self.alpha > 1 else "exp(-g)")
-        negative_side = math.log(self.rest) if self.rest else -math.inf
-        return np.asarray(np.logaddexp(negative_side, integral) - math.log(math.pi))
+        integral = self._log_integral(x, "1 - exp(-g)" if self.alpha > 1 else "exp(-g)")
+        return np.logaddexp(np.log(self.rest / np.pi), integral)
+
+    def _beyond(self, x: Array) -> Array:
+        """How far ln x lies past the upper limit."""
+        return np.log(np.maximum(x / self.limits[1], 1))
 
     def _log_v(self, logit: Array) -> tuple[Array, Array]:
         """ln V, which rises with the logit and leaves out `unit`, and d(theta)/d(logit)."""
@@ -106,12 +105,12 @@ class HalfLine:
         return self.power * np.log(ratio) + np.log(factor), left * right / self.span
 
     def _log_integral(self, x: Array, integrand: Integrand) -> Array:
-        """ln of the integral over theta."""
+        """ln of the integral over theta, divided by pi, for x held within `limits`."""
         if self.span == 0:  # the law lives on the other side
             return np.full_like(x, -np.inf)
         tabulated, slope = self._log_v(_LOGITS)
         tabulated = np.maximum.accumulate(tabulated)  # rounding makes a plateau wobble
-        offset = self.power * np.log(x / self.unit)  # ln g = offset + ln V
+        offset = self.power * np.log(np.clip(x, *self.limits) / self.unit)  # ln g = offset + ln V
         floor = remainder = np.zeros_like(x)  # the least g, and what Laplace's formula adds to it
         if self.light:
             greatest = math.log(_LAPLACE_G) - tabulated[0]
@@ -141,7 +140,7 @@ class HalfLine:
         if integrand == "g exp(-g)":
             values *= g
             outside = 0.0
-        total = np.log(outside + np.add.reduceat((values * weights).ravel(), starts * _NODES.size))
+        total = np.log((outside + np.add.reduceat(np.vecdot(values, weights), starts)) / np.pi)
         return np.asarray(total if integrand == "1 - exp(-g)" else total - floor - remainder)
 
     def _windows(
