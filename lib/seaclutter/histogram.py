@@ -3,7 +3,6 @@
 Both papers judge a fit by this error: the sonar paper's MSE (Eq. 11) and the radar paper's MSD.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -102,7 +101,6 @@ def aligned_edges(span: tuple[float, float], bins: int, comb: Comb | None) -> Ar
     if comb is None:
         return np.linspace(low, high, bins + 1)
     first, last = (round((end - comb.tooth) / comb.spacing) for end in span)
-    teeth = last - first + 1
-    per_bin = max(1, round(teeth / bins))
-    steps = first - 0.5 + per_bin * np.arange(math.ceil(teeth / per_bin) + 1, dtype=float)
+    per_bin = max(1, round((last - first + 1) / bins))
+    steps = np.arange(first - 0.5, last + per_bin, per_bin)
     return comb.tooth + comb.spacing * steps

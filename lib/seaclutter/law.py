@@ -144,7 +144,8 @@ class Law(ABC):
 
         On those axes a Weibull law is a straight line, and other tails are nearly so.
         """
-        sign = np.sign(self.logsf(0.0) - log_q)  # of the level; NaN for a missing law
+        at_zero = np.maximum(self.logsf(0.0), -FINITE)
+        sign = np.sign(at_zero - log_q)  # of the level; NaN for a missing law
         log_x = np.full(sign.shape, np.log(self._typical))
         endless = np.isinf(np.log(-log_q))  # q is 0 or 1
         known = endless | (abs(sign) != 1)

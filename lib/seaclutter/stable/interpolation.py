@@ -30,8 +30,8 @@ def interpolated(function: Callable[[Array], Array], x: Array, centre: float) ->
         return function(x)
     y = np.arcsinh(x - centre)
     lows, highs, series = _pieces(lambda y: function(np.sinh(y) + centre), np.sort(y))
-    result = np.full_like(y, np.nan)
-    for block in chunks(y.size if lows.size else 0, _BLOCK):
+    result = np.empty_like(y)
+    for block in chunks(y.size, _BLOCK):
         piece = lows[1:].searchsorted(y[block], side="right")
         place = (y[block] - lows[piece]) / (highs - lows)[piece]
         place[(place < 0) | (place > 1)] = np.nan  # between pieces
@@ -49,7 +49,7 @@ def _pieces(function: Callable[[Array], Array], y: Array) -> tuple[Array, Array,
     """Lower ends, upper ends and series (order, pieces) of pieces that cover most of sorted y."""
     cuts = np.concatenate([[0], y.searchsorted(_CUTS), [y.size]])
     first, stop = cuts[:-1], cuts[1:]
-    found = [np.empty((0, 2 + _ORDER))]
+    found = [np.full((1, 2 + _ORDER), np.nan)]  # sorts last, and serves if no piece converges
     while True:
         # A few stray points are cheapest as a piece of the first round: it saves a call.
         worthwhile = stop - first > (0 if len(found) == 1 else _ORDER)

@@ -50,9 +50,8 @@ def most_likely(loglik: LogLikelihood, guess: Stable, points: Array, weights: Ar
     On samples with several peaks, the first search can end on one of them.
     """
     best = _climb(loglik, guess)
-    mean = np.average(points, weights=weights)
-    variance = np.average((points - mean) ** 2, weights=weights)
-    gaussian = Stable(2, 0, np.sqrt(variance / 2), mean)
+    variance = np.cov(points, aweights=weights, bias=True)
+    gaussian = Stable(2, 0, np.sqrt(variance / 2), np.average(points, weights=weights))
     if loglik(gaussian) > best.loglik + _TOLERANCE:
         return max(best, _climb(loglik, gaussian), key=lambda found: found.loglik)
     return best

@@ -18,7 +18,6 @@ Quantity = Literal["density", "survival"]
 GAP = 2e-6
 # Below about this alpha the peak sharpens onto the S1 origin.
 SHARP = 0.6
-_LOG_ZERO = -1e305  # stands for ln 0 where two values are subtracted
 
 
 def drift(alpha: float, beta: float) -> float:
@@ -77,7 +76,8 @@ def _both_sides(quantity: Quantity, alpha: float, beta: float, x: Array) -> Arra
 def _across_one(quantity: Quantity, alpha: float, beta: float, x: Array) -> Array:
     centred = x - drift(alpha, beta)
     below, above = (
-        np.maximum(_both_sides(quantity, edge, beta, centred + drift(edge, beta)), _LOG_ZERO)
+        _both_sides(quantity, edge, beta, centred + drift(edge, beta))
         for edge in (1 - GAP, 1 + GAP)
     )
-    return np.asarray(below + (above - below) * (0.5 + (alpha - 1) / (2 * GAP)))
+    share = 0.5 + (alpha - 1) / (2 * GAP)
+    return (1 - share) * below + share * above
