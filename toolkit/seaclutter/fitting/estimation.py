@@ -19,7 +19,7 @@ from .record import Batch, Part, Record, attempt
 _FEWEST_LEVELS = 12  # below the median, for a method that ignores ADC steps to hold
 
 
-@dataclass(frozen=True)
+@dataclass
 class Fitter(Generic[LawT]):
     """An estimator, and how it is run.
 

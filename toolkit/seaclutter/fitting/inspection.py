@@ -98,9 +98,10 @@ def _one(x: Samples, kind: str, declared: Declared) -> Record:
                 "some samples are zero, which no clutter is at face value; declare the step instead"
             )
     record = corrected(channel, kind, declared)
-    health = replace(record.health, padding=0 if blank is None else count(blank))
-    health = Health(**rows_of(health, 0))  # in plain numbers
-    return ready_to_fit(replace(record, health=health, blank=blank))
+    faults = rows_of(record.health, 0)  # as plain numbers
+    faults["padding"] = 0 if blank is None else int(count(blank))
+    record = replace(record, health=Health(**faults), blank=blank, known_probe=record.probe)
+    return ready_to_fit(record)
 
 
 def _many(x: Samples, kind: str, declared: Declared) -> Batch:

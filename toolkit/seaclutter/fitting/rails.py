@@ -45,6 +45,8 @@ def find_rail(
     if given is not None:
         return np.asarray(given), count(_beyond(values, given, side))
     piles = count(_beyond(values, end[..., None], side))
+    if piles.max() < _SMALLEST_PILE:
+        return np.full(piles.shape, side * np.inf), np.zeros(piles.shape, int)
     stepped = np.full(piles.shape, stepped)
     clipped = np.array(piles >= np.where(stepped, 2 * _SMALLEST_PILE, _SMALLEST_PILE))
     for row in map(tuple, np.argwhere(clipped)):

@@ -48,11 +48,11 @@ def is_rounded_down(z: Array, kind: str, step: Array) -> Mask:
 def other_rounding(record: Record) -> tuple[Mask, Record | None]:
     """The records whose rounding matters but is in doubt, and those read the other way."""
     kind = record.step_kind
-    if record.declared or kind not in CAN_BE_CUT:
-        return np.array(False), None
-    # Half a step moves an estimate by about a standard error where √n steps reach twice the median.
-    median = from_intensity(record.quantile(0.5), kind)
-    doubtful = np.array(2 * np.sqrt(record.n) * record.health.step > median)
+    doubtful = np.array(False)
+    if kind in CAN_BE_CUT and not record.declared:
+        # Half a step moves an estimate by a standard error where √n steps reach twice the median.
+        median = from_intensity(record.quantile(0.5), kind)
+        doubtful = np.array(2 * np.sqrt(record.n) * record.health.step > median)
     if doubtful.any():
         part = record.where(doubtful)
         lead = lead_of_cut(part.values, kind, part.health.step, np.real(part.health.offset))
@@ -63,8 +63,7 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     lifted = part.values < to_intensity(step[..., None] / 3, kind)
-    part = replace(part, values=np.where(lifted, 0.0, part.values))
-    return doubtful, shifted(part, by)
+    return doubtful, shifted(replace(part, values=np.where(lifted, 0.0, part.values)), by)
 
 
 def shifted(record: Record, by: PerRecord) -> Record:

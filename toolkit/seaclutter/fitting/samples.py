@@ -137,9 +137,12 @@ def rows_of(batch: object, rows: Rows, *names: str) -> dict[str, Any]:
 
     The rows are on the last axis of each. A number that they share stays as it is.
     """
-    fields = {name: np.asarray(getattr(batch, name)) for name in names or vars(batch)}
-    picked = {name: value[..., rows] if value.ndim else value for name, value in fields.items()}
-    return {name: value if value.ndim else value.item() for name, value in picked.items()}
+    picked = {}
+    for name in names or vars(batch):
+        value = np.asarray(getattr(batch, name))
+        part = value[..., rows] if value.ndim else value
+        picked[name] = part if part.ndim else part.item()
+    return picked
 
 
 def _release(source: object) -> None:
