@@ -170,14 +170,14 @@ def _of_iq(channel: Channel, declared: Declared) -> Record:
     return Record(z, health, ceiling=ceiling, rail=rail, iq=recorded, declared=given)
 
 
-def other_offset(record: Record) -> tuple[Mask, Record | None]:
-    """The I/Q records whose offset could matter but was left to chance, and those without it."""
+def other_offset(record: Record) -> list[tuple[Mask, Record]]:
+    """Any I/Q records whose offset could matter but was left to chance, and those without it."""
     doubtful = np.abs(record.centre) ** 2 > _SLIGHT * record.quantile(0.5)
     if record.iq is None or not doubtful.any():
-        return doubtful, None
+        return []
     z = receiver.corrected_intensity(record.iq, record.centre, record.health.imbalance)
     lift_zeros(z, "iq", record.health.step)
-    return doubtful, replace(record, values=z).where(doubtful)
+    return [(doubtful, replace(record, values=z).where(doubtful))]
 
 
 def _iq_rail(

@@ -176,10 +176,8 @@ class Fit(Estimate[LawT]):
             found = estimate.parameterisation
             return replace(self, record=record, parameterisation=found, looks_sought=False)
 
-        readings = []
-        rows, record = (other_offset if self.record.kind == "iq" else other_rounding)(self.record)
-        if record:
-            readings.append((rows, refit(record, self.estimator(record))))
+        others = other_offset(self.record) + other_rounding(self.record)
+        readings = [(rows, refit(record, self.estimator(record))) for rows, record in others]
         if self.looks_sought:
             rows, several, _ = more_looks(self, self.record, PERHAPS)
             if several:

@@ -77,9 +77,7 @@ class Estimate(Generic[LawT]):
     loglik: Any = None
     parameterisation: Parameterisation[LawT] | None = None
     orders: tuple[Any, ...] = ()
-    looks_score: PerRecord | None = (
-        None  # the score test of the looks, if it has a closed form
-    )
+    looks_score: PerRecord | None = None  # the score test of the looks, if it has a closed form
 
     def part(self, rows: Rows) -> Self:
         """Some rows of a batch."""

@@ -45,8 +45,8 @@ def is_rounded_down(z: Array, kind: str, step: Array) -> Mask:
     return found
 
 
-def other_rounding(record: Record) -> tuple[Mask, Record | None]:
-    """The records whose rounding matters but is in doubt, and those read the other way."""
+def other_rounding(record: Record) -> list[tuple[Mask, Record]]:
+    """Any records whose rounding matters but is in doubt, and those read the other way."""
     kind = record.step_kind
     doubtful = np.array(False)
     if kind in CAN_BE_CUT and not record.declared:
@@ -58,12 +58,12 @@ def other_rounding(record: Record) -> tuple[Mask, Record | None]:
         lead = lead_of_cut(part.values, kind, part.health.step, np.real(part.health.offset))
         doubtful[doubtful] = (lead > -2 * DECISIVE) & (lead < _BEYOND_PADDING)
     if not doubtful.any():
-        return doubtful, None
+        return []
     part = record.where(doubtful)
     step = np.asarray(part.health.step)
     by = np.where(part.health.offset, -step / 2, step / 2)
     lifted = part.values < to_intensity(step[..., None] / 3, kind)
-    return doubtful, shifted(replace(part, values=np.where(lifted, 0.0, part.values)), by)
+    return [(doubtful, shifted(replace(part, values=np.where(lifted, 0.0, part.values)), by))]
 
 
 def shifted(record: Record, by: PerRecord) -> Record:
