@@ -97,7 +97,7 @@ def minimise(
     array([ 1., -2.])
     """
     box = np.asarray(bounds, dtype=float)
-    x = np.clip(np.asarray(start, dtype=float), *box.T)
+    x = np.clip(start, *box.T)
     if x.ndim == 1:
         alone = _descend(lambda points, _: cost(points[:, 0])[:, None], x[None], box, tolerance)
         return Minimum(*(field[0] for field in alone))

@@ -20,6 +20,14 @@ def test_derivatives_match_the_analytic_ones_even_on_a_bound():
         assert hessian == pytest.approx(optimize.rosen_hess(x), abs=0.5)
 
 
+def test_derivatives_of_many_problems_are_those_of_each():
+    x = np.random.default_rng(0).normal(size=(4, 3))
+    _, gradients, hessians = derivatives(lambda points: rosenbrock(points).T, x, FREE)
+    for point, gradient, hessian in zip(x, gradients, hessians, strict=True):
+        assert gradient == pytest.approx(optimize.rosen_der(point), abs=1e-3)
+        assert hessian == pytest.approx(optimize.rosen_hess(point), abs=1e-2)
+
+
 def test_it_follows_a_curved_valley():
     best = minimise(rosenbrock, [-1.2, 1, 0], FREE)
     assert best.converged

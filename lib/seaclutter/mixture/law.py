@@ -76,15 +76,14 @@ class Mixture(Law):
         """Log of the probability of exceeding `x`."""
         return self._each(x, lambda w, z, _: _log_above(w, z))
 
+    @np.errstate(all="ignore")
     def _level(self, log_q: Array) -> Array:
         # Mirroring the law for q above a half keeps the digits of the smaller tail.
-        side = np.where(log_q > np.log(0.5), -1.0, 1.0)[..., None]
-        z = -ndtri_exp(np.minimum(log_q, log_complement(np.asarray(log_q))))[..., None]
-        parts = np.broadcast_arrays(self.weights, side * self.means, self.sigmas, z)
-        w, mu, sigma, z = (part.reshape(-1, self.k).T for part in parts)
-        with np.errstate(all="ignore"):
-            level = _upper_quantile(w, mu, sigma, z[0])
-        return np.asarray(side[..., 0] * level.reshape(parts[0].shape[:-1]))[()]
+        side = np.where(log_q > np.log(0.5), -1.0, 1.0)
+        z = -ndtri_exp(np.minimum(log_q, log_complement(log_q)))
+        parts = np.broadcast_arrays(self.weights, side[..., None] * self.means, self.sigmas)
+        w, mu, sigma = (np.moveaxis(part, -1, 0) for part in parts)
+        return side * _upper_quantile(w, mu, sigma, np.broadcast_to(z, w.shape[1:]))
 
     def responsibilities(self, x: ArrayLike) -> Array:
         """The probability that each component made `x` (Eq. 7), shape (..., K)."""
@@ -135,7 +134,7 @@ class Mixture(Law):
 
 
 def _upper_quantile(w: Array, mu: Array, sigma: Array, z: Array) -> Array:
-    """Where mixtures (K, N) have as much above as a standard normal has above `z` (N,).
+    """Where mixtures (K, ...) have as much above as a standard normal has above `z` (...).
 
     Newton's method runs on the normal score, which is a straight line for one component,
     within the bracket of the components' own quantiles.

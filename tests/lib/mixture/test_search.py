@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from seaclutter import Mixture
-from seaclutter.mixture.em import e_step, m_step
+from seaclutter.mixture.em import e_step, em, m_step
 from seaclutter.mixture.orders import score_orders
 from seaclutter.mixture.search import best_mixture, best_mixtures
 
@@ -26,6 +26,14 @@ def test_it_reaches_the_maximum_that_a_general_optimiser_finds():
     model = best_mixture(x, 2)
     assert model.logpdf(x).sum() == pytest.approx(-best.fun, abs=0.01)
     np.testing.assert_allclose(model.sigmas, best.x[3:], rtol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("place, width", [(2.0, 0.03), (12.0, 0.3)], ids=["flank", "apart"])
+def test_a_small_component_is_found(place, width, seed):
+    truth = Mixture([0.998, 0.002], [0, place], [1, width])
+    x = truth.rvs(50_000, seed)
+    assert best_mixture(x, 2).logpdf(x).sum() > em(x, truth).logpdf(x).sum() - 0.5
 
 
 def test_it_runs_the_papers_steps_within_ten_files():
