@@ -26,12 +26,12 @@ from .reading import read as read
 from .rivals.classic import LogNormal as LogNormal
 from .rivals.classic import Rayleigh as Rayleigh
 from .rivals.classic import Weibull as Weibull
-from .rivals.fitting import fit_clutter as fit_clutter
 from .rivals.inverse_gaussian import InverseGaussian as InverseGaussian
 from .rivals.k import K as K
 from .rivals.mixed import NoisyK as NoisyK
 from .rivals.mixed import NoisyPareto as NoisyPareto
 from .rivals.mixed import RayleighMixture as RayleighMixture
+from .rivals.models import fit_clutter as fit_clutter
 from .rivals.simulation import simulate_clutter as simulate_clutter
 from .simulate.reverberation import Pulse as Pulse
 from .simulate.reverberation import simulate_reverberation as simulate_reverberation

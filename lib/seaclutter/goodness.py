@@ -71,7 +71,7 @@ def ks_distance(x: ArrayLike | Digitised, law: HasCdf) -> float:
     shares = np.arange(len(x) + 1) / len(x)
 
     def cdf(index: Indices) -> Array:
-        return np.asarray(law.cdf(ordered[index]))
+        return law.cdf(ordered[index])
 
     under = largest_excess(shares[1:], cdf)
     over = largest_excess(-shares[-2::-1], lambda index: -cdf(-1 - index))

@@ -37,9 +37,10 @@ class Law(ABC):
     def logsf(self, x: ArrayLike) -> Array:
         """Log of the probability of exceeding `x`."""
 
-    @abstractmethod
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
-        """Independent random draws."""
+        """Independent random draws, by inverting the survival function."""
+        shape = draw_shape(size, *self.fields.values())
+        return self._level(-np.random.default_rng(rng).standard_exponential(shape))
 
     def pdf(self, x: ArrayLike) -> Array:
         """Probability density."""

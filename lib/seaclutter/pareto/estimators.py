@@ -144,7 +144,7 @@ def likelihood_misfit(z: Array, shares: Array | None = None) -> Misfit:
     def misfit(law: Pareto) -> Array:
         a = 1 / np.maximum(law.tail, 1e-100)
         b = 1 / (a * law.power)
-        return np.asarray((a + 1) * _mean(np.log1p, b, z, shares) - np.log(a * b))
+        return (a + 1) * _mean(np.log1p, b, z, shares) - np.log(a * b)
 
     return misfit
 

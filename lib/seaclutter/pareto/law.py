@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..law import POSITIVE, Rng, Size, amplitudes, draw_shape, within
+from ..law import POSITIVE, Law, Rng, Size, amplitudes, within
 from ..numerics import LOG_RARE, Array, log_rising, redone
 from ..speckle import Speckled
 
@@ -126,10 +126,7 @@ class Pareto(Speckled):
 
     def rvs(self, size: Size = None, rng: Rng = None) -> Array:
         """Independent amplitudes."""
-        if self.multilook:
-            return super().rvs(size, rng)
-        shape = draw_shape(size, *self._broadcast())
-        return self._level(-np.random.default_rng(rng).standard_exponential(shape))
+        return (Speckled if self.multilook else Law).rvs(self, size, rng)
 
     def texture_isf(self, q: ArrayLike) -> Array:
         """The local mean power exceeded with probability `q`; it is inverse gamma (Eq. 2)."""

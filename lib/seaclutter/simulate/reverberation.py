@@ -218,4 +218,4 @@ def _convolve(shells: Samples, signal: Samples) -> Complex:
     """Along the last axis, the samples at which the whole pulse lies inside the shells."""
     length = shells.shape[-1]
     size = next_fast_len(length)  # wrapping round spoils only the samples that we drop
-    return np.asarray(ifft(fft(shells, size) * fft(signal, size))[..., signal.size - 1 : length])
+    return ifft(fft(shells, size) * fft(signal, size))[..., signal.size - 1 : length]

@@ -36,7 +36,7 @@ _NEAR = 0.1  # ... until ln g is this near its peak
 def _twice_cosecant(angle: Array, supplement: Array) -> Array:
     """2 / sin(angle), from whichever of angle and pi - angle is known more precisely."""
     tangent = np.tan(0.5 * np.minimum(angle, supplement))  # NumPy's tan is far faster than its sin
-    return np.asarray(tangent + 1 / tangent)
+    return tangent + 1 / tangent
 
 
 class HalfLine:

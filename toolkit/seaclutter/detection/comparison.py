@@ -15,7 +15,7 @@ from ..fitting.fit import SOUND
 from ..fitting.inspection import Input, one_record
 from ..fitting.likelihood import log_likelihood
 from ..fitting.record import Record
-from ..law import Law, Rng, Size
+from ..law import Law
 from ..numerics import Array, Mask, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model
 from .level_curve import COUNTABLE
@@ -40,10 +40,6 @@ class Magnitude(Law):
     def logpdf(self, x: ArrayLike) -> Array:
         """Log of the probability density, for x ≥ 0."""
         return np.logaddexp(self.signed.logpdf(x), self.signed.logpdf(np.negative(x)))
-
-    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
-        """Independent magnitudes."""
-        return np.abs(self.signed.rvs(size, rng))
 
 
 def compare(

@@ -45,7 +45,7 @@ def matched_filter(x: ArrayLike, replica: ArrayLike) -> Samples:
     if replica.ndim != 1 or len(replica) > len(x) or not energy:
         raise ValueError("the replica must be one non-zero pulse, no longer than the record")
     kernel = np.array(replica[::-1].conj() / energy, ndmin=x.ndim).T
-    return np.asarray(signal.oaconvolve(x, kernel, mode="valid", axes=0))
+    return signal.oaconvolve(x, kernel, mode="valid", axes=0)
 
 
 def require_band(band: Band, least: float, rate: float) -> Band:

@@ -76,7 +76,7 @@ def censored_at(rail: PerRecord, pile: Indices | int, n: int, otherwise: float) 
 
 
 def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
-    z, low, high, probe, step, step_kind, full_scale, _ = channel
+    z, low, high, _, step, step_kind, full_scale, _ = channel
     n = z.shape[-1]
     other = str(step_kind.flat[0])  # the rows of a batch share it
     own = other or kind
@@ -98,7 +98,6 @@ def _of_real(channel: Channel, kind: str, declared: Declared) -> Record:
         censored_at(ceiling, above, n, inf),
         rail=np.minimum(ceiling, full_scale),
         declared=declared.offset is not None,
-        known_probe=probe,
     )
     return shifted(record, -offset) if has_zeros or np.count_nonzero(offset) else record
 

@@ -100,8 +100,7 @@ def _one(x: Samples, kind: str, declared: Declared) -> Record:
     record = corrected(channel, kind, declared)
     faults = rows_of(record.health, 0)  # as plain numbers
     faults["padding"] = 0 if blank is None else int(count(blank))
-    record = replace(record, health=Health(**faults), blank=blank, known_probe=record.probe)
-    return ready_to_fit(record)
+    return ready_to_fit(replace(record, health=Health(**faults), blank=blank))
 
 
 def _many(x: Samples, kind: str, declared: Declared) -> Batch:

@@ -74,10 +74,8 @@ def _balance(c: Samples, d: Samples, blur: Samples, sharp: bool = False) -> Samp
 
 
 def _complex(parts: Samples, unit: Array) -> Samples:
-    c = np.empty(parts.shape[1:], np.complex64)
-    for part, out in zip(parts, (c.real, c.imag), strict=True):
-        np.multiply(part, 1 / unit[..., None], out=out)
-    return c
+    i, q = np.multiply(parts, 1 / unit[..., None], dtype=np.float32)
+    return np.asarray(i + 1j * q)
 
 
 def _power(c: Samples) -> Samples:

@@ -1,7 +1,7 @@
 """Inspected samples in time order, with what recording did to them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import InitVar, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, product
 from math import inf, isqrt, sqrt
@@ -86,8 +86,6 @@ class Record:
         Which of the original samples were padding, if any.
     declared
         Whether the caller gave the offset, and so the way of rounding.
-    known_probe
-        `probe`, if it is at hand. Copies sort their own, since their values may differ.
     """
 
     values: Array
@@ -99,12 +97,7 @@ class Record:
     iq: Samples | None = None
     blank: Mask | None = None
     declared: bool = False
-    known_probe: InitVar[Array | None] = None
     _summaries: dict[int, Summary] = field(default_factory=dict, init=False, repr=False)
-
-    def __post_init__(self, known_probe: Array | None) -> None:
-        if known_probe is not None:
-            object.__setattr__(self, "probe", known_probe)
 
     @property
     def n(self) -> int:

@@ -165,10 +165,7 @@ def _lowest_levels(ordered: Array, start: Indices, stop: Indices) -> tuple[Array
 def _by_rank(ordered: Array, start: Indices, stop: Indices, size: int) -> Array:
     """Amplitudes and weights (2, points, rows) for sorted intensities between two ranks."""
     rows, n = ordered.shape
-    most = (stop - start).max()
-    if most <= size:
-        ranks = start + np.arange(most)[:, None]
-        return np.array([np.sqrt(ordered[np.arange(rows), np.minimum(ranks, n - 1)]), ranks < stop])
+    most = (stop - start).max(initial=1)
     # Even steps in the cube root of the cumulative hazard make every group narrow in ln z.
     shares = -np.expm1(-np.log(most) * np.linspace(0, 1, size // 2) ** 3)
     cuts = start[:, None] + ((stop - start)[:, None] * np.append(shares, 1)).astype(int)

@@ -106,11 +106,6 @@ class Weibull(_Empirical):
     def _level(self, log_q: Array) -> Array:
         return self.scale * (0.0 - log_q) ** (1 / self.shape)
 
-    def rvs(self, size: Size = None, rng: Rng = None) -> Array:
-        """Independent amplitudes."""
-        size = draw_shape(size, self.shape, self.scale)
-        return self.scale * np.random.default_rng(rng).weibull(self.shape, size)
-
 
 @dataclass(frozen=True)
 class LogNormal(_Empirical):

@@ -101,7 +101,7 @@ def simulate_clutter(
     speckle = speckle / np.maximum(power, np.finfo(float).tiny)
     if np.any(whole != looks):
         speckle = gammainccinv(looks, gammaincc(whole, speckle))
-    return np.asarray(np.sqrt(power * speckle / looks))
+    return np.sqrt(power * speckle / looks)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
