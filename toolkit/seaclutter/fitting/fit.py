@@ -31,7 +31,7 @@ REASONS = {
     "that no gate has removed the weakest",
     "poor-tail": "the law fits the bulk, but its level for a rate of {:.1g} is {:.1f} dB too {}",
     "clipped": "the strongest samples are clipped, in a way that this fit cannot allow for",
-    "too-correlated": "the law is far from the samples, and too few are independent to say why",
+    "too-correlated": "too few samples are independent to say whether the law describes the sea",
     "coarse-steps": "the ADC steps are too coarse for this fit",
     "multi-look": "the samples are averages of several looks, to which this method does not apply",
     "ambiguous-looks": "the samples may have several looks, but cannot settle how many; give them",
