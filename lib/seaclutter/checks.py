@@ -26,10 +26,11 @@ def require_choice(option: str, value: object, choices: Collection[str]) -> None
         raise ValueError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
-def require_count(name: str, value: int, most: float = np.inf) -> None:
-    """Refuse what is not a whole number from 1 to `most`."""
-    if not (np.issubdtype(type(value), np.integer) and 1 <= value <= most):
-        raise ValueError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
+def require_count(name: str, value: int, most: float = np.inf, least: int = 1) -> None:
+    """Refuse what is not a whole number from `least` to `most`."""
+    if not (np.issubdtype(type(value), np.integer) and least <= value <= most):
+        span = f"from {least} to {most}" if most < np.inf else f"of at least {least}"
+        raise ValueError(f"{name} must be a whole number {span}, not {value!r}")
 
 
 def finite_range(x: Samples) -> tuple[float, float]:

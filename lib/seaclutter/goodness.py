@@ -69,16 +69,20 @@ def ks_distance(x: ArrayLike | Digitised, law: HasCdf) -> float:
     finite_range(x)
     ordered = np.sort(x).astype(float)
     shares = np.arange(len(x) + 1) / len(x)
-
-    def cdf(index: Indices) -> Array:
-        return law.cdf(ordered[index])
-
-    under = largest_excess(shares[1:], cdf)
-    over = largest_excess(-shares[-2::-1], lambda index: -cdf(-1 - index))
-    return float(np.maximum(under, over))
+    return largest_gap(shares[:-1], shares[1:], lambda index, _: law.cdf(ordered[index]))
 
 
-def largest_excess(shares: Array, cdf_at: Callable[[Indices], Array]) -> float:
+def largest_gap(below: Array, up_to: Array, cdf_at: Callable[[Indices, int], Array]) -> float:
+    """The K-S distance, from the shares of the samples `below` and `up_to` each rising value.
+
+    ``cdf_at(index, edge)`` is the law's CDF just under (0) or just over (1) some of those values.
+    """
+    under = _largest_excess(up_to, lambda index: cdf_at(index, 1))
+    over = _largest_excess(-below[::-1], lambda index: -cdf_at(-1 - index, 0))
+    return float(np.max([under, over, 0.0]))
+
+
+def _largest_excess(shares: Array, cdf_at: Callable[[Indices], Array]) -> float:
     """The maximum of shares[i] - cdf_at(i), both rising in i, with few calls on the law."""
     stride = isqrt(len(shares)) // 8 + 1  # gaps are about 1/√n, and a block an eighth of that
     starts = np.arange(0, len(shares), stride)

@@ -22,7 +22,7 @@ _ROWS = 128  # records fitted at a time, so that their points stay in the cache
 _SHORT = 64  # records this short often have more than one maximum
 _ODD_SPREAD = 0.4  # so may those whose variance of ln z differs from their law's by this share
 _SCANNED = 40  # values of b tried on those
-_LIGHT = 0.15  # up to this 1/a, the moments are a better start than the variance of ln z
+_LIGHT = 0.5  # 1 / (a - 2), up to which the moments are a better start than the variance of ln z
 
 # Under the law, ln z has the variance ψ'(1) + ψ'(a) and the mean ψ(1) - ψ(a) - ln b.
 _SHAPES = np.geomspace(30, 0.002, 400)

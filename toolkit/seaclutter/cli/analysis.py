@@ -13,6 +13,7 @@ from ..checks import SampleError
 from ..detection.pings import find_pings
 from ..fitting.distance import ks_distance
 from ..fitting.fit import Fit
+from ..fitting.record import require_any
 from ..law import Law
 from ..numerics import Array, Samples
 from ..reading import ReadError, Recording, read
@@ -180,7 +181,6 @@ def analyse_all(
                 )
             except SampleError as error:
                 results[i] = error
-    errors = [each for _, each in sorted(results.items()) if isinstance(each, SampleError)]
-    if len(errors) == len(columns):
-        raise errors[0]
-    return [results[i] for i in sorted(results)]
+    in_order = [results[i] for i in sorted(results)]
+    require_any(in_order)
+    return in_order

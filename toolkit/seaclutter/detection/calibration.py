@@ -3,13 +3,12 @@
 from functools import cache
 from itertools import pairwise
 from math import ceil
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
-from ..checks import require_choice
+from ..checks import require_choice, require_count
 from ..law import Law
 from ..numerics import Array
 
@@ -36,10 +35,10 @@ class Window(NamedTuple):
 def cfar_windows(method: str, reference: int, guard: int, rank: int | None) -> list[Window]:
     """Windows of 1, 2, 4, … cells a side for the ends of a record, and last the full one."""
     require_choice("method", method, METHODS)
-    if not isinstance(reference, Integral) or reference < 2 or reference % 2:
+    require_count("reference", reference)
+    if reference % 2:
         raise ValueError(f"reference must be an even number of cells, not {reference}")
-    if not isinstance(guard, Integral) or guard < 0:
-        raise ValueError(f"guard must be a whole number of cells, not {guard}")
+    require_count("guard", guard, least=0)
     if rank is not None and (method == "ca" or rank not in range(1, reference + 1)):
         raise ValueError(f'rank is from 1 to {reference}, for method="os"')
     if method == "os":

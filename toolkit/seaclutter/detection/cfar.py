@@ -23,6 +23,8 @@ _ENOUGH = 4096  # cells to show correlation, or to calibrate the windows at the 
 _NEAR = 0.01  # the rate of near misses: common enough to count, and rare enough to lie in the tail
 _RUN = 8  # cells that are measured together
 _MOST = 1 << 18  # cells measured, which count the near misses to 2 %
+# The shares that targets may fill, of the ranges and of all cells, and yet be told from the sea.
+_MOST_LASTING, _MOST_BRIEF = 0.1, 0.03
 _CLEAR = 4  # times a level; what stands 6 dB over it is no part of the same tail
 _FEW = 20  # cells; a sea's rarest spikes and a receiver's glitches come to no more
 _CORRELATED = 0.04  # a fall in the change from cell to cell that a steep slope does not give
@@ -207,10 +209,11 @@ def _clutter(z: Array, cells: Cells, window: Window) -> tuple[Cells, Array]:
     if z.ndim > 1:  # amplitudes against a ranked level, which neither spikes nor other targets move
         profile = np.nansum(np.sqrt(z).reshape(-1, z.shape[-1]), axis=0)
         profile /= _levels(profile, window._replace(rank=window.side * 3 // 2))
-        if (lasting := outlying(profile, 0.1)).any():
+        if (lasting := outlying(profile, _MOST_LASTING)).any():
             cells = _packed(np.where(lasting, np.nan, z), window)
     aside = np.empty(0)
-    while (brief := outlying(ratios := cells.z / cells.level, 0.03)).any():  # one may hide another
+    # One target may hide another, so this goes on until none is left.
+    while (brief := outlying(ratios := cells.z / cells.level, _MOST_BRIEF)).any():
         aside = np.append(aside, ratios[brief])
         z = cells.z[~brief]
         cells = Cells(z, cells.room[~brief], _levels(z, window))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..checks import SampleError, require_choice
+from ..fitting.correlation import BLOCKS
 from ..fitting.declared import Faults
 from ..fitting.distance import ks_distance
 from ..fitting.fit import SOUND
@@ -20,7 +21,7 @@ from ..numerics import Array, Mask, Samples
 from ..rivals.models import CLUTTER, MODELS, SIGNED, any_kind, fit_model
 from .level_curve import COUNTABLE
 
-BLOCKS, FOLDS = 16, 4
+FOLDS = 4
 FEWEST = 160
 RATES = 10.0 ** -np.arange(1, 10)
 LUCK = 3.0  # the log-likelihood that a spare parameter can gain, which 16 blocks may not show

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ..checks import SampleError
+from ..checks import SampleError, require_count
 from ..fitting.samples import require_share
 from ..fitting.spectrum import require_rate
 from ..numerics import Array, Mask, Samples
@@ -134,8 +134,7 @@ def detect(
     [2] [250.]
     """
     require_share("pfa", pfa)
-    if not isinstance(pulses, int | np.integer) or not 8 <= pulses <= 1024:
-        raise ValueError(f"pulses must be a whole number from 8 to 1024, not {pulses}")
+    require_count("pulses", pulses, least=8, most=1024)
     require_rate(rate)
     cells = iq_cells(c, axis)
     sea = iq_cells(clutter, axis if np.ndim(clutter) == 2 else 0)

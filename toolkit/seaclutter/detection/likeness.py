@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..fitting.correlation import BLOCKS
 from ..numerics import Array, Mask
 
-_BLOCKS = 16  # few enough that each outlasts the sea's waves, and enough to show their scatter
 _SHALLOWEST = 100  # the least rank through which a power law is drawn, for a steady exponent
 _EXCESS = 2  # times what that law allows; spiky seas under noise reach 1.6
 _LUCK = 100  # one record in this many loses its largest value, if its tail is a power law
@@ -16,7 +16,7 @@ def deviation(values: Array) -> Array:
     It comes from blocks, so it allows for correlation.
     """
     rows, n = values.shape
-    size = n // _BLOCKS or 1
+    size = n // BLOCKS or 1
     blocks = values[:, n % size :].reshape(rows, -1, size).mean(axis=2)
     return np.asarray(blocks.std(axis=1, ddof=1) * size**0.5)
 

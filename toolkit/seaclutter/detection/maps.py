@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..checks import FEWEST, require_choice
+from ..checks import FEWEST, require_count
 from ..fitting.check import TOLERATED_MISS
 from ..fitting.declared import Faults
 from ..fitting.fit import Fit
@@ -15,7 +15,7 @@ from ..fitting.windows import inspect_windows
 from ..law import Law
 from ..numerics import Array, Samples
 from ..points import chunks
-from ..rivals.models import MODELS, any_kind, fit_model
+from ..rivals.models import any_kind, fit_model
 from .levels import Fields, Levels, joined
 
 if TYPE_CHECKING:
@@ -125,10 +125,7 @@ def fit_map(
     channels = np.atleast_2d(time_last(x, axis))
     cells, pulses = channels.shape
     window = pulses if window is None else window
-    if not (isinstance(window, int | np.integer) and FEWEST <= window <= pulses):
-        raise ValueError(f"window must be a whole number from {FEWEST} to {pulses}, not {window}")
-    if law is not None:
-        require_choice("law", law, MODELS)
+    require_count("window", window, least=FEWEST, most=pulses)
     kind = any_kind(channels.T, kind, law)
     start = np.minimum(np.arange(0, pulses, window), pulses - window)
     fit = fit_model(inspect_windows(channels, start, window, kind, faults), law, looks=looks)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage, special
 
 from ..checks import SampleError
+from ..fitting.record import attempt, require_any
 from ..fitting.samples import time_last
 from ..fitting.spectrum import FEWEST, noise_floor, require_rate
 from ..numerics import Samples
@@ -85,15 +86,9 @@ def characterise(c: ArrayLike, rate: float = 1.0, *, axis: int = 0) -> Sea:
     """
     samples = time_last(c, axis)
     require_rate(rate)
-    rows, errors = [], []
-    for column in np.atleast_2d(samples):
-        try:
-            rows.append(_measure(column, rate))
-        except SampleError as error:
-            errors.append(error)
-            rows.append((np.nan, np.nan, np.nan, np.nan, error.status))
-    if len(errors) == len(rows):
-        raise errors[0]
+    found = [attempt(_measure, column, rate) for column in np.atleast_2d(samples)]
+    require_any(found)
+    rows = [(*[np.nan] * 4, row.status) if isinstance(row, SampleError) else row for row in found]
     fields: Any = rows[0] if samples.ndim == 1 else map(np.array, zip(*rows, strict=True))
     return Sea(*fields, rate=rate)  # type: ignore[misc]
 

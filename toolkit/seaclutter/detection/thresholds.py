@@ -9,11 +9,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtrit
 
 from ..checks import SampleError
+from ..fitting.correlation import BLOCKS
 from ..fitting.declared import Faults
 from ..fitting.inspection import Input, inspect
-from ..fitting.intervals import BLOCKS
 from ..fitting.looks import require_looks
-from ..fitting.record import Batch, Record, attempt
+from ..fitting.record import Batch, Record, attempt, require_any
 from ..fitting.samples import count, from_intensity, require_share, rows_of
 from ..numerics import Array, Indices
 from ..rivals.models import any_kind, fit_model
@@ -144,9 +144,7 @@ def thresholds(
     require_looks(looks, records.kind)
     batch = records if isinstance(records, Batch) else Batch([(0, records)], 1, records.kind)
     parts = [(rows, attempt(_levels, part, looks)) for rows, part in batch.parts]
-    errors = [each for _, each in parts if isinstance(each, SampleError)]
-    if len(errors) == len(parts):
-        raise errors[0]
+    require_any([each for _, each in parts])
     results = []
     for pfa in rates:
         fields = joined([(rows, _fields(each, pfa, level)) for rows, each in parts], batch.size)

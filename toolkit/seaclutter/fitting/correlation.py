@@ -5,6 +5,7 @@ import numpy as np
 from ..numerics import Array, Mask, Samples
 from .samples import count
 
+BLOCKS = 16  # of time: few enough that each outlasts the waves, and enough to show their scatter
 FEWEST_BLOCKS = 8
 _MOST_BLOCKS = 512  # these show any correlation time over 1.2
 LONGEST_FROZEN = 2048  # samples over which speckle may stand still

@@ -5,9 +5,8 @@ from dataclasses import replace
 from math import sqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..goodness import largest_excess
+from ..goodness import largest_gap
 from ..histogram import HasCdf
 from ..numerics import Array, Indices
 from ..points import CHUNK, chunks
@@ -48,7 +47,7 @@ def ks_distance(record: Input, law: HasCdf, *, kind: str | None = None) -> float
         x = np.asarray(record)
         signed = x.dtype.kind in "iuf" and (law.cdf(0.0) > 0 or (x < 0).any())
         record = one_record(record, kind or ("signed" if signed else None))
-    law_cdf: Callable[[Array], ArrayLike] = law.cdf
+    law_cdf: Callable[[Array], Array] = law.cdf
     if record.coarse and record.from_iq:
         record, law_cdf = _blurred(record, law)
     levels, below, up_to = _empirical_cdf(record)
@@ -59,11 +58,9 @@ def ks_distance(record: Input, law: HasCdf, *, kind: str | None = None) -> float
     up_to = up_to[: levels.searchsorted(record.ceiling)]
 
     def cdf(index: Indices, edge: int) -> Array:
-        return np.asarray(law_cdf(cell_edges(levels[index], kind, step)[edge]), dtype=float)
+        return law_cdf(cell_edges(levels[index], kind, step)[edge])
 
-    under = largest_excess(up_to, lambda index: cdf(index, 1))
-    over = largest_excess(-below[::-1], lambda index: -cdf(-1 - index, 0))
-    return float(np.max([under, over, 0.0]))
+    return largest_gap(below, up_to, cdf)
 
 
 def _blurred(record: Record, law: HasCdf) -> tuple[Record, Callable[[Array], Array]]:

@@ -67,8 +67,9 @@ class Fitter(Generic[LawT]):
         if chosen.all():
             return self._checked(record, several, self._with_looks)
         more = self._checked(record[chosen], several, self._with_looks)
-        one = self._checked(record[~chosen], single.part(~chosen), self.estimator, True)
-        return merged([(np.flatnonzero(~chosen), one), (np.flatnonzero(chosen), more)], record)
+        # The later part overrides the earlier, which so keeps its sorted probe and its summary.
+        one = self._checked(record, single, self.estimator, looks_sought=True)
+        return merged([(np.arange(len(chosen)), one), (np.flatnonzero(chosen), more)], record)
 
     def _with_looks(self, record: Record) -> Estimate[LawT]:
         found = with_looks(self.estimator(record), record, self.looks)

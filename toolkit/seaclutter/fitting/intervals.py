@@ -14,11 +14,11 @@ from scipy.special import stdtrit
 from ..law import Law
 from ..newton import SPACING, Cost, derivatives, inside
 from ..numerics import Array
+from .correlation import BLOCKS
 from .likelihood import Parameterisation, cost
 from .record import Record
 from .samples import PerRecord
 
-BLOCKS = 16  # spans of time, which are taken to be independent of each other
 # Entries in a block's summary. Few will do, since an error that all blocks share drops out.
 _CLUTTER_SIZE, _WAVEFORM_SIZE = 16, 256
 _FEWEST_BLOCKS = 4  # that they count as; with fewer, an interval says nothing at all

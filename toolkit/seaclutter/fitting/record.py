@@ -1,6 +1,6 @@
 """Inspected samples in time order, with what recording did to them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, product
@@ -229,6 +229,13 @@ def attempt(function: Callable[..., Result], first: object, *more: object) -> Re
         return first if isinstance(first, SampleError) else function(first, *more)
     except SampleError as error:
         return error
+
+
+def require_any(results: Sequence[object]) -> None:
+    """Raise the first error if every part of a batch gave one."""
+    errors = [each for each in results if isinstance(each, SampleError)]
+    if len(errors) == len(results):
+        raise errors[0]
 
 
 def gathered(parts: Iterable[tuple[Rows, ArrayLike]], size: int, missing: complex | str) -> Samples:

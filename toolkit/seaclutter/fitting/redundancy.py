@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..numerics import Array
+from .correlation import BLOCKS
 
-BLOCKS = 16
 SHORTEST_BLOCK, LONGEST_BLOCK = 32, 2**15
 CHANCE = 3.5  # standard errors, below which an autocorrelation counts as none
 CAUTION = 3  # four quarters give a rough variance, so it must be this far below ρ's to overrule it

@@ -153,31 +153,32 @@ def _favours_cut(levels: Array, centre: Array) -> bool:
     cells = np.ravel_multi_index(tuple(whole.clip(-5, 5).astype(int) + 5), (11,) * len(levels))
     counts = np.bincount(cells, minlength=11 ** len(levels))
     middles = np.arange(-4.5, 5)
-    widest = 10 + 4 * np.quantile(abs(levels), 0.9)
+    sigmas = np.geomspace(0.15, 10 + 4 * np.quantile(abs(levels), 0.9), 48)
+
+    # A median is only good to a step or so, which a spike at zero would not forgive.
+    centres = np.unique([centre, 0 * centre], axis=0)
+    hold = hold_time(cells)
 
     def loglik(edges: Array, narrowest: float) -> float:
-        # A median is only good to a step or so, which a spike at zero would not forgive.
-        return max(
-            about(each, edges, narrowest) for each in np.unique([centre, 0 * centre], axis=0)
-        )
-
-    def about(centre: Array, edges: Array, narrowest: float) -> float:
-        sigmas = np.geomspace(0.15, widest, 48)
-        sigmas = sigmas[sigmas >= narrowest]
-        scores = (edges[:, None] - centre[:, None, None]) / sigmas
-        masses = np.diff(ndtr(scores), axis=1, prepend=0, append=1)
-        table = masses[0] if len(levels) == 1 else masses[0][:, None] * masses[1]
-        table = table.reshape(len(counts), -1) + 1e-12
-        weights = np.full(len(sigmas), 1 / len(sigmas))
-        for _ in range(200):  # EM
-            weights *= (counts / (table @ weights)) @ table / len(cells)
-        return float(counts @ np.log(table @ weights) / hold_time(cells))
+        scores = (edges - centres[..., None])[..., None] / sigmas[sigmas >= narrowest]
+        return float(max(_scale_mixture_loglik(counts, each) for each in scores) / hold)
 
     cut = loglik(middles + np.sign(middles) / 2, 0 if len(levels) == 2 else _SMOOTH)
     if len(levels) == 2:  # a spike is round, and cannot fill the axes as cutting does
         return cut > loglik(middles, 0) + DECISIVE
     beats_smooth = cut > loglik(middles, _SMOOTH) + 2 * DECISIVE
     return beats_smooth and cut > loglik(middles, 0) - DECISIVE - len(cells) / 500
+
+
+def _scale_mixture_loglik(counts: Indices, scores: Array) -> float:
+    """The greatest ln L of a table whose edges have normal `scores` (parts, edges, scales)."""
+    masses = np.diff(ndtr(scores), axis=1, prepend=0, append=1)
+    table = masses[0] if len(masses) == 1 else masses[0][:, None] * masses[1]
+    table = table.reshape(len(counts), -1) + 1e-12
+    weights = np.ones(scores.shape[-1])
+    for _ in range(200):  # EM
+        weights *= (counts / (table @ weights)) @ table / counts.sum()
+    return float(counts @ np.log(table @ weights))
 
 
 def centre_cells(values: Samples, step: float) -> None:

@@ -115,7 +115,8 @@ def of_clutter(record: "Record", size: int) -> Summary:
             intervals.append(np.array([low, high, counts]))
             log_widths += xlogy(counts, high - low).sum(axis=0)
             start = start + counts.sum(axis=0).astype(int)
-        points.append(_by_rank(ordered, start, stop, size))
+        first = min(start.min(), ordered.shape[1] - 1)  # those before it need no logarithm
+        points.append(_by_rank(ordered[:, first:], start - first, stop - first, size))
     if record.censored:
         intervals.append(_rail_intervals(record).reshape(3, 2, -1))
     amplitudes, weights = np.concatenate(points, axis=1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..fitting.compound import Compound
-from ..law import set_positive
+from ..law import POSITIVE, set_positive, within
 from ..numerics import Array
 
 _LEAST_TAIL = 1e-12  # is Rayleigh to the rules' accuracy, yet can be divided by
@@ -24,9 +24,8 @@ class ShapedTexture(Compound):
     looks: Array | float = 1.0
 
     def __init__(self, shape: ArrayLike, power: ArrayLike = 1.0, looks: ArrayLike = 1.0) -> None:
-        if not np.all(np.greater(shape, 0)):
-            raise ValueError(f"shape must be positive (inf is the Rayleigh limit), not {shape!r}")
-        vars(self)["tail"] = np.divide(1.0, shape)
+        rule = "shape must be positive (inf is the Rayleigh limit)"
+        vars(self)["tail"] = 1 / within(shape, rule, POSITIVE, np.inf)
         set_positive(self, power=power)
         self._set_looks(looks)
 

@@ -19,7 +19,7 @@ from ..pareto.law import SPIKINESS_BOUNDS, Pareto
 from .classic import LogNormal, Rayleigh, Weibull
 from .inverse_gaussian import InverseGaussian
 from .k import K
-from .mixed import NoisyK, NoisyPareto, RayleighMixture, require_noise
+from .mixed import NoisyK, NoisyPareto, RayleighMixture, noise_power
 
 Plain = Callable[[Record], Estimate[Pareto | K]]
 
@@ -110,8 +110,7 @@ def noisy(record: Record, plain: Plain, noise: float | None = None) -> Estimate[
     theta = np.insert(own.theta, 2, 0, axis=-1)
     starts = np.array([theta + move for move in _NOISY_STARTS])
     if noise is not None:
-        require_noise(noise)
-        build = partial(build, noise=float(noise))
+        build = partial(build, noise=float(noise_power(noise)))
         return most_likely(build, record.summary(), starts[..., :2], own.bounds)
     best = most_likely(partial(_diluted, build), record.summary(), starts, _NOISY_BOUNDS)
     found = best.parameterisation

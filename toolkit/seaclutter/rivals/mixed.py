@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from ..fitting.compound import DEPTH, Compound, reach, trapezoid_nodes
-from ..law import set_positive
+from ..law import set_positive, within
 from ..numerics import Array
 from ..pareto.law import Pareto
 from .k import K
@@ -76,10 +76,9 @@ class RayleighMixture(Compound):
         return self.weights[..., 0], np.asarray(self.looks)
 
 
-def require_noise(noise: ArrayLike) -> None:
-    """Refuse what is not an intensity of noise."""
-    if not np.all(np.greater_equal(noise, 0) & np.isfinite(noise)):
-        raise ValueError(f"noise must be a finite power, zero or more, not {noise!r}")
+def noise_power(noise: ArrayLike) -> Array:
+    """`noise` as floats, refusing what is not an intensity."""
+    return within(noise, "noise must be a finite power, zero or more", 0)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -93,8 +92,8 @@ class Noisy(Compound, Generic[Clutter]):
     looks: Array | float = 1.0
 
     def __init__(self, clutter: Clutter, noise: ArrayLike) -> None:
-        require_noise(noise)
-        vars(self).update(vars(clutter), noise=np.array(noise, dtype=float)[()])
+        vars(self).update(vars(clutter))
+        self._store("noise", noise_power(noise))
 
     @property
     def clutter(self) -> Clutter:
