@@ -11,41 +11,32 @@ import numpy as np
 from .numerics import Array, Indices, Samples
 
 CHUNK = 1 << 20  # samples handled at a time, so that no temporary grows with the record
-TILE = 1 << 14  # the same, where the temporaries should also stay in the cache
-_SIDES = np.array([-1.0, 1.0])
-_WIDEST_BIN = 0.25  # in ln z, or one stray sample would stretch every bin
-_SINGLE = np.finfo(np.float32)
+TILE = 1 << 15  # the same, where the temporaries should also stay in the cache
+_SORTED = 1 << 17  # samples sorted at a time, so that they stay in the cache
+_SIDES = np.array([[-1.0], [1.0]])
 
 
-def two_points(total: Array, *sums: Array) -> tuple[Array, Array]:
-    """Points and weights (..., 2) for groups with this total weight and sums of x, x² and x³.
+def _two_points(values: Samples, weights: Array | None, starts: Indices) -> tuple[Array, Array]:
+    """Gauss's rule (runs, 2) for each run of sorted `values` that begins at one of `starts`.
 
-    With the third sum this is Gauss's rule. Without it, they lie a deviation from the mean.
+    The two points and their weights have the run's own sums of 1, x, x² and x³.
     """
-    mean, square, *cube = (each / np.maximum(total, 1e-300) for each in sums)
-    variance = np.maximum(square - mean**2, 0.0)
-    split = variance > 0
-    lean = np.zeros(mean.shape)
-    if cube:
-        np.divide(cube[0] - mean * (3 * square - 2 * mean**2), 2 * variance, lean, where=split)
-    reach = np.sqrt(lean**2 + variance)
-    upper = split * (1 - lean / (reach + 1e-300)) / 2
-    points = (mean + lean)[..., None] + reach[..., None] * _SIDES
-    return points, np.stack([1 - upper, upper], axis=-1) * total[..., None]
-
-
-def pairs_of_runs(values: Array, weights: Array | None, starts: Indices) -> tuple[Array, Array]:
-    """`two_points` for each run of sorted `values` that begins at one of `starts`."""
-    lengths = np.diff(starts, append=len(values))
+    lengths = np.append(starts[1:], len(values)) - starts
     first = values[starts]
     offsets = values - first.repeat(lengths)  # so that a narrow run far from 0 keeps its digits
-    term = np.ones(len(values)) if weights is None else weights.copy()
+    total = lengths if weights is None else np.add.reduceat(weights, starts)
+    term = offsets.copy() if weights is None else weights * offsets
     sums = []
-    for _ in range(4):
-        sums.append(np.add.reduceat(term, starts) * (lengths > 0))
+    for _ in range(3):
+        sums.append(np.add.reduceat(term, starts))
         term *= offsets
-    points, masses = two_points(*sums)
-    return first[:, None] + points, masses
+    mean, square, cube = sums / np.where(lengths, total, np.inf)
+    variance = np.maximum(square - mean**2, 0.0)
+    lean = (cube - mean * (3 * square - 2 * mean**2)) / np.where(variance, 2 * variance, np.inf)
+    reach = np.sqrt(lean**2 + variance)
+    upper = (reach - lean) / (2 * reach + 1e-300)
+    points = first + mean + lean + reach * _SIDES
+    return points.T, (total * [1 - upper, upper]).T
 
 
 def condense(values: Array, weights: Array | None, size: int) -> tuple[Array, Array]:
@@ -68,44 +59,45 @@ def condense(values: Array, weights: Array | None, size: int) -> tuple[Array, Ar
     ends = np.arcsinh((values[[0, -1]] - centre) / spread)
     cuts = centre + spread * np.sinh(np.linspace(ends[0], ends[1], by_value, endpoint=False))
     starts = np.unique(values.searchsorted(np.append(values[ranks[:-3]], cuts[1:])))
-    points, masses = pairs_of_runs(values, weights, starts)
+    points, masses = _two_points(values, weights, starts)
     return points[masses > 0], masses[masses > 0]
 
 
-def condensed(z: Array, size: int | None = 128) -> tuple[Array, Array]:
+def by_rank(ordered: Samples, size: int, start: Indices, stop: Indices) -> Array:
+    """Intensities and counts (2, rows, points) for sorted intensities (rows, n) between two ranks.
+
+    Clutter has one smooth peak in ln z, so ranks alone can cut it, and in every row at once.
+    """
+    rows, n = ordered.shape
+    most = (stop - start).max(initial=1)
+    # Even steps in the cube root of the cumulative hazard make every group narrow in ln z.
+    shares = -np.expm1(-np.log(most) * np.linspace(0, 1, size // 2) ** 3)
+    cuts = start[:, None] + ((stop - start)[:, None] * np.append(shares, 1)).astype(int)
+    starts = np.column_stack([0 * start, cuts]) + n * np.arange(rows)[:, None]
+    logs = np.zeros(ordered.size + 1, ordered.dtype)  # one more, for the last run to start on
+    np.log(ordered.ravel(), out=logs[:-1])
+    pairs = np.reshape(_two_points(logs, None, starts.ravel()), (2, rows, -1))[..., 2:-2]
+    # Points of no weight take a harmless value, since their own may belong to another row.
+    pairs[0] = np.exp(np.where(pairs[1], pairs[0], logs[n // 2 :: n][:rows, None]))
+    return pairs[..., pairs[1].any(axis=0)]
+
+
+def condensed(z: Array, size: int | None = 128, dtype: type = float) -> tuple[Array, Array]:
     """About `size` intensities, and their shares, that stand for each record (..., n) in a sum.
 
-    With a `size` of None they are the samples themselves.
+    With a `size` of None they are the samples themselves. They are sorted as `dtype`.
     """
     n = z.shape[-1]
     if size is None or n <= size:
-        return z, np.full(n, 1 / n)
-    logs, weights = np.zeros((2, *z.shape[:-1], size * 11 // 10))
-    for index in np.ndindex(z.shape[:-1]):
-        points, counts = condense(np.log(np.sort(z[index])), None, size)
-        logs[index][: len(points)], weights[index][: len(points)] = points, counts
-    return np.exp(logs), weights / n
-
-
-def binned_logs(z: Array, bins: int) -> tuple[Array, Array]:
-    """As `condensed`, from even bins of ln z: they need more points, but no sorting."""
-    least, greatest = z.min(axis=-1), z.max(axis=-1)
-    # Where single precision has the range, its logarithm is twice as fast and its errors cancel.
-    single = least.min() > _SINGLE.tiny and greatest.max() < _SINGLE.max
-    origin = np.log(least)
-    span = np.log(greatest) - origin + 1e-3  # the greatest must fall inside the last bin
-    bins = max(bins, int(span.max() / _WIDEST_BIN))
-    width = span / bins
-    sums = np.zeros((3, *z.shape[:-1], bins))
-    for index in np.ndindex(z.shape[:-1]):
-        for part in chunks(z.shape[-1], TILE):
-            place = np.log(z[index][part], dtype=np.float32 if single else float) - origin[index]
-            place *= 1 / width[index]
-            group = place.astype(np.intp)
-            for total, term in zip(sums[:, *index], (1.0, place, place * place), strict=True):
-                np.add.at(total, group, term)
-    places, counts = (each.reshape(*z.shape[:-1], -1) for each in two_points(*sums))
-    return np.exp(origin[..., None] + width[..., None] * places), counts / z.shape[-1]
+        return z, np.full(z.shape, 1 / n)
+    parts = []
+    for span in chunks(n, _SORTED):
+        ordered: Samples = z.reshape(-1, n)[:, span].astype(dtype)
+        ordered.sort()
+        rows, length = ordered.shape
+        parts.append(by_rank(ordered, size, np.zeros(rows, int), np.full(rows, length)))
+    points, counts = np.dstack(parts).reshape(2, *z.shape[:-1], -1)
+    return points, counts / n
 
 
 def run_lengths(values: Samples, weights: Array | None = None) -> tuple[Array, Array]:

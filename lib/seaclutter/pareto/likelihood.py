@@ -11,11 +11,13 @@ from scipy.special import digamma, zeta
 from ..law import POSITIVE, within
 from ..newton import Which, find_roots
 from ..numerics import Array, Mask
-from ..points import binned_logs, chunks
+from ..points import chunks, condensed
 from .law import Pareto
 
 LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
-BINS = 256  # of ln z; they leave a within about 1e-5 of the exact root
+_POINTS = 16  # times n^¼ stand for n samples, since their error in Eq. 13 goes as n / points⁴
+_FEW = 2048  # samples, which are quicker taken as they are
+_SINGLE = np.finfo(np.float32)
 _LAST_STEP = 3e-4  # in ln b; the error that remains after it is about its square
 _REACH = 60.0  # in ln b, from the start to the top of the bracket
 _ROWS = 128  # records fitted at a time, so that their points stay in the cache
@@ -52,22 +54,24 @@ def by_likelihood(z: ArrayLike) -> Pareto:
     return maximum(intensities(z))[0]
 
 
-def maximum(z: Array, bins: int = BINS) -> tuple[Pareto, Array]:
+def maximum(z: Array) -> tuple[Pareto, Array]:
     """`by_likelihood` of valid samples, and their mean of ln z, which completes Eq. 13."""
     if z.ndim == 1:
-        tail, power, log_mean = _maximum(z, bins)
+        tail, power, log_mean = _maximum(z)
     else:
         rows = z.reshape(-1, z.shape[-1])
-        parts = [_maximum(rows[part], bins) for part in chunks(len(rows), _ROWS)]
+        parts = [_maximum(rows[part]) for part in chunks(len(rows), _ROWS)]
         tail, power, log_mean = np.concatenate(parts, axis=1).reshape(3, *z.shape[:-1])
     return Pareto.unchecked(tail=tail, power=power), log_mean
 
 
 @np.errstate(all="ignore")
-def _maximum(z: Array, bins: int) -> tuple[Array, Array, Array]:
+def _maximum(z: Array) -> tuple[Array, Array, Array]:
     n = z.shape[-1]
-    # A short record is quicker taken as it is.
-    z, shares = binned_logs(z, bins) if n > 8 * bins else (z, np.full(z.shape, 1 / n))
+    points = round(_POINTS * n**0.25) if n > _FEW else None
+    # Where single precision has the range, it is twice as fast and its errors cancel.
+    single = points and _SINGLE.tiny < z.min() < z.max() < _SINGLE.max
+    z, shares = condensed(z, points, np.float32 if single else float)
     log_z = np.log(z)
     mean, log_mean = np.vecdot(z, shares), np.vecdot(log_z, shares)
     log_variance = np.vecdot(log_z * log_z, shares) - log_mean**2

@@ -133,9 +133,16 @@ def test_a_batch_equals_a_loop_and_survives_a_bad_column(law):
         ({"law": "gamma"}, "law must"),
         ({"noise": 1}, "noise"),
         ({"law": "k-noise", "noise": -1}, "finite power"),
-        ({"law": "rayleigh-mixture", "k": 0}, "k is"),
+        ({"law": "rayleigh-mixture", "k": 0}, "k must"),
     ],
 )
 def test_bad_options(options, cause):
     with pytest.raises(ValueError, match=cause):
         fit_clutter([1, 2, 3, 4, 5], **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_component_that_a_rail_hides_is_named_whichever_it_is(seed):
+    x = RayleighMixture([0.9, 0.1], [1, 1e6]).rvs(5000, seed).clip(0, 4)
+    assert fit_clutter(x, "rayleigh-mixture", k=2).status == "not-converged"
+    assert fit_clutter(x[x < 4], "rayleigh-mixture", k=2).status != "not-converged"

@@ -119,7 +119,7 @@ def compare(
     sound = np.array([fit.status in SOUND for fit in fits])
     table = pd.DataFrame(
         {
-            "parameters": [fit.parameterisation.theta.size for fit in fits if fit.parameterisation],
+            "parameters": [fit.coordinates.theta.size for fit in fits],
             **_ranking(np.array(scores), sound),
             "ks": [ks_distance(record, fit.model) for fit in fits],
             **_false_alarms(record, fold_of, trained),

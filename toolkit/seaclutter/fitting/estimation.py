@@ -12,7 +12,7 @@ from .check import check
 from .declared import Faults
 from .fit import Estimator, Fit, merged
 from .inspection import Input, inspect
-from .likelihood import Estimate, LawT, record_log_likelihood
+from .likelihood import Estimate, LawT, log_likelihood
 from .looks import more_looks, require_looks, with_looks
 from .record import Batch, Part, Record, attempt
 
@@ -64,9 +64,9 @@ class Fitter(Generic[LawT]):
         if several is None:
             return self._checked(record, single, self.estimator, looks_sought=True)
         several = self.settle(several) if self.settle else several
+        more = self._checked(record.where(chosen), several, self._with_looks)
         if chosen.all():
-            return self._checked(record, several, self._with_looks)
-        more = self._checked(record[chosen], several, self._with_looks)
+            return more
         # The later part overrides the earlier, which so keeps its sorted probe and its summary.
         one = self._checked(record, single, self.estimator, looks_sought=True)
         return merged([(np.arange(len(chosen)), one), (np.flatnonzero(chosen), more)], record)
@@ -84,7 +84,7 @@ class Fitter(Generic[LawT]):
     ) -> Fit[LawT]:
         status, loglik = estimate.status, estimate.loglik
         if loglik is None:
-            loglik = record_log_likelihood(estimate.model, record)
+            loglik = log_likelihood(estimate.model, record.summary())
         fault = check(record, estimate, self.bulk_only)
         replaceable = (status == "ok") | (status == "rayleigh-limit")
         if not looks_sought:  # else the looks explain the misfit

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from ..law import Law
 from ..newton import minimise
 from ..numerics import Array, Indices, Mask
-from ..points import chunks
-from .record import Record
+from ..points import TILE, chunks
 from .samples import PerRecord, Rows, Texts, restore_zeros, rows_of
 from .summary import Summary
 
@@ -28,8 +27,7 @@ _WALL_NODES = np.outer(1j ** np.arange(4), 1 + 1j * _ALONG).ravel() / 2
 _WALL_STEPS = np.outer(1j ** np.arange(1, 5), _LENGTHS).ravel() / 2
 _NEAR = 2.3  # steps from the origin, within which it matters how a cell is turned
 _NEIGHBOURS = np.add.outer(np.arange(-2, 3), 1j * np.arange(-2, 3)).ravel()
-_NEAR_BOUND = 1e-3  # a search that ends this near the heaviest tail allowed has failed
-_TILE = 1 << 15  # densities evaluated at a time, so that the temporaries stay in cache
+_NEAR_BOUND = 1e-3  # a search that ends this near an upper bound has found no maximum
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +77,12 @@ class Estimate(Generic[LawT]):
     orders: tuple[Any, ...] = ()
     looks_score: PerRecord | None = None  # the score test of the looks, if it has a closed form
 
+    @property
+    def coordinates(self) -> Parameterisation[LawT]:
+        """The `parameterisation` of an estimate that has one, as every likelihood fit does."""
+        assert self.parameterisation
+        return self.parameterisation
+
     def part(self, rows: Rows) -> Self:
         """Some rows of a batch."""
         found = self.parameterisation
@@ -126,14 +130,6 @@ def log_likelihood(law: Law, summary: Summary) -> Array:
     return np.asarray(np.fmax(total - summary.log_widths, -np.inf))[()]
 
 
-def record_log_likelihood(law: Law, record: Record) -> float:
-    """The same for one record. One evaluation on exact clutter is cheaper than summarising it."""
-    if record.signed or record.coarse or record.censored:
-        return float(log_likelihood(law, record.summary()))
-    parts = chunks(record.n, _TILE)
-    return float(sum(law.logpdf(np.sqrt(record.values[part])).sum() for part in parts))
-
-
 def _log_cell_density(law: Law, summary: Summary) -> Array:
     """ln of the amplitude density, averaged over the I/Q cell around each point."""
     amplitudes, step = summary.points, summary.iq_step
@@ -178,7 +174,7 @@ def cost(
     rows = np.arange(theta.shape[1]) if rows is None else rows
     entries = len(theta) * (len(summary.points) + 2 * len(summary.counts))
     costs = np.empty(theta.shape[:2])
-    for part in chunks(len(rows), _TILE // entries + 1):
+    for part in chunks(len(rows), TILE // entries + 1):
         law = build(*np.moveaxis(theta[:, None, part], -1, 0))
         costs[:, part] = -log_likelihood(law, summary[rows[part]])
     return costs
@@ -207,7 +203,7 @@ def most_likely(
 
 def status_of(found: Parameterisation[Law], converged: Mask | bool = True) -> Texts:
     """The status, before the check, of a law of clutter with its spikiness first."""
-    spikiness = found.theta[..., 0]
-    ended = converged & (spikiness < found.bounds[0, 1] - _NEAR_BOUND)
-    status = np.where((spikiness == 0) & (found.bounds[0, 0] == 0), "rayleigh-limit", "ok")
+    low, high = found.bounds.T
+    ended = converged & (found.theta < high - _NEAR_BOUND).all(axis=-1)
+    status = np.where((found.theta[..., 0] == 0) & (low[0] == 0), "rayleigh-limit", "ok")
     return np.where(ended, status, "not-converged")[()]

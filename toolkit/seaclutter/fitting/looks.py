@@ -11,7 +11,7 @@ from ..law import Law
 from ..newton import SPACING
 from ..numerics import Array, Mask
 from ..pareto.likelihood import maximum
-from .correlation import LONGEST_FROZEN, correlation_time
+from .correlation import BLOCKS, LONGEST_FROZEN, correlation_time
 from .likelihood import Estimate, LawT, Parameterisation, log_terms, most_likely
 from .record import Record
 from .samples import PerRecord, thinned
@@ -36,8 +36,7 @@ def require_looks(looks: float | None, kind: str) -> None:
 
 def with_looks(single: Estimate[LawT], record: Record, looks: float | None) -> Estimate[LawT]:
     """Refit a `single`-look maximum with these `looks`, or with their number free if None."""
-    own = single.parameterisation
-    assert own is not None
+    own = single.coordinates
     results = [
         _refitted(replace(own, theta=theta), record, looks) for theta in (own.theta, *own.restarts)
     ]
@@ -72,8 +71,7 @@ def more_looks(single: Estimate[LawT], record: Record, deviations: float = CLEAR
     if tried.any():  # only a very spiky texture keeps several looks from raising the hazard rate
         tried &= (_hazard_rise(record) > 0) | (getattr(single.model, "tail", 1) > 0.7)
     if tried.any() and score is None:
-        own = single.where(tried).parameterisation
-        assert own is not None
+        own = single.where(tried).coordinates
         tried[tried] = _score_test(own, record.where(tried).summary()) > 0.7 * deviations
     if not tried.any():
         return Looks(tried)
@@ -149,8 +147,8 @@ def _speckle_may_be_frozen(record: Record) -> Mask:
     """
     if not SHORTEST <= record.n <= LONGEST_FROZEN:
         return np.asarray(record.n < SHORTEST)
-    logs = np.log(record.values[..., : record.n // 16 * 16])
-    means = logs.reshape(*logs.shape[:-1], 16, -1).mean(axis=-1)
+    logs = np.log(record.values[..., : record.n // BLOCKS * BLOCKS])
+    means = logs.reshape(*logs.shape[:-1], BLOCKS, -1).mean(axis=-1)
     # Von Neumann's ratio, which is 2 ± 0.5 for independent blocks.
     return np.asarray((np.diff(means) ** 2).mean(axis=-1) < 0.9 * means.var(axis=-1, ddof=1))
 

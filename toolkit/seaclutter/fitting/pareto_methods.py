@@ -60,8 +60,7 @@ def maximum_likelihood(record: Record) -> Estimate[Pareto]:
         return most_likely(
             from_spikiness, record.summary(), _pilot(record.values), SPIKINESS_BOUNDS
         )
-    # The bins' error in the log-likelihood goes as n / bins⁴; this keeps it small.
-    law, log_mean = maximum(record.values, round(32 * record.n**0.25))
+    law, log_mean = maximum(record.values)
     loglik = record.n * (log_mean / 2 - np.log(law.power / 2) - 1 - law.tail)  # Eqs. 13 and 14
     # Several looks raise the mean of ln z above that of the single-look law.
     a = 1 / (law.tail + _TINY)

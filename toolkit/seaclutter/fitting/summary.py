@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..numerics import Array, Indices, Samples
-from ..points import chunks, condense, pairs_of_runs, run_lengths
+from ..points import by_rank, chunks, condense, run_lengths
 from .samples import PerRecord, Rows, count, restore_zeros, rows_of
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def of_waveform(record: "Record", size: int) -> Summary:
         start = values.searchsorted(record.floor, "right")
         values = values[start : values.searchsorted(record.ceiling)]
         parts.append(run_lengths(values) if record.coarse else condense(values, None, size))
-    values, weights = parts[0] if len(parts) == 1 else run_lengths(*_in_order(parts))
+    values, weights = run_lengths(*_in_order(parts))
     is_cell = np.zeros(len(values), bool)
     if record.coarse and len(values):
         # Among many levels a rare one is as good as exact; a crowded one never is.
@@ -116,12 +116,12 @@ def of_clutter(record: "Record", size: int) -> Summary:
             log_widths += xlogy(counts, high - low).sum(axis=0)
             start = start + counts.sum(axis=0).astype(int)
         first = min(start.min(), ordered.shape[1] - 1)  # those before it need no logarithm
-        points.append(_by_rank(ordered[:, first:], start - first, stop - first, size))
+        points.append(by_rank(ordered[:, first:], size, start - first, stop - first))
     if record.censored:
         intervals.append(_rail_intervals(record).reshape(3, 2, -1))
-    amplitudes, weights = np.concatenate(points, axis=1)
+    intensities, weights = np.dstack(points).mT
     cells = np.concatenate(intervals, axis=1)
-    summary = Summary(amplitudes, weights, cells[:2], cells[2], log_widths)
+    summary = Summary(np.sqrt(intensities), weights, cells[:2], cells[2], log_widths)
     if record.coarse and record.from_iq:
         summary = replace(summary, iq_step=record.health.step, iq_nearest=_nearest_cell(record))
     return summary[0] if record.values.ndim == 1 else summary
@@ -161,23 +161,6 @@ def _lowest_levels(ordered: Array, start: Indices, stop: Indices) -> tuple[Array
         levels[: found.shape[1], row], counts[: found.shape[1], row] = found
     used = max(np.count_nonzero(counts.any(axis=1)), 1)
     return levels[:used], counts[:used]
-
-
-def _by_rank(ordered: Array, start: Indices, stop: Indices, size: int) -> Array:
-    """Amplitudes and weights (2, points, rows) for sorted intensities between two ranks."""
-    rows, n = ordered.shape
-    most = (stop - start).max(initial=1)
-    # Even steps in the cube root of the cumulative hazard make every group narrow in ln z.
-    shares = -np.expm1(-np.log(most) * np.linspace(0, 1, size // 2) ** 3)
-    cuts = start[:, None] + ((stop - start)[:, None] * np.append(shares, 1)).astype(int)
-    starts = np.column_stack([0 * start, cuts]) + n * np.arange(rows)[:, None]
-    logs = np.empty(ordered.size + 1)
-    np.log(ordered.ravel(), out=logs[:-1])
-    logs[-1] = logs[-2]
-    pairs = np.array(pairs_of_runs(logs, None, starts.ravel())).reshape(2, rows, -1)[..., 2:-2].mT
-    # Points of no weight take a harmless value, since their own may belong to another row.
-    pairs[0] = np.exp(np.where(pairs[1], pairs[0], logs[n // 2 :: n][:rows]) / 2)
-    return pairs[:, pairs[1].any(axis=1)]
 
 
 def _in_order(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:

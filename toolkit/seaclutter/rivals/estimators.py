@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
+from ..checks import require_count
 from ..fitting.likelihood import Estimate, Parameterisation, most_likely
 from ..fitting.record import Record
 from ..fitting.spectrum import noise_floor
@@ -83,8 +84,7 @@ def settle_k_looks(estimate: Estimate[K]) -> Estimate[K]:
     The looks are taken as the larger, unless that is more than a radar is likely to average.
     """
     law = estimate.model
-    found = estimate.parameterisation
-    assert found is not None
+    found = estimate.coordinates
     ambiguous = (law.tail > 0) & (law.tail < 1) & (estimate.status == "ok")
     usual = np.maximum(law.shape, law.looks) < _USUAL_LOOKS
     swap = ambiguous & ((law.looks < law.shape) == usual)
@@ -104,8 +104,7 @@ def inverse_gaussian(record: Record) -> Estimate[InverseGaussian]:
 def noisy(record: Record, plain: Plain, noise: float | None = None) -> Estimate[Law]:
     """A `plain` law's own coordinates and, unless the noise is known, ln(1 + noise/clutter)."""
     without = plain(record)
-    own = without.parameterisation
-    assert own is not None
+    own = without.coordinates
     build = partial(_plus_noise, own.build)
     theta = np.insert(own.theta, 2, 0, axis=-1)
     starts = np.array([theta + move for move in _NOISY_STARTS])
@@ -113,8 +112,7 @@ def noisy(record: Record, plain: Plain, noise: float | None = None) -> Estimate[
         build = partial(build, noise=float(noise_power(noise)))
         return most_likely(build, record.summary(), starts[..., :2], own.bounds)
     best = most_likely(partial(_diluted, build), record.summary(), starts, _NOISY_BOUNDS)
-    found = best.parameterisation
-    assert found is not None
+    found = best.coordinates
     # The Rayleigh limit cannot tell noise from clutter; there, and on any tie, report none.
     gained = best.loglik > without.loglik + _TIE
     found = replace(found, theta=np.where(gained[..., None], found.theta, theta))
@@ -132,8 +130,7 @@ def noisy_by_spectrum(record: Record, plain: Plain) -> Estimate[Law]:
     if record.coarse:  # the cells hold the noise of rounding
         noise = max(noise - float(record.health.step) ** 2 / 6, 0.0)
     known = noisy(record, plain, noise)
-    found = known.parameterisation
-    assert found is not None
+    found = known.coordinates
     # The floor is an estimate too, so the intervals come from reruns, in all three coordinates.
     theta = np.append(found.theta, np.log1p(noise / np.exp(found.theta[1])))
     rerun = Parameterisation(partial(_diluted, found.build), theta, _NOISY_BOUNDS, is_maximum=False)
@@ -142,9 +139,7 @@ def noisy_by_spectrum(record: Record, plain: Plain) -> Estimate[Law]:
 
 def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     """Grow one component at a time, each where it raises the likelihood most."""
-    if k not in range(1, _MOST_COMPONENTS + 1):
-        raise ValueError(f"k is from 1 to {_MOST_COMPONENTS} for a Rayleigh mixture, not {k}")
-    k = int(k)
+    require_count("a Rayleigh mixture's k", k, _MOST_COMPONENTS)
     summary = record.summary(512)  # finer, as each component's tail is a cliff in ln z
     x, counts = summary.as_points()
     z = x**2
@@ -157,8 +152,7 @@ def rayleigh_mixture(record: Record, k: int = 3) -> Estimate[RayleighMixture]:
     spread = np.append(
         np.log(np.quantile(record.probe, np.linspace(0.2, 0.97, k))), np.zeros(k - 1)
     )
-    assert found.parameterisation is not None
-    found = replace(found, parameterisation=replace(found.parameterisation, restarts=(spread,)))
+    found = replace(found, parameterisation=replace(found.coordinates, restarts=(spread,)))
     return replace(found, status="rayleigh-limit") if found.loglik < single.loglik + _TIE else found
 
 
