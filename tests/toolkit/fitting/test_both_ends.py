@@ -131,6 +131,14 @@ def test_sorted_samples_give_the_result_of_unsorted_ones(fitter, x):
         assert fit.model.isf([0.5, 1e-3]) == pytest.approx(plain.model.isf([0.5, 1e-3]), 1e-3, 1e-3)
 
 
+@pytest.mark.parametrize("slope", [1.5, 2.5])
+def test_a_rounded_drift_is_not_taken_for_sorted_samples(slope):
+    drift = (40 + 30j + (slope + 0.4j) * np.arange(65)).round()
+    fit = sc.fit_pareto(drift)
+    assert fit.status not in SOUND
+    assert (fit.record.iq[0] == drift.real).all()
+
+
 @pytest.mark.parametrize("top", [2047, 2048])
 def test_magnitudes_of_clipped_iq_are_named_for_every_seed(top):
     c = (900 * S(P, (40_000, 12), rng=1)).round()

@@ -27,12 +27,25 @@ def test_the_jackknife_of_a_mean_is_the_batch_means_error():
 
 def test_symmetric_influences_give_students_t():
     influences = np.arange(16.0) * 7 % 16
-    assert intervals.critical_values(influences) == pytest.approx(stats.t(15).interval(0.95))
+    found = intervals.critical_values(influences, 0.95, time=1)
+    assert found == pytest.approx(stats.t(15).interval(0.95))
 
 
-def test_blocks_that_only_drift_count_as_four():
-    quarters = np.sqrt(5) * np.array(stats.t(3).interval(0.95))
-    assert intervals.critical_values(np.arange(16.0)) == pytest.approx(quarters)
+@pytest.mark.parametrize(("stride", "time"), [(1, 1), (7, np.inf)])
+def test_blocks_count_as_three_if_they_drift_or_the_record_is_too_short(stride, time):
+    thirds = np.sqrt(15 / 2) * np.array(stats.t(2).interval(0.95))
+    influences = np.arange(16.0) * stride % 16
+    assert intervals.critical_values(influences, 0.95, time) == pytest.approx(thirds)
+
+
+@pytest.mark.parametrize(("n", "width", "time"), [(64, 0.03, 30), (256, 0.001, 100)])
+def test_few_records_shorter_than_their_texture_are_sound_and_miss_the_level(n, width, time):
+    law = sc.K(0.5)
+    x = abs(sc.simulate_clutter(law, (n, 400), 5, texture_time=time, doppler_width=width))
+    fit = sc.fit_clutter(x, "k")
+    low, high = fit.interval(pfa=1e-4)
+    missed = ~((low <= law.isf(1e-4)) & (law.isf(1e-4) <= high))
+    assert np.mean(missed & np.isin(fit.status, SOUND)) < 0.1 + 2 * np.sqrt(0.09 / 400)
 
 
 @pytest.mark.parametrize("offset", [0, 0.5])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from operator import attrgetter
 from typing import Any
@@ -16,11 +16,12 @@ from ..numerics import Array, Indices, Mask, Samples
 from . import intervals
 from .check import tail_miss
 from .correction import other_offset
+from .correlation import correlation_time
 from .likelihood import Estimate, LawT
 from .looks import PERHAPS, more_looks
 from .record import Batch, Health, Record, gathered
 from .rounding import other_rounding
-from .samples import PerRecord, require_share
+from .samples import PerRecord, require_share, thinned
 
 Estimator = Callable[[Record], Estimate[LawT]]
 Target = Callable[[Law], PerRecord]
@@ -157,10 +158,13 @@ class Fit(Estimate[LawT]):
         record, estimator, found = self.record, self.estimator, self.parameterisation
         if np.any(self.status == "out-of-range"):
             return np.full(2, np.nan)
+        time = correlation_time(np.sqrt(abs(thinned(record.values))))
+        reach = partial(intervals.critical_values, level=level, time=time)
         if found is None:
             influences = intervals.jackknife(lambda part: target(estimator(part).model), record)
-            return intervals.plain_interval(target(self.model), influences, level)
-        ends = intervals.bounded_interval(found, self._influences, target, level)
+            error: Array = np.linalg.norm(influences, axis=0)
+            return target(self.model) + reach(influences) * error
+        ends = intervals.bounded_interval(found, self._influences, target, reach)
         for rows, other in self._other_readings:
             low, high = other.range_of(target, level)
             ends[0, rows] = np.fmin(ends[0, rows], low)
@@ -186,13 +190,10 @@ class Fit(Estimate[LawT]):
 
     @cached_property
     def _influences(self) -> Array:
-        found, record, estimator = self.parameterisation, self.record, self.estimator
-        assert found is not None
+        found, record, estimator = self.coordinates, self.record, self.estimator
         if found.is_maximum:
             return intervals.sandwich(found, record)
-        reruns = intervals.jackknife(
-            lambda part: (estimator(part).parameterisation or found).theta, record
-        )
+        reruns = intervals.jackknife(lambda part: estimator(part).coordinates.theta, record)
         clear_of_the_bound = found.theta[0] - found.bounds[0, 0] > 2 / np.sqrt(record.n)
         if clear_of_the_bound:  # by about two standard errors
             return reruns

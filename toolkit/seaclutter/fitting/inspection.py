@@ -31,6 +31,7 @@ from .samples import (
     to_intensity,
 )
 
+_UNEVEN = 3  # mean gaps; the widest between sorted samples is about ln n of them, or more
 _SILENT_DB = -1e4  # stands in for -inf, which in decibels is a valid zero
 
 Input = ArrayLike | Record | Batch
@@ -66,14 +67,16 @@ def one_record(x: Input, kind: str | None = None, faults: Faults = None) -> Reco
 def _unsorted(x: Samples) -> Samples:
     """Shuffle records that were sorted: they have no time order, and would pass for one slow drift.
 
-    A short record may truly rise all along, but then it does so smoothly, or by repeated values.
+    A short record may truly rise all along, but then it does so smoothly, by repeated values, or
+    by gaps that only its ADC steps make uneven.
     """
     if not _is_monotonic(thinned(x.real, 16)).any():
         return x
     rows = _is_monotonic(x.real)
     if x.shape[-1] <= LONGEST_FROZEN:
-        gaps = np.diff(x.real.astype(float))
-        rows &= np.median(abs(np.diff(gaps)), axis=-1) > np.median(abs(gaps), axis=-1) / 2
+        gaps = abs(np.diff(x.real.astype(float)))
+        rows &= np.median(abs(np.diff(gaps)), axis=-1) > np.median(gaps, axis=-1) / 2
+        rows &= gaps.max(axis=-1) > _UNEVEN * gaps.mean(axis=-1)
     if rows.any():
         x = x.copy()
         x[rows] = np.random.default_rng(0).permutation(x[rows], axis=-1)

@@ -21,26 +21,28 @@ from .samples import PerRecord
 
 # Entries in a block's summary. Few will do, since an error that all blocks share drops out.
 _CLUTTER_SIZE, _WAVEFORM_SIZE = 16, 256
-_FEWEST_BLOCKS = 4  # that they count as; with fewer, an interval says nothing at all
+_FEWEST_BLOCKS = 3  # that they count as; with fewer, an interval says nothing at all
 _LENIENCE = 2.0  # so that nine in ten records of independent blocks count them all
 _LEAST_CURVATURE = 1e-2  # gives a direction that the samples leave open a wide, finite range
 _NO_SCATTER = 1e-4  # the blocks' variance over the textbook's, where the coordinates fold
 _MARGIN, _NUDGE = 1e-3, 1e-5  # a target's slope is taken this far inside the bounds, over this move
 
 
-def critical_values(influences: Array, level: float = 0.95) -> Array:
+def critical_values(influences: Array, level: float, time: Array) -> Array:
     """How far an interval reaches (2, ...) below and above an estimate, in standard errors.
 
     Student's t allows for the few blocks. Where neighbours are alike, a correlation outlasts them,
-    and they count as fewer still. A record that happens to lack a burst gives both a low estimate
-    and a small scatter, so the side to which the influences are skewed gains the Edgeworth term.
+    and they count as fewer still; as the fewest, if the record is too short to show its correlation
+    `time`. A record that happens to lack a burst gives both a low estimate and a small scatter, so
+    the side to which the influences are skewed gains the Edgeworth term.
     """
     number = len(influences)
     centred = influences - influences.mean(axis=0)
     scaled = centred / np.maximum(np.sqrt((centred**2).sum(axis=0)), 1e-300)
     # Von Neumann's ratio is 2 (1 - ρ) for a correlation ρ between neighbours.
     ratio = (np.diff(scaled, axis=0) ** 2).sum(axis=0)
-    spare = np.clip(_LENIENCE * number * ratio / (4 - ratio), _FEWEST_BLOCKS, number) - 1
+    independent = np.where(time < np.inf, _LENIENCE * number * ratio / (4 - ratio), 0)
+    spare = independent.clip(_FEWEST_BLOCKS, number) - 1
     t = stdtrit(number - 1, (1 + level) / 2)
     reach = stdtrit(spare, (1 + level) / 2) * np.sqrt((number - 1) / spare)
     skew = (scaled * scaled * scaled).sum(axis=0) * (2 * t**2 + 1) / 6
@@ -76,19 +78,16 @@ def sandwich(found: Parameterisation[Law], record: Record) -> Array:
     return np.asarray(np.einsum("b...j,...ij->b...i", steps, axes) / np.sqrt(1 - 1 / number))
 
 
-def plain_interval(estimate: PerRecord, influences: Array, level: float) -> Array:
-    """The interval for a statistic that its `influences` move in a straight line."""
-    error: Array = np.linalg.norm(influences, axis=0)
-    return estimate + critical_values(influences, level) * error
-
-
 def bounded_interval(
     found: Parameterisation[Law],
     influences: Array,
     target: Callable[[Law], PerRecord],
-    level: float,
+    critical: Callable[[Array], Array],
 ) -> Array:
-    """The range of a target over the laws near the estimate, so it holds only possible values."""
+    """The range of a target over the laws near the estimate, so it holds only possible values.
+
+    `critical` gives the `critical_values` of the target's own influences.
+    """
     theta = found.theta
     inside = np.clip(theta, found.bounds[:, 0] + _MARGIN, found.bounds[:, 1] - _MARGIN)
 
@@ -101,7 +100,7 @@ def bounded_interval(
     rises[~rises.any(axis=-1), 0] = 1  # any direction will do for a constant
     slope = rises / abs(rises).max(axis=-1, keepdims=True)
     covariance = np.einsum("b...i,b...j->...ij", influences, influences)
-    reaches = critical_values(np.einsum("b...i,...i->b...", influences, slope), level)
+    reaches = critical(np.einsum("b...i,...i->b...", influences, slope))
     ends = [values(_farthest(found.bounds, theta, covariance, slope, reach)) for reach in reaches]
     if slope.ndim > theta.ndim:  # each entry of a list has its own ends
         ends = [end.diagonal() for end in ends]
