@@ -10,7 +10,7 @@ from typing import Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import require_choice
+from .checks import require_choice, require_count
 from .law import FINITE, Rng, within
 from .numerics import Array, Indices
 
@@ -178,8 +178,8 @@ def hpso(
     array([2.7, 2.7, 2.7])
     """
     for name, count in (("particles", particles), ("swarms", swarms), ("stall", stall)):
-        if count is not None and count < 1:
-            raise ValueError(f"{name} must be at least 1, not {count}")
+        if count is not None:
+            require_count(name, count)
     if steps < 0 or not (0 <= pool <= 1 and 0 < speed <= 1):
         raise ValueError("need steps ≥ 0, a pool from 0 to 1, and a speed above 0 and at most 1")
     require_choice("walls", walls, WALLS)

@@ -35,7 +35,7 @@ def e_step(x: Array, alpha: Array, mu: Array, sigma: Array) -> Array:
 def bayes(logs: Array) -> Array:
     """Each component's share of the terms (..., K, N) whose `logs` these are, in their place."""
     logs -= logs.max(axis=-2, keepdims=True)
-    shares: Array = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=logs)
+    shares = np.exp(np.maximum(logs, NEGLIGIBLE, out=logs), out=logs)
     shares *= 1 / shares.sum(axis=-2, keepdims=True)
     return shares
 

@@ -149,7 +149,7 @@ def _distinct(theta: Array, loglik: Array) -> Array:
 def _split(theta: Array, j: int, way: Array) -> Array:
     """`theta` (3, K) with component `j` in two halves, which differ from it in this `way`."""
     alpha, mu, sigma = theta[:, j]
-    halves: Array = way * [[alpha], [sigma], [sigma]] + [[0], [mu], [0]]
+    halves = way * [[alpha], [sigma], [sigma]] + [[0], [mu], [0]]
     return np.concatenate([theta[:, :j], halves, theta[:, j + 1 :]], axis=1)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,7 +52,7 @@ class Pareto(Speckled):
     np.float64(inf)
     """
 
-    name: ClassVar[str] = "pareto"
+    name = "pareto"
     tail: Array
     power: Array
     looks: Array | float = 1.0

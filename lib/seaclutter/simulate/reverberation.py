@@ -8,11 +8,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.fft import fft, ifft, next_fast_len
+import scipy  # which loads its slow `signal` only when that is used
 
 from ..checks import require_count
 from ..law import POSITIVE, Rng, within
-from ..numerics import Array, Complex, Samples
+from ..numerics import Array, Complex
 from ..speckle import white_speckle
 
 SOUND_SPEED = 1500.0  # m/s
@@ -203,19 +203,14 @@ def simulate_reverberation(
         counts = random.poisson(scatterers * extent[part], (draws, r.size))
         strength = counts * (power[part] / scatterers * round_trip)
         shells = np.sqrt(strength) * white_speckle(counts.shape, random)
-        return np.broadcast_to(_convolve(shells, signal).T, shape)
+        received = scipy.signal.fftconvolve(shells, signal[None], "valid", axes=1)
+        return np.broadcast_to(received.T, shape)
 
     parts = {part: echoes(part, 1 if part == "seabed" else columns) for part in extent}
     white = white_speckle(shape, random) if power["noise"] else np.zeros(shape, complex)
     parts["noise"] = np.sqrt(power["noise"]) * white
     diffuse = round_trip * sum(power[part] * extent[part] for part in ("surface", "volume"))
-    expected = np.maximum(_convolve(diffuse, np.ones(signal.size)).real, 0) + power["noise"]
+    in_pulse = scipy.signal.fftconvolve(diffuse, np.ones(signal.size), "valid")
+    expected = np.maximum(in_pulse, 0) + power["noise"]
     parts = {name: part if pings else part[:, 0] for name, part in parts.items()}
     return Reverberation(np.arange(first, stop) / pulse.rate, **parts, diffuse_power=expected)
-
-
-def _convolve(shells: Samples, signal: Samples) -> Complex:
-    """Along the last axis, the samples at which the whole pulse lies inside the shells."""
-    length = shells.shape[-1]
-    size = next_fast_len(length)  # wrapping round spoils only the samples that we drop
-    return ifft(fft(shells, size) * fft(signal, size))[..., signal.size - 1 : length]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,7 +40,7 @@ class Stable(Law):
     array([0.3183, 0.2821])
     """
 
-    name: ClassVar[str] = "stable"
+    name = "stable"
 
     alpha: Array
     beta: Array

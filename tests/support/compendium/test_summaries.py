@@ -136,7 +136,7 @@ def test_own_clutter_is_brought_to_the_papers_units(tmp_path):
     [
         ("ipix", np.arange(-500.0, 500), "negative samples"),
         ("pinger", np.arange(500.0), "no waveform"),
-        ("ipix", np.arange(100.0), "400 samples or more"),
+        ("ipix", np.arange(100.0), "need 400"),
         ("ipix", np.zeros(500), "constant"),
         ("ipix", np.r_[np.arange(500.0), np.nan], "finite"),
         ("ipx", np.arange(500.0), "no summary is named 'ipx'"),

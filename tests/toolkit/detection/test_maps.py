@@ -138,7 +138,7 @@ def test_the_plot_shows_the_maps_numbers_in_decibels_and_seconds():
     [
         ({"window": 101}, "window"),
         ({"window": 10.5}, "whole number"),
-        ({"law": "gamma"}, "law must"),
+        ({"law": "gamma"}, "model must"),
         ({"law": "stable", "kind": "db"}, "does not suit"),
         ({"law": "k", "kind": "signed"}, "does not suit"),
         ({"law": "k"}, "negative"),

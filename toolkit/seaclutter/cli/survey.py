@@ -26,14 +26,14 @@ def run(args: argparse.Namespace) -> int:
     """Write the table. A bad file gets a row that says why; the status is 1 if all are bad."""
     from concurrent.futures import BrokenExecutor
 
-    from ..checks import FEWEST, require_choice
+    from ..checks import FEWEST, require_choice, require_count
     from ..rivals.models import MODELS
     from .survey_table import Plan, is_survey_table, survey
 
     if not args.jobs or args.jobs < -1:
         raise ValueError("--jobs must be at least 1")
-    if args.window is not None and args.window < FEWEST:
-        raise ValueError(f"--window must be at least {FEWEST}")
+    if args.window is not None:
+        require_count("--window", args.window, least=FEWEST)
     require_choice("--model", args.model or "pareto", MODELS)
     files = list(dict.fromkeys(file for name in args.files for file in _expanded(name)))
     if args.output.is_file() and is_survey_table(args.output):  # caught by *.csv on a second run

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import require_choice
+from ..checks import require_choice, require_count
 from ..fitting.fit import Fit
 from ..fitting.samples import require_share
-from ..law import Law, Rng
+from ..law import Law, Rng, within
 from ..numerics import Array
 from ..speckle import white_speckle
 from .calibration import METHODS, require_design
@@ -66,9 +66,8 @@ def detection_curve(
     require_share("pfa", pfa)
     require_choice("target", target, ("rayleigh", "steady"))
     require_choice("method", method, ("fixed", *METHODS, "doppler"))
-    scr = np.asarray(scr_db, dtype=float)
-    if not np.isfinite(scr).all() or trials < 1:
-        raise ValueError("scr_db must be finite, and trials positive")
+    require_count("trials", trials)
+    scr = within(scr_db, "scr_db must be finite")
     if isinstance(clutter, Fit):
         if clutter.reason:
             raise ValueError(f"this fit cannot set a curve: {clutter.reason}; {_INSTEAD}")
@@ -77,7 +76,9 @@ def detection_curve(
     rng = np.random.default_rng(rng)
     if isinstance(clutter, Law):
         require_design(clutter, pfa)
-    x = clutter.rvs(trials + 4 * reference, rng) if isinstance(clutter, Law) else clutter
+        x: ArrayLike = clutter.rvs(trials + 4 * reference, rng)
+    else:
+        x = clutter
     z = intensities(x, None, -1)
     if power is None:
         power = float(getattr(clutter, "mean_power", np.nanmean(z)))

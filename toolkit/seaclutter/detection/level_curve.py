@@ -9,7 +9,6 @@ of the weakest sixth of the samples, so that an offset does not hide the tail's 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from math import log2
 from typing import Self
 
 import numpy as np
@@ -78,7 +77,7 @@ class LevelCurve:
     def taking(cls, take: Take, n: int) -> Self:
         """The same, of statistics that are worked out a part at a time."""
         depth = fitted_depth(n)
-        octaves = np.geomspace(1, n, round(_KNOTS_PER_OCTAVE * log2(n)))
+        octaves = np.geomspace(1, n, round(_KNOTS_PER_OCTAVE * np.log2(n)))
         ranks = np.union1d(octaves.round().astype(int), np.arange(min(_MOST_OUTLIERS + 1, n)) + 1)
         deepest = int(ranks.searchsorted(depth))
         z, counts = _at_ranks(take, n, ranks)

@@ -87,5 +87,4 @@ def whole_dwells(c: Samples, pulses: int, overlap: int = 1, most: int = 1 << 22)
 
 def spectra(x: Samples) -> Array:
     """The power spectra of `unit` dwells, tapered so that a strong tone stays in its place."""
-    amplitudes: Array = abs(fft.fft(x * taper(x.shape[1]).astype("f4")))
-    return amplitudes**2 + 1e-18
+    return abs(fft.fft(x * taper(x.shape[1]).astype("f4"))) ** 2 + 1e-18

@@ -5,7 +5,6 @@ kind of miss has a tolerance, and what is left over is weighed in independent sa
 """
 
 from functools import cache
-from math import sqrt
 
 import numpy as np
 
@@ -120,7 +119,7 @@ def _deviations(record: Record, law: Law, ordered: Array) -> Array:
 
     def beyond(share: Array, limit: Array) -> Array:
         """The arcsine gives every share the same standard error."""
-        return np.asarray(sqrt(4 * m) * (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(limit))))
+        return np.asarray(np.sqrt(4 * m) * (np.arcsin(np.sqrt(share)) - np.arcsin(np.sqrt(limit))))
 
     gap, rise, tail, spare = deviations = np.zeros((len(_FAULTS), *levels.shape))
     gap[:] = np.fmax(beyond(seen, most + TOLERATED_GAP), beyond(least - TOLERATED_GAP, seen))

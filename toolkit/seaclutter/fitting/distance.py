@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import sqrt
 
 import numpy as np
 
@@ -68,7 +67,7 @@ def _blurred(record: Record, law: HasCdf) -> tuple[Record, Callable[[Array], Arr
     step = record.health.step
     x = restore_zeros(np.sqrt(thinned(record.values, min(record.n, CHUNK))), step)
     along, across = np.random.default_rng(0).uniform(-step / 2, step / 2, (2, len(x)))
-    ceiling = max(sqrt(record.ceiling) - step, step) ** 2
+    ceiling = max(np.sqrt(record.ceiling) - step, step) ** 2
     # Gauss–Laguerre in the power of the noise, and the midpoint rule in its phase.
     powers, weights = np.polynomial.laguerre.laggauss(3)
     noise = step * np.sqrt(powers / 3) * np.exp(1j * np.pi * np.arange(0.5, 4)[:, None] / 4)

@@ -23,7 +23,7 @@ def has_excess_zeros(values: Samples, kind: str, step: Array) -> Mask:
     """Whether records (..., n) of intensities or signed values may hold padding."""
     zero = values == zero_of(kind)
     zeros = count(zero)
-    suspect: Mask = zeros >= (3 if kind in ("signed", "db") else 1)
+    suspect = zeros >= (3 if kind in ("signed", "db") else 1)
     if not np.count_nonzero(suspect & (step > 0)):
         return suspect
     # Any run of SHORTEST_RUN zeros fills three whole bytes.

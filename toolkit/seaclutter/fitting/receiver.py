@@ -110,7 +110,7 @@ def corrected_intensity(
     parts: Samples, offset: Complex | complex = 0j, imbalance: Complex | complex = 0j
 ) -> Array:
     """|s|² from I and Q (2, ..., n), at the mean power that c has about its offset."""
-    z: Array = np.empty(parts.shape[1:])
+    z = np.empty(parts.shape[1:])
     d, k = (np.asarray(fault, complex)[..., None] for fault in (offset, imbalance))
     rows = prod(parts.shape[1:-1])
     for span in chunks(parts.shape[-1], max(TILE // rows, _SHORTEST_SPAN)):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
+from ..law import POSITIVE, within
 from ..numerics import Array, Samples
 
 FEWEST = 256  # samples; fewer cannot tell a floor from a trough
@@ -12,8 +13,7 @@ _MOST = 1 << 18  # samples transformed; a longer record is sampled evenly
 
 def require_rate(rate: float) -> None:
     """Refuse what is not a sampling rate."""
-    if rate is None or not 0 < rate < np.inf:
-        raise ValueError(f"rate must be a positive number of hertz, not {rate}")
+    within(rate, "rate must be a positive number of hertz", POSITIVE)
 
 
 def doppler_spectrum(c: Samples) -> tuple[Array, Array]:

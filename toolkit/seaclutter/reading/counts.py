@@ -36,7 +36,7 @@ def unwrap(samples: Samples) -> Samples:
 def centre(samples: Samples) -> Samples:
     """Return unsigned I/Q about its midpoint, which is 127.5 for bytes and 2047.5 for 12 bits."""
     # A converter may fill only part of a wide type, so the counts' mean tells how many bits it has.
-    middle: float = 2 ** round(np.log2(max(np.nanmean(samples.real), 128))) - 0.5
+    middle = 2 ** round(np.log2(max(np.nanmean(samples.real), 128))) - 0.5
     return samples - complex(middle, middle)
 
 

@@ -74,7 +74,7 @@ def even_step(times: Samples) -> float | None:
     """Return the step of a rising axis without gaps, allowing for rounded values, or None."""
     if len(times) < 2 or times.dtype.kind == "c" or not times[-1] > times[0]:
         return None
-    step: float = (times[-1].item() - times[0].item()) / (len(times) - 1)
+    step = (times[-1].item() - times[0].item()) / (len(times) - 1)
     return step if np.abs(np.diff(times) - step).max() < 0.6 * step else None
 
 

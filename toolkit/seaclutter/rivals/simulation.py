@@ -90,7 +90,7 @@ def simulate_clutter(
     def look() -> Complex:
         noise = getattr(law, "noise", 0.0)
         speckle = _shaped_speckle(shape, doppler, doppler_width, rng)
-        clutter: Complex = np.sqrt(np.maximum(power - noise, 0)) * speckle
+        clutter = np.sqrt(np.maximum(power - noise, 0)) * speckle
         return clutter + np.sqrt(noise) * white_speckle(shape, rng) if np.any(noise) else clutter
 
     if np.all(looks == 1):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..numerics import Array
+from ..pareto.estimators import law_of
 from ..pareto.law import Pareto
 from ..swarm import Settings
 
@@ -12,5 +13,4 @@ READING: Settings = {"walls": "clamp", "draws": "particle"}
 
 def law_at(positions: Array) -> Pareto:
     """The laws at positions (..., 2) in the plane of a and b; NaN on its axes."""
-    a, b = np.moveaxis(np.where(positions > 0, positions, np.nan), -1, 0)
-    return Pareto.unchecked(tail=1 / a, power=1 / (a * b))
+    return law_of(*np.moveaxis(np.where(positions > 0, positions, np.nan), -1, 0))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..checks import waveform
 from ..numerics import Array, Indices
 from .files import write_whole
 from .own_file import File, own_clutter, own_waveform
@@ -100,13 +101,7 @@ def _summary(record: NamedRecord) -> RecordSummary:
     from ..fitting.redundancy import redundancy  # opening a summary needs no tool kit
 
     x = record.samples
-    x = np.asarray(abs(x) if np.iscomplexobj(x) else x, float)
-    if x.ndim != 1 or x.size < SPANS:
-        raise ValueError(
-            f"a summary needs one channel of {SPANS} samples or more, not shape {x.shape}"
-        )
-    if not np.isfinite(x).all() or not np.ptp(x):
-        raise ValueError("a summary needs finite samples that are not all the same")
+    x = waveform(abs(x) if np.iscomplexobj(x) else x, fewest=SPANS)
     found = {**_count(x), "redundancy": np.array(redundancy(x))}
     if x.min() < 0:
         found["outline"] = outline(x).to_numpy(np.float32)
