@@ -122,6 +122,7 @@ def main():
     table = pd.concat(trials(np.random.default_rng(args.seed), chosen))
     table["sound"] = table["status"].isin(SOUND)
     pd.set_option("display.width", 200, "display.float_format", "{:.1%}".format)
+    pd.set_option("display.max_columns", None)
     moved = table.pivot_table("moved", ["recording", "n"], "correlation")
     print(f"{len(table):,} fits. Clean records whose level a correction moved:", moved, sep="\n")
 
@@ -142,6 +143,9 @@ def main():
     print("\nCoverage of the sound fits with under 100 independent samples")
     print(few.pivot_table(["tail", "level"], "n", "correlation"))
     print(few[["tail", "level"]].mean().to_string())
+    short = table[~table["enough"]].assign(misled=lambda t: t["sound"] & ~t["level"])
+    print("The share of all those records that are sound and miss the level")
+    print(short.pivot_table("misled", "n", "correlation"))
 
     enough = table[table["enough"]]
     sound = enough[enough["sound"]]
