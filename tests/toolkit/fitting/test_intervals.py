@@ -27,18 +27,20 @@ def test_the_jackknife_of_a_mean_is_the_batch_means_error():
 
 def test_symmetric_influences_give_students_t():
     influences = np.arange(16.0) * 7 % 16
-    found = intervals.critical_values(influences, 0.95, time=1)
+    found = intervals.critical_values(influences, 0.95, samples=1000)
     assert found == pytest.approx(stats.t(15).interval(0.95))
 
 
-@pytest.mark.parametrize(("stride", "time"), [(1, 1), (7, np.inf)])
-def test_blocks_count_as_three_if_they_drift_or_the_record_is_too_short(stride, time):
+@pytest.mark.parametrize(("stride", "samples"), [(1, 1000), (7, 0)])
+def test_blocks_count_as_three_if_they_drift_or_the_record_is_too_short(stride, samples):
     thirds = np.sqrt(15 / 2) * np.array(stats.t(2).interval(0.95))
     influences = np.arange(16.0) * stride % 16
-    assert intervals.critical_values(influences, 0.95, time) == pytest.approx(thirds)
+    assert intervals.critical_values(influences, 0.95, samples) == pytest.approx(thirds)
 
 
-@pytest.mark.parametrize(("n", "width", "time"), [(64, 0.03, 30), (256, 0.001, 100)])
+@pytest.mark.parametrize(
+    ("n", "width", "time"), [(64, 0.03, 30), (256, 0.03, 30), (256, 0.001, 100)]
+)
 def test_few_records_shorter_than_their_texture_are_sound_and_miss_the_level(n, width, time):
     law = sc.K(0.5)
     x = abs(sc.simulate_clutter(law, (n, 400), 5, texture_time=time, doppler_width=width))

@@ -158,8 +158,9 @@ class Fit(Estimate[LawT]):
         record, estimator, found = self.record, self.estimator, self.parameterisation
         if np.any(self.status == "out-of-range"):
             return np.full(2, np.nan)
-        time = correlation_time(np.sqrt(abs(thinned(record.values))))
-        reach = partial(intervals.critical_values, level=level, time=time)
+        few = np.sqrt(abs(thinned(record.values)))
+        samples = few.shape[-1] / correlation_time(few)
+        reach = partial(intervals.critical_values, level=level, samples=samples)
         if found is None:
             influences = intervals.jackknife(lambda part: target(estimator(part).model), record)
             error: Array = np.linalg.norm(influences, axis=0)

@@ -22,26 +22,27 @@ from .samples import PerRecord
 # Entries in a block's summary. Few will do, since an error that all blocks share drops out.
 _CLUTTER_SIZE, _WAVEFORM_SIZE = 16, 256
 _FEWEST_BLOCKS = 3  # that they count as; with fewer, an interval says nothing at all
+_LEAST_SPAN = 3  # correlation times; a shorter block is not independent of its neighbours
 _LENIENCE = 2.0  # so that nine in ten records of independent blocks count them all
 _LEAST_CURVATURE = 1e-2  # gives a direction that the samples leave open a wide, finite range
 _NO_SCATTER = 1e-4  # the blocks' variance over the textbook's, where the coordinates fold
 _MARGIN, _NUDGE = 1e-3, 1e-5  # a target's slope is taken this far inside the bounds, over this move
 
 
-def critical_values(influences: Array, level: float, time: Array) -> Array:
+def critical_values(influences: Array, level: float, samples: Array) -> Array:
     """How far an interval reaches (2, ...) below and above an estimate, in standard errors.
 
     Student's t allows for the few blocks. Where neighbours are alike, a correlation outlasts them,
-    and they count as fewer still; as the fewest, if the record is too short to show its correlation
-    `time`. A record that happens to lack a burst gives both a low estimate and a small scatter, so
-    the side to which the influences are skewed gains the Edgeworth term.
+    and they count as fewer still; so they do if the record has few independent `samples`. A record
+    that happens to lack a burst gives both a low estimate and a small scatter, so the side to which
+    the influences are skewed gains the Edgeworth term.
     """
     number = len(influences)
     centred = influences - influences.mean(axis=0)
     scaled = centred / np.maximum(np.sqrt((centred**2).sum(axis=0)), 1e-300)
     # Von Neumann's ratio is 2 (1 - ρ) for a correlation ρ between neighbours.
     ratio = (np.diff(scaled, axis=0) ** 2).sum(axis=0)
-    independent = np.where(time < np.inf, _LENIENCE * number * ratio / (4 - ratio), 0)
+    independent = np.minimum(_LENIENCE * number * ratio / (4 - ratio), samples / _LEAST_SPAN)
     spare = independent.clip(_FEWEST_BLOCKS, number) - 1
     t = stdtrit(number - 1, (1 + level) / 2)
     reach = stdtrit(spare, (1 + level) / 2) * np.sqrt((number - 1) / spare)
