@@ -16,7 +16,7 @@ from .law import Pareto
 
 LIGHTEST = 1e6  # a shape beyond this is reported as the Rayleigh limit
 _POINTS = 16  # times n^¼ stand for n samples, since their error in Eq. 13 goes as n / points⁴
-_FEW = 2048  # samples, which are quicker taken as they are
+_FEW = 1000  # samples, taken as they are: condensing so few costs one record more than it saves
 _SINGLE = np.finfo(np.float32)
 _LAST_STEP = 3e-4  # in ln b; the error that remains after it is about its square
 _REACH = 60.0  # in ln b, from the start to the top of the bracket
